@@ -1,0 +1,8 @@
+"""Fair, context-aware and explained recommendations for groups.
+
+Names are imported on first use, so that the command line starts at once.
+"""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
