@@ -1,0 +1,36 @@
+"""Array types, and ragged rows stored as offsets into one flat array.
+
+Kernels compile once per dtype, so: user and item indices are int32, offsets and context codes are
+int64, and values and times are float64.
+"""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Ints: TypeAlias = NDArray[np.signedinteger[Any]]
+Floats: TypeAlias = NDArray[np.floating[Any]]
+Bools: TypeAlias = NDArray[np.bool_]
+Arrays: TypeAlias = dict[str, NDArray[Any]]
+
+
+def offsets_of(sizes: ArrayLike) -> Ints:
+    """Where each ragged row starts, with the total at the end."""
+    sizes = np.asarray(sizes, dtype=np.int64)
+    offsets = np.zeros(len(sizes) + 1, dtype=np.int64)
+    np.add.accumulate(sizes, out=offsets[1:])
+    return offsets
+
+
+def owners_of(offsets: Ints) -> Ints:
+    """The ragged row that each flat position belongs to."""
+    return np.arange(len(offsets) - 1, dtype=np.int32).repeat(offsets[1:] - offsets[:-1])
+
+
+def take_ragged(offsets: Ints, rows: Ints) -> tuple[Ints, Ints]:
+    """The offsets of the given ragged rows laid end to end, and their old flat positions."""
+    starts = offsets.take(rows)
+    sizes = offsets[1:].take(rows) - starts
+    taken = offsets_of(sizes)
+    return taken, (starts - taken[:-1]).repeat(sizes) + np.arange(taken[-1])

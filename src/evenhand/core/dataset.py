@@ -1,0 +1,131 @@
+"""Everything that was read, coded as arrays."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from evenhand.core.arrays import Bools, Floats, Ints, offsets_of
+from evenhand.core.availability import Availability
+from evenhand.core.contexts import Contexts
+from evenhand.core.feedback import Feedback, Kind, Scale
+from evenhand.core.groups import Groups
+from evenhand.core.ids import Vocabulary
+
+
+@dataclass(frozen=True, eq=False)
+class Attribute:
+    """Zero or more labels for each user or item. No label means that the value is missing."""
+
+    labels: Vocabulary
+    offsets: Ints
+    codes: Ints
+
+    @classmethod
+    def of(cls, rows: Iterable[Iterable[str]]) -> "Attribute":
+        distinct = [sorted(set(row)) for row in rows]
+        labels = Vocabulary.of(label for row in distinct for label in row)
+        codes = labels.find_all(label for row in distinct for label in row)
+        return cls(labels, offsets_of([len(row) for row in distinct]), codes)
+
+    def __getitem__(self, row: int | np.integer) -> list[str]:
+        return [self.labels[code] for code in self.codes[self.offsets[row] : self.offsets[row + 1]]]
+
+
+@dataclass(frozen=True, eq=False)
+class Choices:
+    """The log of what groups chose, or rated together."""
+
+    groups: Groups = field(default_factory=lambda: Groups.of([]))
+    item: Ints = field(default_factory=lambda: np.empty(0, np.int32))
+    rating: Floats = field(default_factory=lambda: np.empty(0))
+    """NaN where the row has no rating."""
+    chosen: Bools = field(default_factory=lambda: np.empty(0, np.bool_))
+    """Only liked rows count as chosen."""
+
+    def __len__(self) -> int:
+        return len(self.item)
+
+    def take(self, rows: Ints) -> "Choices":
+        return Choices(
+            self.groups.take(rows), self.item[rows], self.rating[rows], self.chosen[rows]
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Opinions:
+    """One row per mention of an item's feature, with its sentiment from -1 to 1."""
+
+    features: Vocabulary
+    user: Ints
+    item: Ints
+    feature: Ints
+    sentiment: Floats
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Dataset:
+    users: Vocabulary
+    items: Vocabulary
+    feedback: Feedback
+    kind: Kind = "rating"
+    scale: Scale = field(default_factory=lambda: Scale(0, 1))
+    """The scale of ratings. It has no meaning for amounts and counts."""
+    contexts: Contexts = field(default_factory=Contexts)
+    choices: Choices = field(default_factory=Choices)
+    named_groups: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    titles: tuple[str | None, ...] = ()
+    """One for each item, or none at all."""
+    user_attributes: Mapping[str, Attribute] = field(default_factory=dict)
+    item_attributes: Mapping[str, Attribute] = field(default_factory=dict)
+    tags: Attribute | None = None
+    availability: Availability | None = None
+    opinions: Opinions | None = None
+    name: str = "the data"
+    """What messages call this data set: a file or folder name, never a full path."""
+    generated: bool = False
+    notices: tuple[str, ...] = ()
+    """What the reader assumed, merged or skipped."""
+
+    @cached_property
+    def user_offsets(self) -> Ints:
+        """User u's feedback is rows `user_offsets[u]` to `user_offsets[u + 1]`."""
+        return offsets_of(np.bincount(self.feedback.user, minlength=len(self.users)))
+
+    def likes(self, values: Floats) -> Bools:
+        """Which feedback values are likes. Without ratings, every row is one."""
+        return self.scale.likes(values) if self.kind == "rating" else np.ones(len(values), np.bool_)
+
+    def available(self, times: Floats) -> Bools:
+        """A new times x items mask of what can be chosen. A time of NaN allows everything."""
+        if self.availability is None:
+            return np.ones((len(times), len(self.items)), dtype=np.bool_)
+        return self.availability.at(times, len(self.items))
+
+    def find_item(self, name: str) -> int:
+        """The item with this id, else the only one with this title or id in any case, else -1."""
+        item = self.items.find(name)
+        return item if item >= 0 else self._by_name.get(name.casefold(), -1)
+
+    @cached_property
+    def _by_name(self) -> dict[str, int]:
+        by_id, by_title = dict[str, int](), dict[str, int]()
+        for items, names in ((by_id, self.items), (by_title, self.titles)):
+            for item, name in enumerate(names):
+                if name:
+                    items[name.casefold()] = -1 if name.casefold() in items else item
+        return by_id | by_title
+
+    def title(self, item: int | np.integer) -> str | None:
+        return self.titles[item] if self.titles else None
+
+    def label(self, item: int | np.integer) -> str:
+        """What a sentence calls an item."""
+        return self.title(item) or self.items[item]
+
+    def __repr__(self) -> str:
+        return (
+            f"Dataset({self.name}: {len(self.users):,} users, {len(self.items):,} items, "
+            f"{len(self.feedback):,} {self.kind}s, {len(self.choices):,} group choices)"
+        )

@@ -1,0 +1,132 @@
+"""The people that a scorer is asked about, with their histories."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from evenhand.core.arrays import Bools, Floats, Ints, offsets_of, owners_of, take_ragged
+from evenhand.core.contexts import Contexts
+from evenhand.core.dataset import Dataset
+from evenhand.core.feedback import Feedback
+from evenhand.core.kernels import lean_kernel
+
+
+@dataclass(frozen=True, eq=False)
+class People:
+    user: Ints
+    """Each person's index in the fitted data, or -1 for a guest."""
+    fresh: Bools
+    """Whether the history is not the fitted one, so that the scorer must fold it in."""
+    offsets: Ints
+    """Person p's history, sorted by item, is rows `offsets[p]` to `offsets[p + 1]` of the rest."""
+    item: Ints
+    value: Floats
+    context: Ints
+
+    @classmethod
+    def of(
+        cls, data: Dataset, users: Ints, histories: Mapping[int, Feedback] | None = None
+    ) -> "People":
+        """Look users up. `histories` replace fitted ones; an index past the data is a guest's."""
+        histories = histories or {}
+        fitted = users < len(data.users)
+        fresh = ~fitted | np.isin(users, list(histories)) if histories else ~fitted
+        if not fresh.any():
+            return _Fitted(data, users.astype(np.int32), fresh)
+        offsets, rows = take_ragged(data.user_offsets, users[~fresh])
+        parts = [(np.flatnonzero(~fresh)[owners_of(offsets)], data.feedback.take(rows))]
+        for person in np.flatnonzero(fresh):
+            if (history := histories.get(int(users[person]))) is not None:
+                parts.append((np.full(len(history), person), history))
+        owner = np.concatenate([owner for owner, _ in parts])
+        order = np.argsort(owner, kind="stable") if len(parts) > 1 else slice(None)
+        return cls(
+            np.where(fitted, users, -1).astype(np.int32),
+            fresh,
+            offsets_of(np.bincount(owner, minlength=len(users))),
+            np.concatenate([part.item for _, part in parts])[order],
+            np.concatenate([part.value for _, part in parts])[order],
+            np.concatenate([part.context for _, part in parts])[order],
+        )
+
+    def __len__(self) -> int:
+        return len(self.user)
+
+    @cached_property
+    def owners(self) -> Ints:
+        """The person of each history row."""
+        return owners_of(self.offsets)
+
+    @property
+    def lengths(self) -> Ints:
+        """How many rows each history has."""
+        starts, stops, _ = self._stored_contexts()
+        return stops - starts
+
+    def backed_off(self, contexts: Contexts, context: int) -> Ints:
+        """For each person, the first context on the way up that has feedback of theirs."""
+        chain = contexts.chain(context)
+        starts, stops, codes = self._stored_contexts()
+        if not contexts.few:
+            starts, stops, codes = self.offsets[:-1], self.offsets[1:], self.context
+        codes, steps = contexts.depth_table(chain, codes)
+        fewest = np.full(len(self), len(chain) - 1)
+        _fewest_steps(starts, stops, codes, steps, fewest)
+        return np.array(chain, dtype=np.int64).take(fewest)
+
+    def take(self, people: Ints) -> "People":
+        offsets, rows = take_ragged(self.offsets, people)
+        history = (self.item[rows], self.value[rows], self.context[rows])
+        return People(self.user[people], self.fresh[people], offsets, *history)
+
+    def _stored_contexts(self) -> tuple[Ints, Ints, Ints]:
+        """Where each person's rows start and stop in an array of contexts."""
+        return self.offsets[:-1], self.offsets[1:], self.context
+
+
+class _Fitted(People):
+    """People with the histories that were fitted. Their rows are copied only if they are read."""
+
+    _data: Dataset
+
+    def __init__(self, data: Dataset, user: Ints, fresh: Bools) -> None:
+        vars(self).update(_data=data, user=user, fresh=fresh)
+
+    @cached_property
+    def _rows(self) -> tuple[Ints, Ints]:
+        return take_ragged(self._data.user_offsets, self.user)
+
+    @cached_property
+    def offsets(self) -> Ints:
+        return self._rows[0]
+
+    @cached_property
+    def item(self) -> Ints:
+        return self._data.feedback.item[self._rows[1]]
+
+    @cached_property
+    def value(self) -> Floats:
+        return self._data.feedback.value[self._rows[1]]
+
+    @cached_property
+    def context(self) -> Ints:
+        return self._data.feedback.context[self._rows[1]]
+
+    def take(self, people: Ints) -> People:
+        return _Fitted(self._data, self.user[people], self.fresh[people])
+
+    def _stored_contexts(self) -> tuple[Ints, Ints, Ints]:
+        offsets = self._data.user_offsets
+        return offsets[self.user], offsets[self.user + 1], self._data.feedback.context
+
+
+@lean_kernel
+def _fewest_steps(starts: Ints, stops: Ints, codes: Ints, steps: Ints, fewest: Ints) -> None:
+    for person in range(len(fewest)):
+        for row in range(starts[person], stops[person]):
+            if steps[codes[row]] < fewest[person]:
+                fewest[person] = steps[codes[row]]
+                if not fewest[person]:
+                    break

@@ -1,0 +1,58 @@
+"""A tiny survey in which each person has one clear favourite, and fixtures for ledgers on it."""
+
+import polars as pl
+import pytest
+
+import evenhand as eh
+from tests.services import running_postgres
+
+ITEMS = ("x", "y", "z", "w")
+SCORES = {"ana": (5, 1, 1, 2), "bo": (1, 5, 1, 2), "cy": (1, 1, 5, 2), "zelda": (3, 4, 2, 5)}
+
+
+def ratings(scores=SCORES, items=ITEMS):
+    rows = [(user, *cell) for user, row in scores.items() for cell in zip(items, row, strict=True)]
+    return pl.DataFrame(rows, schema=["user", "item", "rating"], orient="row")
+
+
+def survey(scores=SCORES, items=ITEMS, **tables):
+    return eh.fit(eh.read(ratings(scores, items), scale=(1, 5), **tables), "given")
+
+
+def first(model, members, **settings):
+    return model.recommend(members, **{"k": 1} | settings).items[0].item
+
+
+def balances(model, members):
+    return [standing["balance"] for standing in model.balance(members)]
+
+
+@pytest.fixture(scope="session")
+def model():
+    return survey(groups=pl.DataFrame({"group": "flat", "user": ["ana", "bo", "zelda"]}))
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with running_postgres() as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", pytest.param("postgresql", marks=pytest.mark.slow)])
+def where(request, tmp_path):
+    """The place of a ledger that does not exist yet, on each kind of database."""
+    if request.param == "sqlite":
+        return str(tmp_path / "ledger.db")
+    return request.getfixturevalue("postgres").new_database()
+
+
+@pytest.fixture
+def home(model, tmp_path):
+    with eh.Ledger(tmp_path / "ledger.db") as ledger:
+        yield model.remembering(ledger)
+
+
+@pytest.fixture
+def anywhere(model, where):
+    with eh.Ledger(where) as ledger:
+        yield model.remembering(ledger)
