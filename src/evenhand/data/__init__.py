@@ -1,0 +1,1 @@
+"""Getting data in: tables, published layouts and the generated sample."""

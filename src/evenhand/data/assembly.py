@@ -1,0 +1,178 @@
+"""Put the tables of a recipe together as one data set."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from evenhand.core.arrays import Floats, Ints
+from evenhand.core.contexts import Contexts, folded
+from evenhand.core.dataset import Choices, Dataset
+from evenhand.core.errors import InputError
+from evenhand.core.feedback import Feedback, Scale
+from evenhand.core.groups import Groups
+from evenhand.data import ratings, sides, together
+from evenhand.data.coding import Ids, Lists, ids_in, lookalikes
+from evenhand.data.columns import SHAPES, listed
+from evenhand.data.recipe import Recipe
+from evenhand.data.situations import context_codes, contexts_of, without
+from evenhand.data.table import Table
+from evenhand.data.tables import open_table
+from evenhand.data.times import times
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """A data set with the tables that it came from."""
+
+    data: Dataset
+    tables: dict[str, Table]
+    recipe: Recipe
+
+
+@dataclass(frozen=True, eq=False)
+class Coder:
+    """Turns the rows of a log into indices, in the order of the file."""
+
+    users: Ids
+    items: Ids
+    contexts: Contexts
+
+    def feedback(self, table: Table, values: Floats) -> Feedback:
+        user, item = self.users.rows(table, "user"), self.items.rows(table, "item")
+        return Feedback(user, item, values, *self._when(table), np.full(len(table), -1, np.int32))
+
+    def choices(self, table: Table, members: Lists, rating: Floats, scale: Scale) -> Choices:
+        seats = self.users.find(members.names)[members.codes]
+        groups = Groups(members.offsets, seats, *self._when(table))
+        chosen = np.isnan(rating) | scale.likes(rating)
+        return Choices(groups, self.items.rows(table, "item"), rating, chosen)
+
+    def _when(self, table: Table) -> tuple[Ints, Floats]:
+        when = times(table, "timestamp") if "timestamp" in table else None
+        seconds = when.seconds if when else np.full(len(table), np.nan)
+        return context_codes(table, when, self.contexts), seconds
+
+
+def assemble(recipe: Recipe) -> Reading:
+    tables = _opened(recipe)
+    log, diary = tables["feedback"], tables.get("choices")
+    known = {
+        role: {name: ids_in(t, role) for name, t in tables.items()} for role in ("user", "item")
+    }
+    _warn_of_strangers(tables, known)
+    for name in tables.keys() - {"feedback", "choices", "groups"}:
+        tables[name].require("user", "item")
+
+    values = ratings.feedback_values(log)
+    rated = [(log, values)] if "rating" in log else []
+    groups = together.named_groups(tables["groups"]) if "groups" in tables else {}
+    in_groups = pl.Series([user for group in groups.values() for user in group], dtype=pl.String)
+    users, items = Ids.of([*known["user"].values(), in_groups]), Ids.of(known["item"].values())
+    if diary is not None:
+        members = together.members_of(diary, groups)
+        together.refuse_run_together(diary, members, users)
+        users = Ids.of([users.text, members.names])
+        verdicts = together.group_ratings(diary)
+        rated += [(diary, verdicts)] if "rating" in diary else []
+    group_ids = Ids.of([pl.Series(list(groups), dtype=pl.String)])
+    _warn_of_lookalikes(log, users=users, items=items, groups=group_ids)
+    scale = ratings.scale_of(recipe.scale, rated)
+    contexts, apart = contexts_of(recipe, [log] if diary is None else [log, diary])
+
+    coder = Coder(users, items, contexts)
+    logged = Choices() if diary is None else coder.choices(diary, members, verdicts, scale)
+    feedback, choices = _logs(log, coder.feedback(log, values), logged, contexts, apart)
+    opinions = sides.criteria_opinions(log, recipe.criteria, scale, users, items)
+    if recipe.reviews:
+        opinions.append(sides.review_opinions(log, recipe.reviews, users, items))
+    if "opinions" in tables:
+        opinions.append(sides.stated_opinions(tables["opinions"], users, items))
+    _warn_of_ignored(log)
+
+    people, things = tables.get("users"), tables.get("items")
+    labels, schedule = tables.get("tags"), tables.get("availability")
+    data = Dataset(
+        users.vocabulary,
+        items.vocabulary,
+        feedback,
+        ratings.kind_of(log),
+        scale,
+        contexts,
+        choices,
+        named_groups=groups,
+        titles=() if things is None else sides.titles(things, items),
+        user_attributes={} if people is None else sides.attributes(people, "user", users),
+        item_attributes={} if things is None else sides.attributes(things, "item", items),
+        tags=None if labels is None else sides.tags(labels, items),
+        availability=None if schedule is None else sides.availability(schedule, items),
+        opinions=sides.opinions(opinions),
+        name=recipe.name,
+        generated=recipe.generated,
+        notices=tuple(notice for table in tables.values() for notice in table.notices),
+    )
+    return Reading(data, tables, recipe)
+
+
+def _opened(recipe: Recipe) -> dict[str, Table]:
+    if "feedback" not in recipe.tables:
+        others = f" It has {listed(recipe.unread)}." if recipe.unread else ""
+        raise InputError(
+            f"{recipe.name} has no feedback table.{others} Name that file feedback.csv or "
+            "ratings.csv, or give the file itself. If a dataset.toml describes data that is "
+            "elsewhere, add --folder."
+        )
+    return {
+        name: open_table(
+            recipe.tables[name], recipe.wanted(name, main=name == "feedback"), recipe.conventions
+        )
+        for name in SHAPES
+        if name in recipe.tables
+    }
+
+
+def _warn_of_strangers(tables: dict[str, Table], known: dict[str, dict[str, pl.Series]]) -> None:
+    """A spreadsheet that turns 007 into 7 in one file cuts it off from the others."""
+    for role, by_table in known.items():
+        for name, ids in by_table.items():
+            if (
+                name != "feedback"
+                and len(ids)
+                and not ids.is_in(by_table["feedback"].implode()).any()
+            ):
+                tables[name].note(f"none of its {role}s is in the feedback. Are the ids the same?")
+
+
+def _warn_of_ignored(log: Table) -> None:
+    if not (ignored := listed(log.ignored())):
+        return
+    if ratings.kind_of(log) == "count":
+        log.note(
+            f"each row counts 1. If ratings or amounts are in {ignored}, set "
+            "--column rating=HEADER or --column amount=HEADER. A timestamp and a session are "
+            "named in the same way."
+        )
+    elif log.merged:
+        log.note(f"ignored {ignored}. To keep ratings apart by a column, name it with --context.")
+    elif ratings.kind_of(log) == "amount" and "session" not in log:
+        log.note(f"ignored {ignored}. If one tells who was together, set --column session=HEADER.")
+
+
+def _warn_of_lookalikes(log: Table, **vocabularies: Ids) -> None:
+    for name, ids in vocabularies.items():
+        if twins := lookalikes(ids):
+            log.notices.append(f"{listed(twins)} are different {name}. If not, spell them alike.")
+
+
+def _logs(
+    log: Table, rows: Feedback, logged: Choices, contexts: Contexts, apart: list[str]
+) -> tuple[Feedback, Choices]:
+    """Both logs in their final order, with each session's rows pointing at its choice."""
+    sessions, session = together.session_choices(log, rows)
+    choices = together.joined(sessions, logged)
+    order = together.choice_order(choices)
+    shared = np.flatnonzero(session >= 0)
+    rows.choice[shared] = np.argsort(order)[session[shared]]
+    incidental = [each.name for each in contexts.dimensions if folded(each.name) not in apart]
+    keys = without(contexts, rows.context, incidental) if "rating" in log else rows.context
+    return ratings.ordered(log, rows, keys), choices.take(order)

@@ -1,0 +1,69 @@
+"""Sort millions of rows by several columns, at about the cost of sorting one."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from evenhand.core.arrays import Floats, Ints
+
+_BLOCK = 2**16
+
+
+def sorted_order(codes: Sequence[Ints], numbers: Sequence[Floats | Ints]) -> Ints:
+    """The stable order by each of `codes` (from 0 up), then by each of `numbers` (NaN last).
+
+    As many leading bits as fit are packed above the row number, and those integers are sorted.
+    Only rows that tie on them are then compared in full.
+    """
+    rows = len(codes[0])
+    row_bits = max(rows - 1, 1).bit_length()
+    room = 63 - row_bits
+    fields = []
+    for column in codes:
+        bits = int(column.max(initial=0)).bit_length()
+        fields.append((column, min(bits, room), max(bits - room, 0)))
+        room = max(room - bits, 0)
+    spans = ((column, *span(column)) for column in numbers)
+    coarse = next((each for each in spans if _varies(*each)), None) if room else None
+    room = min(room, 40)
+
+    packed = np.arange(rows, dtype=np.int64)
+    for start in range(0, rows, _BLOCK):  # By the block, to stay within the processor's cache.
+        block = slice(start, start + _BLOCK)
+        key = np.zeros(len(packed[block]), np.int64)
+        for column, bits, dropped in fields:
+            key <<= bits
+            key |= column[block] >> dropped
+        if coarse:
+            values, low, high = coarse
+            steps = (values[block] - low) / (high - low or 1) * (2**room - 2)
+            key <<= room
+            key |= np.fmin(steps, 2**room - 1).astype(np.int64)
+        packed[block] |= key << row_bits
+    packed = ascending(packed)
+
+    order: Ints = packed & (2**row_bits - 1)
+    packed >>= row_bits
+    same = np.concatenate([[False], packed[1:] == packed[:-1], [False]])
+    tied = np.flatnonzero(same[1:] | same[:-1])
+    if len(tied):
+        members = order[tied]
+        full = pl.DataFrame([column[members] for column in (*codes, *numbers)], orient="col")
+        by_all = pl.arg_sort_by(full.columns, maintain_order=True)
+        order[tied] = members[full.select(by_all).to_series().to_numpy()]
+    return order
+
+
+def ascending(numbers: Ints) -> Ints:
+    """Polars sorts on every core, and on some processors several times faster than NumPy on one."""
+    return pl.Series(numbers).sort().to_numpy(writable=True)
+
+
+def span(column: Floats | Ints) -> tuple[float, float]:
+    """The least and the greatest value, leaving NaN aside."""
+    return (np.fmin.reduce(column), np.fmax.reduce(column)) if len(column) else (np.nan, np.nan)
+
+
+def _varies(column: Floats | Ints, low: float, high: float) -> bool:
+    return bool(low < high or (low == high and np.isnan(column).any()))

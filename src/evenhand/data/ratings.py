@@ -1,0 +1,116 @@
+"""The feedback table: its values, its scale, and the merging of repeated ratings."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+from evenhand.core.arrays import Floats, Ints
+from evenhand.core.errors import InputError
+from evenhand.core.feedback import Feedback, Kind, Scale
+from evenhand.core.words import counted
+from evenhand.data.numbers import numbers
+from evenhand.data.ordering import sorted_order
+from evenhand.data.table import Table
+
+
+def kind_of(table: Table) -> Kind:
+    return "rating" if "rating" in table else "amount" if "amount" in table else "count"
+
+
+def feedback_values(table: Table) -> Floats:
+    """Each row's value, after skipping the rows that cannot be used."""
+    table.require("user", "item")
+    kind = kind_of(table)
+    if kind == "count":
+        return np.ones(len(table))
+    values = numbers(table, kind)
+    if (blank := np.isnan(values)).any():
+        table.skip(blank, f"with no {kind}")
+        values = values[~blank]
+    if kind == "amount" and values.min(initial=1) <= 0:
+        table.refuse(values < 0, kind, "is negative. Amounts, such as minutes, are 0 or more.")
+        # Any row without a rating is a like, which watching for no time at all is not.
+        table.skip(values == 0, "with an amount of 0")
+        values = values[values > 0]
+    return values
+
+
+def scale_of(given: Scale | None, rated: Sequence[tuple[Table, Floats]]) -> Scale:
+    """The given scale if every rating is on it, else the smallest usual one that fits."""
+    known = np.concatenate([[], *(values[~np.isnan(values)] for _, values in rated)])
+    if given is None and len(known):
+        if (usual := Scale.usual(known.min(), known.max())) is not None:
+            rated[0][0].note(
+                f"ratings are taken to run from {usual.low:g} to {usual.high:g}. "
+                "If not, set --scale LO,HI."
+            )
+            return usual
+        for table, values in rated:
+            table.refuse(
+                (values < 0) | (values > 100),
+                "rating",
+                "is on no usual rating scale. Correct it, set --scale LO,HI, or, for minutes or "
+                f"plays, use --column amount={table.header('rating')}.",
+            )
+    scale = given or Scale(0, 1)
+    for table, values in rated:
+        refuse_off_scale(table, "rating", values, scale)
+    return scale
+
+
+def refuse_off_scale(table: Table, column: str, values: Floats, scale: Scale) -> None:
+    table.refuse(
+        (values < scale.low) | (values > scale.high),
+        column,
+        f"is outside the scale {scale.low:g} to {scale.high:g}. Correct it, or set --scale LO,HI.",
+    )
+
+
+def ordered(table: Table, rows: Feedback, apart: Ints) -> Feedback:
+    """Rows in file order become `Feedback`. Ratings merge where `apart` is equal too."""
+    if not len(rows):
+        why = "".join(f" {notice}" for notice in table.notices if "skipped" in notice)
+        raise InputError(f"{table.name} has no rows of feedback under its header.{why}")
+    if kind_of(table) == "rating":
+        rows = _merged(table, rows, apart)
+    order = _order(rows, rows.context)
+    columns = (rows.user, rows.item, rows.value, rows.context, rows.time, rows.choice)
+    # Gathering waits on memory, not on the interpreter, so two columns go at once.
+    with ThreadPoolExecutor(2) as pool:
+        return Feedback(*pool.map(lambda column: np.take(column, order), columns))
+
+
+def _order(rows: Feedback, context: Ints) -> Ints:
+    return sorted_order([rows.user, rows.item, context], [rows.time, rows.value, rows.choice])
+
+
+def _merged(table: Table, rows: Feedback, apart: Ints) -> Feedback:
+    """The latest rating stands; those that no timestamp puts before it are averaged with it."""
+    order = _order(rows, apart)
+    first = np.zeros(len(rows), np.bool_)
+    first[0] = True
+    for column in (rows.user[order], rows.item[order], apart[order]):
+        first[1:] |= column[1:] != column[:-1]
+    if first.all():
+        return rows
+    rows = rows.take(order)
+    starts, run = np.flatnonzero(first), np.cumsum(first) - 1
+    latest = np.fmax.reduceat(rows.time, starts)
+    standing = ~(rows.time < latest[run])
+    mean = np.bincount(run, rows.value * standing) / np.bincount(run, standing)
+    # The first standing row of a run has the latest time, if the run has any.
+    leads = np.flatnonzero(standing & (first | ~np.roll(standing, 1)))
+    averaged = standing.copy()
+    averaged[leads] = False
+    for gone, fate in ((~standing, "replaced by a later one"), (averaged, "averaged with another")):
+        if count := int(gone.sum()):
+            table.merged += count
+            table.note(
+                f"merged {counted(count, 'repeated rating')}, {'each ' * (count > 1)}{fate} "
+                f"({table.where(order[gone])})."
+            )
+    kept = rows.take(leads)
+    # Rows that stand together may differ in a context that does not keep them apart.
+    context = np.minimum.reduceat(np.where(standing, rows.context, 2**62), starts)
+    return Feedback(kept.user, kept.item, mean, context, kept.time, kept.choice)

@@ -1,0 +1,83 @@
+"""What was read, as plain values for `check`."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any
+from zoneinfo import ZoneInfo
+
+import numpy as np
+
+from evenhand.core.dataset import Attribute, Dataset
+from evenhand.data.assembly import Reading
+from evenhand.data.ordering import span
+from evenhand.data.table import Table
+
+
+def summarise(reading: Reading) -> dict[str, Any]:
+    data = reading.data
+    first, last = span(data.feedback.time)
+    zone = ZoneInfo(data.contexts.timezone)
+    period = () if np.isnan(first) else (first, last)
+    return {
+        "name": data.name,
+        "generated": data.generated,
+        "users": len(data.users),
+        "users_without_feedback": int(np.sum(np.diff(data.user_offsets) == 0)),
+        "items": len(data.items),
+        "items_without_feedback": len(data.items)
+        - int(np.count_nonzero(np.bincount(data.feedback.item))),
+        "feedback": len(data.feedback),
+        "kind": data.kind,
+        "scale": [data.scale.low, data.scale.high] if data.kind == "rating" else None,
+        "likes": int(data.likes(data.feedback.value).sum()),
+        "period": [datetime.fromtimestamp(t, zone).isoformat(" ", "minutes") for t in period],
+        "timezone": data.contexts.timezone,
+        "choices": len(data.choices),
+        "chosen": int(data.choices.chosen.sum()),
+        "groups": len(data.named_groups),
+        "contexts": _contexts(data),
+        "user_attributes": _attributes(data.user_attributes),
+        "item_attributes": _attributes(data.item_attributes),
+        "tags": len(data.tags.labels) if data.tags else 0,
+        "availability": len(data.availability.item) if data.availability else 0,
+        "opinions": len(data.opinions.user) if data.opinions else 0,
+        "features": list(data.opinions.features) if data.opinions else [],
+        "merged": sum(table.merged for table in reading.tables.values()),
+        "skipped": sum(table.skipped for table in reading.tables.values()),
+        "tables": [_table(name, table) for name, table in reading.tables.items()],
+        "unread_files": list(reading.recipe.unread),
+        "notices": list(data.notices),
+    }
+
+
+def _table(name: str, table: Table) -> dict[str, Any]:
+    return {
+        "table": name,
+        "file": table.name,
+        "rows": len(table) + table.skipped,
+        "merged": table.merged,
+        "skipped": table.skipped,
+        "columns": table.roles,
+        "other_columns": table.used,
+        "ignored_columns": table.ignored(),
+    }
+
+
+def _contexts(data: Dataset) -> dict[str, dict[str, int]]:
+    """For each value, the feedback rows in it or under it."""
+    rows = {}
+    for axis, dimension in enumerate(data.contexts.dimensions):
+        digits = data.contexts.digits(data.feedback.context, axis)
+        own = np.bincount(digits, minlength=len(dimension.values) + 1)
+        within = np.zeros_like(own)
+        for digit in np.flatnonzero(own):
+            within[dimension.climb(int(digit))] += own[digit]
+        rows[dimension.name] = dict(zip(dimension.values, within[1:].tolist(), strict=True))
+    return rows
+
+
+def _attributes(attributes: Mapping[str, Attribute]) -> dict[str, dict[str, int]]:
+    return {
+        name: {"values": len(each.labels), "unknown": int(np.sum(np.diff(each.offsets) == 0))}
+        for name, each in attributes.items()
+    }

@@ -1,0 +1,142 @@
+"""Named groups, and what groups chose: from a choices table and from shared sessions."""
+
+from collections.abc import Mapping
+from typing import TypeAlias
+
+import numpy as np
+import polars as pl
+
+from evenhand.core.arrays import Floats, Ints, offsets_of, owners_of, take_ragged
+from evenhand.core.dataset import Choices
+from evenhand.core.errors import did_you_mean
+from evenhand.core.feedback import Feedback
+from evenhand.core.groups import Groups
+from evenhand.data.coding import Ids, Lists, ragged
+from evenhand.data.numbers import numbers
+from evenhand.data.ordering import sorted_order
+from evenhand.data.splits import fingerprints
+from evenhand.data.table import Table, as_text, is_nothing
+
+NamedGroups: TypeAlias = Mapping[str, tuple[str, ...]]
+
+
+def membership(table: Table) -> pl.DataFrame:
+    """Columns `group` and `user`, from either `group,user` or `group,members`."""
+    role = "user" if "user" in table else "members"
+    table.require("group", role)
+    if role == "user":
+        return pl.DataFrame({"group": table.text("group"), "user": table.text("user")})
+    lists = Lists.of(table, role)
+    group = table.text("group").gather(owners_of(lists.offsets))
+    return pl.DataFrame({"group": group, "user": lists.names.gather(lists.codes)})
+
+
+def named_groups(table: Table) -> NamedGroups:
+    pairs = membership(table).unique().sort("group", "user")
+    rows = pairs.group_by("group", maintain_order=True).agg("user").iter_rows()
+    return {group: tuple(users) for group, users in rows}
+
+
+def members_of(table: Table, groups: NamedGroups) -> Lists:
+    """Who made each choice: its `members`, else its named `group`. Unusable rows are skipped."""
+    table.require("item")
+    cells = pl.repeat(None, len(table), dtype=pl.String, eager=True)
+    if "members" in table:
+        cells = table.text("members").str.strip_chars("| ").replace("", None)
+    if "group" in table:
+        name = table.text("group")
+        joined = {group: "|".join(users) for group, users in groups.items()}
+        cells = cells.fill_null(name.replace_strict(joined, default=None, return_dtype=pl.String))
+        if not groups:  # People write the members under either header.
+            cells = cells.fill_null(
+                name.set(~name.str.contains("|", literal=True).fill_null(False), None)
+            )
+        if (unknown := cells.is_null() & name.is_not_null()).any():
+            row = unknown.arg_true()[0]
+            near = did_you_mean(name[row], groups)
+            table.fail(
+                row,
+                "group",
+                f"is in no groups table.{near} Add a table of group and user, or a members column.",
+            )
+    table.skip(cells.is_null().to_numpy(), "with no members")
+    return Lists.of(Table(table.name, cells.drop_nulls().to_frame("cell"), table.lines), "cell")
+
+
+def refuse_run_together(table: Table, members: Lists, others: Ids) -> None:
+    """A cell such as "ana, bo" would otherwise pass for one new person."""
+    suspects = members.names.str.contains("[,;+&/ ]") & ~members.names.is_in(others.text.implode())
+    for at in suspects.arg_true():
+        parts = (
+            pl.Series([members.names[at]]).str.extract_all(r"[^,;+&/\[\]'\"]+")[0].str.strip_chars()
+        )
+        parts = parts if len(parts) > 1 else pl.Series(members.names[at].split())
+        if sum(part in others.vocabulary for part in parts) > 1:
+            row = owners_of(members.offsets)[np.argmax(members.codes == at)]
+            role = "members" if "members" in table else "group"
+            table.fail(row, role, "holds several people. Put | between them, as in ana|bo.")
+
+
+def group_ratings(table: Table) -> Floats:
+    return numbers(table, "rating") if "rating" in table else np.full(len(table), np.nan)
+
+
+def session_choices(table: Table, rows: Feedback) -> tuple[Choices, Ints]:
+    """Rows of several users with one session and item are a choice, made at the first of them.
+
+    Also returns each row's choice, or -1.
+    """
+    choice = np.full(len(rows), -1, np.int32)
+    if "session" not in table:
+        return Choices(), choice
+    column = table.column("session")
+    shared = column.is_not_null().arg_true().to_numpy()
+    session = as_text(column.drop_nulls()).str.strip_chars()
+    real = ~is_nothing(session)
+    shared = shared[real.to_numpy()]
+    # Sessions can be as many as rows, so 64-bit hashes stand in for their names.
+    number = session.filter(real).hash().rank("dense").cast(pl.Int64).to_numpy()
+
+    order = sorted_order([number, rows.item[shared]], [rows.time[shared], rows.context[shared]])
+    shared, number = shared[order], number[order]
+    first = (np.diff(number, prepend=-1) > 0) | (np.diff(rows.item[shared], prepend=-1) != 0)
+    event = np.cumsum(first) - 1
+    offsets, members = ragged(event, rows.user[shared], int(first.sum()))
+    several = np.diff(offsets) > 1
+    choice[shared] = np.where(several, np.cumsum(several) - 1, -1)[event]
+    offsets, seats = take_ragged(offsets, np.flatnonzero(several))
+    lead = shared[first][several]
+    groups = Groups(offsets, members[seats], rows.context[lead], rows.time[lead])
+    unrated = np.full(len(lead), np.nan)
+    return Choices(groups, rows.item[lead], unrated, np.ones(len(lead), np.bool_)), choice
+
+
+def joined(first: Choices, second: Choices) -> Choices:
+    def both(one: np.ndarray, other: np.ndarray) -> np.ndarray:
+        return np.concatenate([one, other])
+
+    a, b = first.groups, second.groups
+    groups = Groups(
+        offsets_of(both(a.sizes, b.sizes)),
+        both(a.members, b.members),
+        both(a.context, b.context),
+        both(a.time, b.time),
+    )
+    return Choices(
+        groups,
+        both(first.item, second.item),
+        both(first.rating, second.rating),
+        both(first.chosen, second.chosen),
+    )
+
+
+def choice_order(choices: Choices, candidates: Groups | None = None) -> Ints:
+    """By time and then by content, so that the order of a file's rows leaves no trace."""
+    groups = choices.groups
+    if not len(choices):
+        return np.empty(0, np.int64)
+    # Halved, so that the distance between two of them is an int64 too.
+    sets = [fingerprints(each) >> 1 for each in (groups, candidates) if each is not None]
+    first = groups.members[groups.offsets[:-1]]
+    content = (groups.time, first, sets[0], choices.item, groups.context, choices.rating)
+    return sorted_order([np.zeros(len(choices), np.int32)], [*content, *sets[1:]])

@@ -1,0 +1,40 @@
+"""Write a table whole or not at all."""
+
+import os
+from pathlib import Path
+
+import polars as pl
+
+from evenhand.core.atomic import replacing
+from evenhand.core.errors import InputError, quoted
+
+_FORMULA = r"^\s*[=+\-@]|^[\t\r]"
+_NUMBER = r"^[+-]?\d+(\.\d+)?$"
+
+
+def write_table(frame: pl.DataFrame, path: str | os.PathLike[str]) -> None:
+    """As .csv or .parquet. In CSV, text that a spreadsheet would run gets a leading apostrophe."""
+    target = Path(path)
+    suffix = target.suffix.casefold()
+    if suffix not in (".csv", ".parquet"):
+        raise InputError(f"{quoted(target.name)} must end in .csv or .parquet.")
+    if target.is_dir():
+        raise InputError(f"{quoted(target.name)} is a folder. Name a file.")
+    with replacing(target) as draft:
+        if suffix == ".csv":
+            inert(frame).write_csv(draft)
+        else:
+            frame.write_parquet(draft)
+
+
+def inert(frame: pl.DataFrame) -> pl.DataFrame:
+    """The frame with no header or cell that a spreadsheet would take for a formula."""
+    headers = _inert(pl.Series(frame.columns, dtype=pl.String))
+    texts = (pl.String, pl.Categorical, pl.Enum)
+    columns = (_inert(c.cast(pl.String)) if isinstance(c.dtype, texts) else c for c in frame)
+    return pl.DataFrame(dict(zip(headers, columns, strict=True)))
+
+
+def _inert(text: pl.Series) -> pl.Series:
+    runs = (text.str.contains(_FORMULA) & ~text.str.contains(_NUMBER)).fill_null(False)
+    return ("'" + text).zip_with(runs, text) if runs.any() else text

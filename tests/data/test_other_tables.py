@@ -1,0 +1,98 @@
+"""Held-out tables, requests, predictions and output."""
+
+import polars as pl
+import pytest
+
+from evenhand.core.errors import InputError
+from evenhand.data.held_out import read_cases, read_held_out
+from evenhand.data.reader import read
+from evenhand.data.requests import read_requests
+from evenhand.data.tables import read_table
+from evenhand.data.writing import write_table
+from tests.data.plain import TABLES, choices, everything, rows, says
+
+
+def test_cases_widen_the_data_and_change_nothing_in_it(folder, write):
+    data = read(folder)
+    text = "group,members,item,candidates,day\ng,,A,c|c|aa,Sunday\n,0|1,b,b|d,\n,1|3,b,,\n"
+    cases = read_cases(write(text), data)
+    wide, found = cases.data, {}
+    for case, choice in enumerate(choices(wide, cases.choices)):
+        among = cases.candidates[slice(*cases.candidate_offsets[case : case + 2])]
+        found[choice] = [wide.items[item] for item in among]
+        day = wide.contexts.decode(cases.choices.groups.context[case]).get("day")
+        assert day == ("sunday" if choice[1] == "A" else None)
+    everyone = list(wide.items)
+    assert found == {
+        ("1|2", "A"): ["A", "aa", "c"],
+        ("0|1", "b"): ["b", "d"],
+        ("1|3", "b"): everyone,
+    }
+
+    write(TABLES["users"] + "0,\n", "club/users.csv")
+    write(TABLES["items"] + "A,,,\naa,,,\n", "club/items.csv")
+    assert everything(wide) == everything(read(folder))
+
+
+def test_cases_in_a_context_that_training_lacks(write):
+    data = read(write("user,item,mood\nu,a,calm\nv,a,calm\n"), context=["mood"])
+    cases = read_cases(write("members,item,mood\nu|v,a,wild\n"), data)
+    assert (cases.candidates, cases.choices.groups.context.tolist()) == (None, [0])
+    says(cases.data.notices, "line 2", "in general")
+    with pytest.raises(InputError, match="no choices"):
+        read_cases(write("members,item\n"), data)
+
+
+def test_held_out_feedback(base_csv, write):
+    data = read(base_csv)
+    held = read_held_out(write("user,item,rating,timestamp\n4,a,1,9\n0,0,2,9\n"), data)
+    assert rows(held.data, held.feedback) == [("0", "0", 2), ("4", "a", 1)]
+    assert rows(held.data) == rows(data)
+    with pytest.raises(InputError, match="holds amounts"):
+        read_held_out(write("user,item,plays\n4,a,1\n"), data)
+
+
+def test_requests_are_left_unchecked(base_csv, write):
+    contexts = read(base_csv).contexts
+    text = "Group;Members;DAY;at\ng;1|nobody;funday;soon\n\nh;;NA;\n;007;;5\n"
+    assert read_requests(write(text), contexts).to_dict(as_series=False) == {
+        "group": ["g", "h", "5"],
+        "members": ["1|nobody", None, "007"],
+        "day": ["funday", None, None],
+        "timestamp": ["soon", None, "5"],
+    }
+
+
+def test_requests_in_long_form(base_csv, write):
+    notices = []
+    text = "group,user,timestamp,mood\ng,1,13/01/1970,x\nh,3,,x\ng,2,13/01/1970,x\n"
+    frame = read_requests(write(text), read(base_csv).contexts, notices=notices)
+    assert frame.rows() == [("g", "1|2", str(12 * 86_400)), ("h", "3", None)]
+    says(notices, "ignored", "mood")
+
+
+def test_a_table_of_any_roles(write):
+    roles = ["user", "item", "rating", "prediction"]
+    frame, notices = read_table(write("uid;iid;score;est\n007;a;4;3,5\n2;b;4;\n"), roles)
+    assert (frame.columns, frame.rows()) == (roles, [("007", "a", 4, 3.5)])
+    says(notices, "no prediction", "line 3")
+    with pytest.raises(InputError, match='line 2: "high"'):
+        read_table(write("user,item,rating,prediction\nu,a,4,high\n"), roles)
+
+
+def test_written_text_is_no_formula(tmp_path):
+    texts = ["=1+1", "+A1", "-A1", " @x", "-7", "a=b", None]
+    frame = pl.DataFrame({"=item": texts, "score": -0.5})
+    write_table(frame, tmp_path / "out.csv")
+    back = pl.read_csv(tmp_path / "out.csv")
+    assert back["'=item"].to_list() == ["'=1+1", "'+A1", "'-A1", "' @x", "-7", "a=b", None]
+    assert back["score"].equals(frame["score"])
+    write_table(frame, tmp_path / "out.parquet")
+    assert pl.read_parquet(tmp_path / "out.parquet").equals(frame)
+
+
+def test_a_failed_write_leaves_the_old_file(write):
+    path = write("old")
+    with pytest.raises(pl.exceptions.PolarsError):
+        write_table(pl.DataFrame({"nested": [[1]]}), path)
+    assert (path.read_text(), list(path.parent.iterdir())) == ("old", [path])
