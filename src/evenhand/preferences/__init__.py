@@ -1,0 +1,1 @@
+"""What each member wants in a context: utilities, backing off, filling and influence."""

@@ -1,0 +1,158 @@
+"""Members' utilities in a context, from a fitted scorer and whatever has changed since."""
+
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from evenhand.core.arrays import Bools, Floats, Ints
+from evenhand.core.contexts import UNIVERSAL
+from evenhand.core.dataset import Choices, Dataset
+from evenhand.core.feedback import Feedback
+from evenhand.core.groups import Groups
+from evenhand.core.panel import Panel
+from evenhand.core.people import People
+from evenhand.preferences.log import ChoiceLog
+from evenhand.preferences.memo import NumberMemo, RowMemo, SharedMemo, split_unknown
+from evenhand.scorers.base import Scorer, Situation
+
+Backoff: TypeAlias = Literal["member", "group"]
+Rows: TypeAlias = tuple[Floats, Bools, Ints]
+"""A table of utilities, which of them are known, and each person's row."""
+
+
+@dataclass(frozen=True, eq=False)
+class Preferences:
+    scorer: Scorer
+    log: ChoiceLog
+    """The group choices in the fitted data."""
+    numbers: NumberMemo
+    rows: RowMemo
+    shared: SharedMemo = field(default_factory=SharedMemo)
+    backoff: Backoff = "member"
+    histories: Mapping[int, Feedback] = field(default_factory=dict)
+    """Whole histories that replace fitted ones. Indices past the data's users are guests."""
+    recent: ChoiceLog = field(default_factory=lambda: ChoiceLog(Choices()))
+    """Group choices made since the fit."""
+
+    @classmethod
+    def of(cls, scorer: Scorer) -> "Preferences":
+        users, items = len(scorer.data.users), len(scorer.data.items)
+        return cls(scorer, ChoiceLog(scorer.data.choices), NumberMemo(users), RowMemo(users, items))
+
+    @property
+    def data(self) -> Dataset:
+        return self.scorer.data
+
+    def with_histories(self, histories: Mapping[int, Feedback]) -> "Preferences":
+        return replace(self, histories={**self.histories, **histories}) if histories else self
+
+    def people(self, users: Ints) -> People:
+        return People.of(self.data, users, self.histories)
+
+    def situation(self, context: int) -> Situation:
+        return Situation(context, shrink=self.backoff == "member")
+
+    def group_contexts(self, groups: Groups) -> Ints:
+        """Each group's context, or the universal one where the thesis's rule backs it off."""
+        if self.backoff == "member":
+            return groups.context
+        asked = groups.context.repeat(groups.sizes)
+        lacking = self.climb(groups.members, asked) != asked
+        backs_off = np.logical_or.reduceat(lacking, groups.offsets[:-1])
+        return np.where(backs_off, UNIVERSAL, groups.context)
+
+    def contexts_used(self, groups: Groups) -> Ints:
+        """The context that each seat's utilities come from."""
+        return self.climb(groups.members, self.group_contexts(groups).repeat(groups.sizes))
+
+    def climb(self, users: Ints, contexts: Ints) -> Ints:
+        """For each user, the first context on the way up that has their feedback."""
+        used = np.zeros(len(users), dtype=np.int64)
+        for context, seats in by_context(contexts):
+            if context != UNIVERSAL:
+                find = partial(self.climb_from, context)
+                used[seats] = self.remembered(("climb", context), users[seats], find)
+        return used
+
+    def climb_from(self, context: int, users: Ints) -> Ints:
+        return self.people(users).backed_off(self.data.contexts, context)
+
+    def score(self, context: int, users: Ints) -> Floats:
+        return self.scorer.score(self.people(users), self.situation(context))
+
+    def utilities(self, users: Ints, contexts: Ints) -> Rows:
+        """Each user's utilities in their own, already backed-off, context."""
+        return self.gather("utilities", users, contexts, self.score)
+
+    def panel(self, groups: Groups, eligible: Bools) -> Panel:
+        """The groups' utilities, with equal weights."""
+        table, known, rows = self.utilities(groups.members, self.contexts_used(groups))
+        return Panel(groups.offsets, rows, table, known, eligible, np.ones(len(rows)))
+
+    def gather(
+        self, kind: Hashable, users: Ints, contexts: Ints, score: Callable[[int, Ints], Floats]
+    ) -> Rows:
+        """Rows of `score(context, users)`, each computed once if the memo has room."""
+        rows = np.full(len(users), -1, dtype=np.int32)
+        fitted = self.unchanged(users)
+        for context, seats in by_context(contexts) if self.rows.capacity else ():
+            kept = seats if fitted.all() else seats[fitted[seats]]
+            key = (kind, context, self.backoff)
+            rows[kept] = self.rows.get(key, users.take(kept), partial(score, context))
+        if (rows >= 0).all():
+            return self.rows.table, self.rows.known, rows
+        table = np.empty((len(users), len(self.data.items)))
+        known = np.empty(table.shape, dtype=np.bool_)
+        held, lacking = np.flatnonzero(rows >= 0), np.flatnonzero(rows < 0)
+        start = len(held)
+        table[:start], known[:start] = self.rows.table[rows[held]], self.rows.known[rows[held]]
+        rows[held] = np.arange(start)
+        for context, places in by_context(contexts[lacking]):
+            distinct, inverse = np.unique(users[lacking[places]], return_inverse=True)
+            stop = start + len(distinct)
+            split_unknown(score(context, distinct), table[start:stop], known[start:stop])
+            rows[lacking[places]], start = start + inverse, stop
+        return table[:start], known[:start], rows
+
+    def remembered(self, key: Hashable, users: Ints, compute: Callable[[Ints], Ints]) -> Ints:
+        """`compute(users)`, from the memo for those whose history is the fitted one."""
+        fitted = self.unchanged(users)
+        if fitted.all():
+            return self.numbers.get(key, users, compute)
+        numbers = np.empty(len(users), dtype=np.int64)
+        numbers[fitted] = self.numbers.get(key, users[fitted], compute)
+        numbers[~fitted] = compute(users[~fitted])
+        return numbers
+
+    def unchanged(self, users: Ints) -> Bools:
+        fitted = users < len(self.data.users)
+        return fitted & ~np.isin(users, self._changed) if self.histories else fitted
+
+    def seen(self, users: Ints) -> tuple[Ints, Ints]:
+        """Pairs of a place in `users` and an item in their feedback or their groups' choices."""
+        people = self.people(users)
+        places, items = [people.owners], [people.item]
+        for log in (self.log, self.recent):
+            if len(log.choices):
+                place, choice = log.attended(users)
+                places.append(place)
+                items.append(log.choices.item[choice])
+        return np.concatenate(places), np.concatenate(items)
+
+    @cached_property
+    def _changed(self) -> Ints:
+        return np.array(list(self.histories), dtype=np.int32)
+
+
+def by_context(contexts: Ints) -> Iterator[tuple[int, Ints]]:
+    """Each distinct context, with the places that hold it."""
+    places = np.arange(len(contexts))
+    while len(places):
+        if (same := contexts == contexts[0]).all():
+            yield int(contexts[0]), places
+            return
+        yield int(contexts[0]), places[same]
+        places, contexts = places[~same], contexts[~same]

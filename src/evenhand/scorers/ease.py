@@ -1,0 +1,102 @@
+"""EASE: each item predicted from the others by ridge regression.
+
+With P = (XᵀX + λI)⁻¹, the weights are B = I − P / diag(P). Where users are far fewer than items,
+B is never formed: by Woodbury's identity λP = I − XᵀKX, with the smaller K = (XXᵀ + λI)⁻¹.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+
+from evenhand.core.arrays import Arrays, Floats
+from evenhand.core.dataset import Dataset
+from evenhand.core.options import option
+from evenhand.scorers import machine
+from evenhand.scorers.base import SCORERS
+from evenhand.scorers.history import SIGNAL, History, Signal
+from evenhand.scorers.linear import Linear
+from evenhand.scorers.sparse import Rows
+from evenhand.scorers.weighting import PRIOR
+
+# Up to this many items B is cheap to form, and it scores faster than K.
+SMALL_CATALOGUE = 2_500
+_BLOCK = 256
+
+
+@SCORERS.register
+@dataclass(frozen=True)
+class Ease(Linear):
+    """Item-to-item weights learned in closed form (Steck 2019)."""
+
+    name: ClassVar[str] = "ease"
+
+    penalty: float = option(250.0, "The ridge penalty on the weights", low=0.001)
+    signal: Signal = option("graded", SIGNAL)
+    prior: float = option(20.0, PRIOR, low=0)
+
+    @staticmethod
+    def side(data: Dataset) -> int:
+        """The side of the matrix to invert. Time grows with its cube."""
+        users, items = len(data.users), len(data.items)
+        return items if items <= SMALL_CATALOGUE else min(users, items)
+
+    @classmethod
+    def bytes_needed(cls, data: Dataset) -> int:
+        return 13 * cls.side(data) ** 2 + 80 * len(data.feedback)
+
+    def learn(self, data: Dataset, seed: int) -> Arrays:
+        machine.require(self.bytes_needed(data), self.name, data, instead="als")
+        taste = History.whole(data).taste(self.signal).nonzero()
+        if self.side(data) == len(data.items):
+            weights = _ridge_inverse(taste.transposed, taste, self.penalty)
+            weights /= -weights.diagonal().copy()
+            np.fill_diagonal(weights, 0.0)
+            return {"weights": weights.astype(np.float32)}
+        fans = taste.transposed
+        inverse = _ridge_inverse(taste, fans, self.penalty)
+        # The diagonal of XᵀKX, a block of items at a time.
+        leverage = np.empty(len(fans))
+        for start in range(0, len(fans), _BLOCK):
+            items = np.arange(start, min(start + _BLOCK, len(fans)))
+            block = fans.take(items)
+            leverage[items] = block.sums(
+                block.value * block.times(inverse)[block.row, block.column]
+            )
+        return {"inverse": inverse, "leverage": leverage, **fans.to_state("fans")}
+
+    def raw(self, taste: Rows) -> Floats:
+        if "weights" in self.state:
+            return taste.times(self.state["weights"])
+        scores = self._fitted(taste)
+        scores /= 1 - self.state["leverage"]
+        return scores
+
+    def toward(self, item: int) -> Floats:
+        if "weights" in self.state:
+            return np.array(self.state["weights"][:, item], dtype=np.float64)
+        weights: Floats = self._fitted(self.one_item(item))[0] / (1 - self.state["leverage"][item])
+        return weights
+
+    def _fitted(self, taste: Rows) -> Floats:
+        """taste x XᵀKX, without what each item says of itself."""
+        peers = taste.times(self._fans) @ self.state["inverse"]
+        fitted = self._fans.against(peers)
+        fitted[taste.row, taste.column] -= taste.value * self.state["leverage"][taste.column]
+        return fitted
+
+    @cached_property
+    def _fans(self) -> Rows:
+        return Rows.from_state(self.state, "fans", len(self.data.users))
+
+
+def _ridge_inverse(rows: Rows, transposed: Rows, penalty: float) -> Floats:
+    """(rows x rowsᵀ + penalty x I)⁻¹, in the memory of one such matrix."""
+    from scipy.linalg import inv
+
+    gram = rows.times(transposed)
+    gram.flat[:: len(gram) + 1] += penalty
+    with machine.one_blas_thread():
+        inverse: Floats = inv(gram.T, overwrite_a=True, check_finite=False, assume_a="pos").T
+    return np.ascontiguousarray(inverse)

@@ -1,0 +1,70 @@
+"""People's own scores, as a survey collects them."""
+
+from dataclasses import dataclass
+from typing import ClassVar, Literal
+
+import numpy as np
+
+from evenhand.core.arrays import Arrays, Bools, Floats
+from evenhand.core.dataset import Dataset
+from evenhand.core.options import option
+from evenhand.core.people import People
+from evenhand.scorers.base import SCORERS, Scorer, Situation
+from evenhand.scorers.history import History
+from evenhand.scorers.ratings import from_utilities, item_means, leaning, require_ratings
+from evenhand.scorers.sparse import ratio
+
+
+@SCORERS.register
+@dataclass(frozen=True)
+class Given(Scorer):
+    """Each person's own ratings, with blanks estimated and marked."""
+
+    name: ClassVar[str] = "given"
+    keeps_seen: ClassVar[bool] = True
+
+    blank: Literal["estimate", "zero"] = option(
+        "estimate", "Estimate a blank from the person's mean and the item's, or leave it unknown"
+    )
+
+    def learn(self, data: Dataset, seed: int) -> Arrays:
+        require_ratings(data, self.name)
+        return {"means": item_means(data)}
+
+    def score(self, people: People, situation: Situation) -> Floats:
+        utilities = self._stated(people, situation)
+        blank = np.isnan(utilities)
+        if self.blank == "zero":
+            blank &= (np.diff(people.offsets) == 0)[:, None]
+        np.copyto(utilities, self._estimates(people), where=blank)
+        return utilities
+
+    def estimated(self, people: People, situation: Situation) -> Bools:
+        blank: Bools = np.isnan(self._stated(people, situation))
+        return blank & ~np.isnan(self.score(people, situation))
+
+    def predict(self, people: People, situation: Situation) -> Floats:
+        return from_utilities(self.data, self.score(people, situation))
+
+    def _stated(self, people: People, situation: Situation) -> Floats:
+        """Per item: the context's own row, else the mean of narrower ones, else a step wider."""
+        contexts = self.data.contexts
+        chain = contexts.chain(situation.context)
+        depth = contexts.depths(chain, people.context)
+        distance = 2 * depth + (people.context != np.array(chain)[depth])
+        history = History(self.data, people, np.ones(len(depth)))
+        cells = history.relevance
+        nearest = np.full(len(cells.value), 2 * len(chain) if situation.shrink else 1)
+        np.minimum.at(nearest, history.cell, distance)
+        used = (distance == nearest[history.cell]).astype(np.float64)
+        utilities = np.full((len(people), len(self.data.items)), np.nan)
+        summed = history.total(used * self.data.scale.utility(people.value))
+        utilities[cells.row, cells.column] = ratio(summed, history.total(used), np.nan)
+        return utilities
+
+    def _estimates(self, people: People) -> Floats:
+        """The item's mean, moved by how far above the items' means the person usually rates."""
+        means = self.state["means"]
+        lean = leaning(self.data, people, means)
+        estimates: Floats = np.clip(lean[:, None] + means, 0.0, 1.0)
+        return estimates

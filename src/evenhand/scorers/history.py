@@ -1,0 +1,102 @@
+"""Histories reduced to one number for each person and item, as a situation weighs their rows."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from evenhand.core.arrays import Bools, Floats, Ints
+from evenhand.core.dataset import Dataset
+from evenhand.core.people import People
+from evenhand.scorers.base import Situation
+from evenhand.scorers.sparse import Rows, ratio, totals
+from evenhand.scorers.weighting import row_weights
+
+Signal: TypeAlias = Literal["graded", "likes", "all"]
+SIGNAL = "What endorses an item: feedback by its size, only likes, or every row alike"
+
+
+def everyone(data: Dataset) -> People:
+    """All the users, sharing the data's arrays."""
+    users, rows = np.arange(len(data.users), dtype=np.int32), data.feedback
+    fresh = np.zeros(len(users), dtype=np.bool_)
+    return People(users, fresh, data.user_offsets, rows.item, rows.value, rows.context)
+
+
+def endorsement(data: Dataset, values: Floats, signal: Signal) -> Floats:
+    """From 0 to 1, how far each feedback value speaks for its item."""
+    if data.kind != "rating":
+        return (values > 0).astype(np.float64)
+    if signal == "graded":
+        return data.scale.utility(values)
+    return data.likes(values).astype(np.float64) if signal == "likes" else np.ones(len(values))
+
+
+@dataclass(frozen=True, eq=False)
+class History:
+    """People's rows with a weight each. The rows of one person and item make a cell."""
+
+    data: Dataset
+    people: People
+    weights: Floats
+
+    @classmethod
+    def of(cls, data: Dataset, people: People, situation: Situation, prior: float) -> "History":
+        weights = row_weights(data.contexts, situation, people.offsets, people.context, prior)
+        return cls(data, people, weights)
+
+    @classmethod
+    def whole(cls, data: Dataset) -> "History":
+        """Everyone's history in general, which is what models learn from."""
+        return cls(data, everyone(data), np.ones(len(data.feedback)))
+
+    @cached_property
+    def _opens_cell(self) -> Bools:
+        owner, item = self.people.owners, self.people.item
+        opens = np.ones(len(item), dtype=np.bool_)
+        opens[1:] = (owner[1:] != owner[:-1]) | (item[1:] != item[:-1])
+        return opens
+
+    @cached_property
+    def cell(self) -> Ints:
+        """The cell of each row."""
+        return np.cumsum(self._opens_cell) - 1
+
+    @cached_property
+    def relevance(self) -> Rows:
+        """People x items: the weight of each cell's most relevant row."""
+        first = np.flatnonzero(self._opens_cell)
+        peak = np.maximum.reduceat(self.weights, first)
+        shape = (len(self.people), len(self.data.items))
+        return Rows.of(self.people.owners[first], self.people.item[first], peak, shape)
+
+    def total(self, values: Floats) -> Floats:
+        """Each cell's weighted sum of one number per row."""
+        return totals(self.cell, self.weights * values, len(self.relevance.value))
+
+    def mean(self, values: Floats) -> Floats:
+        return ratio(self.total(values), self.total(np.ones(len(values))))
+
+    def ratings(self) -> Rows:
+        """People x items: each cell's weighted mean rating, as a utility."""
+        return self.relevance.with_values(self.mean(self.data.scale.utility(self.people.value)))
+
+    def taste(self, signal: Signal) -> Rows:
+        """People x items: how strongly the history endorses each item here, from 0 to 1."""
+        cells, values = self.relevance, self.people.value
+        if self.data.kind == "rating" or signal != "graded":
+            return cells.with_values(
+                cells.value * self.mean(endorsement(self.data, values, signal))
+            )
+        # Amounts have long tails and no ceiling: log(1 + amount / the person's mean amount).
+        amounts = self.total(np.maximum(values, 0.0))
+        usual = ratio(cells.sums(amounts), cells.sums(cells.value))
+        return cells.with_values(np.log2(1 + ratio(amounts, usual[cells.row])))
+
+    def spread(self, per_cell: Floats, signal: Signal) -> Floats:
+        """Share one number per cell among its rows, by their part in the cell's taste."""
+        values = self.people.value
+        sized = self.data.kind != "rating" and signal == "graded"
+        parts = np.maximum(values, 0.0) if sized else endorsement(self.data, values, signal)
+        return ratio(per_cell, self.total(parts))[self.cell] * self.weights * parts

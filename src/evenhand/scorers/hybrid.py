@@ -1,0 +1,78 @@
+"""A blend of two scorers. Either may be a blend itself."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+
+from evenhand.core.arrays import Arrays, Floats
+from evenhand.core.dataset import Dataset
+from evenhand.core.options import option
+from evenhand.core.people import People
+from evenhand.scorers.base import SCORERS, Scorer, Situation
+from evenhand.scorers.content import Content
+
+
+@SCORERS.register
+@dataclass(frozen=True)
+class Hybrid(Scorer):
+    """A weighted mean of two scorers' utilities."""
+
+    name: ClassVar[str] = "hybrid"
+
+    first: str = option("auto", "A scorer, in brackets if it has options")
+    second: str = option("auto", "The other; auto is content if items have features, or popular")
+    weight: float = option(0.8, "The first scorer's share", low=0, high=1)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for spec in (self.first, self.second):
+            SCORERS.parse(spec)
+
+    def choose(self, data: Dataset) -> tuple["Hybrid", list[str]]:
+        other = self.second
+        if SCORERS.parse(other).name == "auto":
+            other = "content" if Content().described(data).width else "popular"
+        first, second = (SCORERS.parse(spec).choose(data)[0].spec for spec in (self.first, other))
+        blend = f"Scoring with {self.weight:.0%} {first} and {1 - self.weight:.0%} {second}."
+        return replace(self, first=first, second=second), [blend]
+
+    def learn(self, data: Dataset, seed: int) -> Arrays:
+        return {
+            f"{side}_{name}": array
+            for side, scorer in self._unfitted().items()
+            for name, array in scorer.learn(data, seed).items()
+        }
+
+    def score(self, people: People, situation: Situation) -> Floats:
+        first, second = (part.score(people, situation) for part in self._parts)
+        blend: Floats = self.weight * np.nan_to_num(first)
+        blend += (1 - self.weight) * np.nan_to_num(second)
+        blend[np.isnan(first) & np.isnan(second)] = np.nan
+        return np.minimum(blend, 1.0, out=blend)
+
+    def representations(self, people: People) -> Floats | None:
+        found = [part.representations(people) for part in self._parts]
+        kept = [vectors for vectors in found if vectors is not None]
+        return np.hstack(kept) if kept else None
+
+    def reads(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(table for part in self._parts for table in part.reads()))
+
+    def _unfitted(self) -> dict[str, Scorer]:
+        return {"first": SCORERS.parse(self.first), "second": SCORERS.parse(self.second)}
+
+    @cached_property
+    def _parts(self) -> list[Scorer]:
+        return [
+            scorer.restore(
+                self.data,
+                {
+                    name.removeprefix(f"{side}_"): array
+                    for name, array in self.state.items()
+                    if name.startswith(side)
+                },
+            )
+            for side, scorer in self._unfitted().items()
+        ]

@@ -1,0 +1,136 @@
+"""Item-based neighbourhoods. Only each item's nearest neighbours are kept."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+
+from evenhand.core.arrays import Arrays, Floats, Ints, offsets_of
+from evenhand.core.dataset import Dataset
+from evenhand.core.errors import InputError
+from evenhand.core.kernels import kernel
+from evenhand.core.options import option
+from evenhand.core.people import People
+from evenhand.scorers import machine
+from evenhand.scorers.base import SCORERS, Situation
+from evenhand.scorers.history import SIGNAL, History, Signal
+from evenhand.scorers.linear import Linear
+from evenhand.scorers.ratings import from_utilities, item_means, leaning
+from evenhand.scorers.sparse import Rows, ratio
+from evenhand.scorers.weighting import PRIOR
+
+
+@SCORERS.register
+@dataclass(frozen=True)
+class ItemKnn(Linear):
+    """An item's mean rating, moved by how the person rated the most similar items."""
+
+    name: ClassVar[str] = "item-knn"
+
+    neighbours: int = option(100, "How many similar items each one keeps", low=1, high=10_000)
+    centred: bool = option(True, "Predict ratings. If false, or with none, add up similarities")
+    overlap: float = option(10.0, "Added to a cosine's divisor, against chance likeness", low=0)
+    damping: float = option(0.2, "When centred, the weight of the usual rating", low=0)
+    signal: Signal = option("graded", SIGNAL)
+    prior: float = option(20.0, PRIOR, low=0)
+
+    def learn(self, data: Dataset, seed: int) -> Arrays:
+        history, state = History.whole(data), {}
+        if self._predicts(data):
+            state["means"] = item_means(data)
+            ratings = history.ratings()
+            lean = leaning(data, history.people, state["means"])
+            cells = ratings.with_values(
+                ratings.value - state["means"][ratings.column] - lean[ratings.row]
+            )
+        else:
+            cells = history.taste(self.signal).nonzero()
+        fans, items = cells.transposed, len(data.items)
+        # An item has no more neighbours than its users have other items.
+        reach = fans.sums(np.diff(cells.offsets)[fans.column] - 1.0)
+        slots = offsets_of(np.minimum(reach, min(self.neighbours, items)).astype(np.int64))
+        machine.require(48 * int(slots[-1]), self.name, data, instead="als")
+        lengths = np.sqrt(fans.sums(fans.value**2))
+        kept = Rows(slots, np.zeros(slots[-1], np.int32), np.zeros(slots[-1]), items)
+        work = (np.zeros(items), np.full(items, -1, np.int32), np.empty(items, np.int32))
+        out = (slots, kept.column, kept.value)
+        _keep_nearest(*fans.arrays, *cells.arrays, lengths, self.overlap, *work, *out)
+        # A prediction asks the item's own neighbours; an endorsement passes to those of its item.
+        links = kept.nonzero().transposed if self._predicts(data) else kept.nonzero()
+        return state | links.to_state("links")
+
+    def score(self, people: People, situation: Situation) -> Floats:
+        if not self._predicts(self.data):
+            return super().score(people, situation)
+        history = History.of(self.data, people, situation, self.prior)
+        ratings, weights, means = history.ratings(), history.relevance, self.state["means"]
+        lean = leaning(self.data, people, means, history.weights)
+        above = ratings.value - means[ratings.column] - lean[ratings.row]
+        moved = self.raw(weights.with_values(weights.value * above))
+        scores: Floats = ratio(moved, self.raw(weights) + self.damping) + means + lean[:, None]
+        return np.clip(scores, 0.0, 1.0, out=scores)
+
+    def predict(self, people: People, situation: Situation) -> Floats:
+        if not self._predicts(self.data):
+            raise InputError("The scorer item-knn predicts only from ratings, with centred=true.")
+        return from_utilities(self.data, self.score(people, situation))
+
+    def contributions(self, people: People, situation: Situation, item: int) -> Floats | None:
+        return None if self._predicts(self.data) else super().contributions(people, situation, item)
+
+    def raw(self, taste: Rows) -> Floats:
+        return taste.times(self._links)
+
+    def toward(self, item: int) -> Floats:
+        links = self._links
+        return links.sums(links.value * (links.column == item))
+
+    def _predicts(self, data: Dataset) -> bool:
+        return self.centred and data.kind == "rating"
+
+    @cached_property
+    def _links(self) -> Rows:
+        return Rows.from_state(self.state, "links", len(self.data.items))
+
+
+@kernel
+def _keep_nearest(
+    fan_offsets: Ints,
+    fan: Ints,
+    fan_value: Floats,
+    offsets: Ints,
+    column: Ints,
+    value: Floats,
+    lengths: Floats,
+    overlap: float,
+    dots: Floats,
+    met_by: Ints,
+    met: Ints,
+    slots: Ints,
+    neighbour: Ints,
+    similarity: Floats,
+) -> None:
+    """Fill each item's slots with its highest positive cosines, ties going to the lower id."""
+    for item in range(len(lengths)):
+        count, first, last = 0, slots[item], slots[item + 1] - 1
+        for cell in range(fan_offsets[item], fan_offsets[item + 1]):
+            for own in range(offsets[fan[cell]], offsets[fan[cell] + 1]):
+                other = column[own]
+                if met_by[other] != item:
+                    met_by[other], met[count], dots[other] = item, other, 0.0
+                    count += 1
+                dots[other] += fan_value[cell] * value[own]
+        for other in met[:count]:
+            if other == item or dots[other] < 1e-12:
+                continue
+            cosine = np.rint(1e12 * dots[other] / (lengths[item] * lengths[other] + overlap)) / 1e12
+            slot = last
+            while slot >= first and (
+                cosine > similarity[slot]
+                or (cosine == similarity[slot] and other < neighbour[slot])
+            ):
+                if slot < last:
+                    neighbour[slot + 1], similarity[slot + 1] = neighbour[slot], similarity[slot]
+                neighbour[slot], similarity[slot] = other, cosine
+                slot -= 1

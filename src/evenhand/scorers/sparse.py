@@ -1,0 +1,148 @@
+"""Sparse rows and their products, summed in float64 in a fixed order.
+
+SciPy has the same, but importing it would take longer than answering from a saved model.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from evenhand.core.arrays import Arrays, Floats, Ints, offsets_of, owners_of, take_ragged
+from evenhand.core.kernels import kernel
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """A matrix in compressed sparse rows."""
+
+    offsets: Ints
+    column: Ints
+    value: Floats
+    width: int
+
+    @classmethod
+    def of(cls, row: Ints, column: Ints, value: Floats, shape: tuple[int, int]) -> "Rows":
+        """Build from cells that are sorted by row."""
+        offsets = offsets_of(np.bincount(row, minlength=shape[0]))
+        return cls(offsets, column.astype(np.int32, copy=False), value, shape[1])
+
+    @classmethod
+    def from_state(cls, state: Arrays, name: str, width: int) -> "Rows":
+        return cls(state[f"{name}_offsets"], state[f"{name}_column"], state[f"{name}_value"], width)
+
+    def to_state(self, name: str) -> Arrays:
+        parts = {"offsets": self.offsets, "column": self.column, "value": self.value}
+        return {f"{name}_{part}": array for part, array in parts.items()}
+
+    def to_scipy(self) -> Any:
+        from scipy.sparse import csr_array
+
+        return csr_array((self.value, self.column, self.offsets), shape=(len(self), self.width))
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    @cached_property
+    def row(self) -> Ints:
+        return owners_of(self.offsets)
+
+    @cached_property
+    def transposed(self) -> "Rows":
+        order = np.argsort(self.column, kind="stable")
+        shape = (self.width, len(self))
+        return Rows.of(self.column[order], self.row[order], self.value[order], shape)
+
+    def take(self, rows: Ints) -> "Rows":
+        offsets, cells = take_ragged(self.offsets, rows)
+        return Rows(offsets, self.column[cells], self.value[cells], self.width)
+
+    def with_values(self, value: Floats) -> "Rows":
+        return Rows(self.offsets, self.column, value, self.width)
+
+    def nonzero(self) -> "Rows":
+        kept = np.flatnonzero(self.value)
+        offsets = np.searchsorted(kept, self.offsets)
+        return Rows(offsets, self.column[kept], self.value[kept], self.width)
+
+    def sums(self, values: Floats) -> Floats:
+        """Each row's total of one number per cell."""
+        return totals(self.row, values, len(self))
+
+    def unit(self) -> "Rows":
+        """Each row divided by its length."""
+        lengths = np.sqrt(self.sums(self.value**2))
+        return self.with_values(ratio(self.value, lengths[self.row]))
+
+    def times(self, other: "Rows | Floats") -> Floats:
+        """The matrix product, as a new dense array."""
+        if isinstance(other, Rows):
+            product = np.zeros((len(self), other.width))
+            _times_sparse(*self.arrays, *other.arrays, product)
+        else:
+            product = np.zeros((len(self), other.shape[1]))
+            _times_dense(*self.arrays, read_only(other), product)
+        return product
+
+    def against(self, vectors: Floats) -> Floats:
+        """Vectors x rows: each vector's dot product with each row."""
+        return np.ascontiguousarray(self.times(np.ascontiguousarray(vectors.T)).T)
+
+    @property
+    def arrays(self) -> tuple[Ints, Ints, Floats]:
+        """The offsets, columns and values, as a kernel takes them."""
+        return read_only(self.offsets), read_only(self.column), read_only(self.value)
+
+
+def read_only(array: Any) -> Any:
+    """A view of the type that a memory-mapped array has, so that a kernel compiles only once."""
+    view = np.asarray(array).view()
+    view.flags.writeable = False
+    return view
+
+
+def totals(index: Ints, values: Floats, size: int) -> Floats:
+    """The sum of the values at each index."""
+    return np.bincount(index, values, size).astype(np.float64, copy=False)
+
+
+def ratio(above: Floats, below: Floats, otherwise: float = 0.0) -> Floats:
+    """`above / below`, where `below` is positive."""
+    quotient: Floats = np.divide(above, below, out=np.full(above.shape, otherwise), where=below > 0)
+    return quotient
+
+
+@kernel
+def _times_dense(offsets: Ints, column: Ints, value: Floats, other: Floats, out: Floats) -> None:
+    for row in range(len(offsets) - 1):
+        target, cell, end = out[row], offsets[row], offsets[row + 1]
+        # Four rows at a time, because the loop is bound by loads and stores of the target.
+        while cell + 4 <= end:
+            a, b = other[column[cell]], other[column[cell + 1]]
+            c, d = other[column[cell + 2]], other[column[cell + 3]]
+            p, q, r, s = value[cell], value[cell + 1], value[cell + 2], value[cell + 3]
+            for j in range(len(target)):
+                target[j] += (p * a[j] + q * b[j]) + (r * c[j] + s * d[j])
+            cell += 4
+        for rest in range(cell, end):
+            a, p = other[column[rest]], value[rest]
+            for j in range(len(target)):
+                target[j] += p * a[j]
+
+
+@kernel
+def _times_sparse(
+    offsets: Ints,
+    column: Ints,
+    value: Floats,
+    other_offsets: Ints,
+    other_column: Ints,
+    other_value: Floats,
+    out: Floats,
+) -> None:
+    for row in range(len(offsets) - 1):
+        for cell in range(offsets[row], offsets[row + 1]):
+            middle, weight = column[cell], value[cell]
+            for other in range(other_offsets[middle], other_offsets[middle + 1]):
+                out[row, other_column[other]] += weight * other_value[other]

@@ -1,0 +1,114 @@
+"""How much each row of a history counts in a situation.
+
+Without shrinking, a row counts 1 if the context covers it and 0 if not. With it, the estimate at
+each step of the chain of contexts is (its n rows + prior x the next step's estimate) / (n + prior).
+That is linear in the rows, so it comes down to one weight for each row.
+"""
+
+import numpy as np
+
+from evenhand.core.arrays import Floats, Ints
+from evenhand.core.contexts import UNIVERSAL, Contexts
+from evenhand.core.dataset import Dataset
+from evenhand.core.feedback import Feedback
+from evenhand.core.kernels import kernel
+from evenhand.core.people import People
+from evenhand.scorers.base import Situation
+from evenhand.scorers.sparse import read_only
+
+PRIOR = "How many rows' worth of weight the next wider context has"
+
+
+def row_weights(
+    contexts: Contexts, situation: Situation, offsets: Ints, rows: Ints, prior: float
+) -> Floats:
+    """Weights for the contexts of ragged histories. A person's most relevant rows count 1."""
+    weights = np.ones(len(rows))
+    if situation.context != UNIVERSAL:
+        _weigh(read_only(offsets), *_rule(contexts, situation, rows, prior), weights)
+    return weights
+
+
+def weighted_totals(
+    data: Dataset, people: People, situation: Situation, prior: float, zero: float, least: float
+) -> Floats:
+    """People x items: Σ row weight x (value − zero), over the rows where that exceeds `least`.
+
+    Fitted histories are read where they lie, since copying a long log costs more than adding it up.
+    """
+    rows: People | Feedback = data.feedback
+    if people.fresh.any() or not data.contexts.few:
+        rows, starts, stops = people, people.offsets[:-1], people.offsets[1:]
+    else:
+        starts, stops = data.user_offsets[people.user], data.user_offsets[people.user + 1]
+    totals = np.zeros((len(people), len(data.items)))
+    columns = map(read_only, (starts, stops, rows.item, rows.value))
+    rule = _rule(data.contexts, situation, rows.context, prior)
+    _add_up(*columns, *rule, float(zero), least, totals)  # type: ignore[call-arg]
+    return totals
+
+
+def _rule(
+    contexts: Contexts, situation: Situation, rows: Ints, prior: float
+) -> tuple[Ints, Ints, float, Floats]:
+    """A code for each row, each code's depth, the prior (NaN for none) and room for the steps."""
+    chain = contexts.chain(situation.context)
+    rows, depth = contexts.depth_table(chain, rows)
+    return read_only(rows), depth, prior if situation.shrink else np.nan, np.empty(len(chain))
+
+
+@kernel
+def _steps(codes: Ints, depth: Ints, prior: float, step: Floats) -> None:
+    """Fill `step` with the weight of one person's rows at each depth."""
+    last = len(step) - 1
+    for level in range(last + 1):
+        step[level] = 0.0
+    if last == 0 or np.isnan(prior):
+        step[0] = 1.0
+        return
+    for code in codes:
+        step[np.uint16(depth[np.uint64(code)])] += 1.0
+    covered, left = 0.0, 1.0
+    for level in range(last + 1):
+        covered += step[level]
+        if covered:
+            step[level] = left / (covered + (prior if level < last else 0.0))
+            left *= prior / (covered + prior)
+    # A row also belongs to every step above its own.
+    for level in range(last - 1, -1, -1):
+        step[level] += step[level + 1]
+    for level in range(last, -1, -1):
+        step[level] /= step[0]
+
+
+@kernel
+def _weigh(
+    offsets: Ints, codes: Ints, depth: Ints, prior: float, step: Floats, out: Floats
+) -> None:
+    for person in range(len(offsets) - 1):
+        _steps(codes[offsets[person] : offsets[person + 1]], depth, prior, step)
+        for row in range(offsets[person], offsets[person + 1]):
+            out[row] = step[depth[codes[row]]]
+
+
+@kernel
+def _add_up(
+    starts: Ints,
+    stops: Ints,
+    item: Ints,
+    value: Floats,
+    codes: Ints,
+    depth: Ints,
+    prior: float,
+    step: Floats,
+    zero: float,
+    least: float,
+    out: Floats,
+) -> None:
+    # Unsigned indices spare the test for a negative one.
+    for person in range(len(out)):
+        _steps(codes[starts[person] : stops[person]], depth, prior, step)
+        for row in range(np.uint64(starts[person]), np.uint64(stops[person])):
+            amount = value[row] - zero
+            weight = step[np.uint16(depth[np.uint64(codes[row])])]
+            out[person, np.uint32(item[row])] += weight * (amount if amount > least else 0.0)
