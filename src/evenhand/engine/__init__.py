@@ -1,0 +1,1 @@
+"""The one batched path from groups to lists, in array indices."""

@@ -1,0 +1,103 @@
+"""Build what a strategy sees: eligible items, utilities, weights and fillings."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from evenhand.core.arrays import Bools, Floats, owners_of
+from evenhand.core.errors import InputError
+from evenhand.core.groups import Groups
+from evenhand.core.panel import Panel
+from evenhand.engine.request import Batch, Rules, Seen
+from evenhand.preferences.influence import influences
+from evenhand.preferences.utilities import Preferences
+from evenhand.scorers.base import Scorer
+from evenhand.strategies.fargo import Influence
+from evenhand.strategies.screens import Screen
+
+LARGE_CATALOGUE = 10_000
+MOST_CELLS = 2**28
+"""The most members x items that one group may take: 2 GB of utilities."""
+_SLIGHT = 1e-6
+"""Votes are compared at 9 decimals, so a group whose weights are all below this is scaled up."""
+
+
+def check_size(members: int, items: int) -> None:
+    if members * items > MOST_CELLS:
+        raise InputError(
+            f"A group of {members:,} is too large for a catalogue of {items:,} items. "
+            f"The limit here is {MOST_CELLS // items:,} members."
+        )
+
+
+def screen_for(preferences: Preferences, rules: Rules) -> Screen | None:
+    """The strategy's screen, where the catalogue is large and its scores may be a product."""
+    factorised = type(preferences.scorer).factors is not Scorer.factors
+    large = len(preferences.data.items) >= LARGE_CATALOGUE
+    return rules.strategy.screen(rules.k) if factorised and large else None
+
+
+def plain_panel(preferences: Preferences, batch: Batch, rules: Rules) -> Panel:
+    """Unfilled utilities and equal weights: what measures read, whichever the strategy."""
+    check_size(int(batch.groups.sizes.max()), len(preferences.data.items))
+    return preferences.panel(batch.groups, eligible_items(preferences, batch, rules))
+
+
+def strategy_panel(preferences: Preferences, batch: Batch, rules: Rules, plain: Panel) -> Panel:
+    """The plain panel with the strategy's weights, the filling and the strategy's signal."""
+    panel = replace(plain, weights=seat_weights(preferences, batch, rules))
+    if rules.fill is not None:
+        panel = rules.fill.apply(panel, batch.groups, preferences)
+    return rules.strategy.prepare(panel, batch.groups, preferences)
+
+
+def seat_weights(preferences: Preferences, batch: Batch, rules: Rules) -> Floats:
+    weights = asked_weights(preferences, batch, rules)
+    usable = np.bincount(batch.groups.owners, weights) > 0
+    return weights if usable.all() else np.where(usable[batch.groups.owners], weights, 1.0)
+
+
+def asked_weights(preferences: Preferences, batch: Batch, rules: Rules) -> Floats:
+    """Each seat's weight. Where a group's are all zero or unknown, it gets equal ones instead."""
+    ranker, groups = rules.strategy.ranker, batch.groups
+    if ranker.default_weights == "influence":
+        prior = ranker.prior if isinstance(ranker, Influence) else 0.0
+        weights = influences(preferences, groups, rules.k, prior)
+    elif ranker.default_weights == "activity":
+        weights = preferences.people(groups.members).lengths.astype(np.float64)
+    else:
+        weights = np.ones(len(groups.members))
+    if batch.weights is None or ranker.default_weights == "none":
+        return weights
+    given = ~np.isnan(batch.weights)
+    # Beside a given weight, a member with no record counts as 1 rather than voiding the group's.
+    any_given = np.logical_or.reduceat(given, groups.offsets[:-1])[groups.owners]
+    weights = np.where(given, batch.weights, np.where(any_given & np.isnan(weights), 1.0, weights))
+    largest = np.maximum.reduceat(weights, groups.offsets[:-1])[groups.owners]
+    return weights / np.where((largest > 0) & (largest < _SLIGHT), largest, 1.0)
+
+
+def eligible_items(preferences: Preferences, batch: Batch, rules: Rules) -> Bools:
+    eligible = preferences.data.available(batch.groups.time)
+    if rules.only is not None:
+        eligible &= np.isin(np.arange(eligible.shape[1]), rules.only)
+    if rules.veto is not None:
+        eligible[:, rules.veto] = False
+    if batch.candidates is not None:
+        shortlisted = np.zeros_like(eligible)
+        shortlisted[owners_of(batch.candidates[0]), batch.candidates[1]] = True
+        eligible &= shortlisted
+    drop_seen(eligible, preferences, batch.groups, rules.seen)
+    return eligible
+
+
+def drop_seen(eligible: Bools, preferences: Preferences, groups: Groups, seen: Seen) -> None:
+    if seen == "keep":
+        return
+    seat, item = preferences.seen(groups.members)
+    if seen == "any":
+        eligible[groups.owners[seat], item] = False
+    else:
+        knows = np.zeros((len(groups.members), eligible.shape[1]), dtype=np.bool_)
+        knows[seat, item] = True
+        eligible &= ~np.logical_and.reduceat(knows, groups.offsets[:-1], axis=0)

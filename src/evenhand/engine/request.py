@@ -1,0 +1,42 @@
+"""What is asked: rules that hold for a whole batch, and the groups in it."""
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from evenhand.core.arrays import Floats, Ints, take_ragged
+from evenhand.core.groups import Groups
+from evenhand.preferences.filling import Fill
+from evenhand.strategies.base import Strategy
+
+Seen: TypeAlias = Literal["keep", "any", "all"]
+
+
+@dataclass(frozen=True, eq=False)
+class Rules:
+    strategy: Strategy
+    k: int
+    seen: Seen
+    fill: Fill | None = None
+    only: Ints | None = None
+    veto: Ints | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    groups: Groups
+    weights: Floats | None = None
+    """One for each seat, in place of the strategy's own; NaN leaves that seat's as it is."""
+    candidates: tuple[Ints, Ints] | None = None
+    """Offsets and items: a shortlist of its own for each group."""
+
+    def __len__(self) -> int:
+        return len(self.groups)
+
+    def take(self, groups: Ints) -> "Batch":
+        weights, candidates = self.weights, self.candidates
+        if weights is not None:
+            weights = weights[take_ragged(self.groups.offsets, groups)[1]]
+        if candidates is not None:
+            offsets, positions = take_ragged(candidates[0], groups)
+            candidates = offsets, candidates[1][positions]
+        return Batch(self.groups.take(groups), weights, candidates)

@@ -1,0 +1,119 @@
+"""Run a batch in chunks on a thread pool, so that memory is bounded by the chunk."""
+
+import math
+import os
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+import numpy as np
+
+from evenhand.core.arrays import Ints
+from evenhand.core.errors import InputError
+from evenhand.core.groups import Groups
+from evenhand.core.panel import Slates
+from evenhand.engine.panels import plain_panel, screen_for, strategy_panel
+from evenhand.engine.request import Batch, Rules
+from evenhand.preferences.utilities import Preferences
+
+Result = TypeVar("Result")
+
+CHUNK_CELLS = 2**20
+"""About how many members x items a chunk holds."""
+MOST_THREADS = 256
+_SCREENED_BYTES = 2**24
+_SCREENED_SEATS = 1024
+
+
+def select(
+    preferences: Preferences, batch: Batch, rules: Rules, threads: int | None = None
+) -> Slates:
+    """Every group's list, in the batch's order."""
+
+    def decide(chunk: Batch) -> Slates:
+        plain = plain_panel(preferences, chunk, rules)
+        return rules.strategy.select(strategy_panel(preferences, chunk, rules, plain), rules.k)
+
+    items, left = len(preferences.data.items), np.ones(len(batch), dtype=np.bool_)
+    decided = [(np.empty(0, dtype=np.int64), Slates.empty(0, rules.k))]
+    if (plan := screen_for(preferences, rules)) is not None:
+        from evenhand.engine.screening import screen
+
+        def shortlist(chunk: Batch) -> list[tuple[Ints, Slates]]:
+            attempts = screen(preferences, chunk, rules, plan)
+            return [(f.groups[f.proven], f.slates.take(np.flatnonzero(f.proven))) for f in attempts]
+
+        parts = _screened_chunks(batch.groups, items, thread_count(threads))
+        for places, attempts in _map(shortlist, batch, parts, threads):
+            for proven, lists in attempts:
+                decided.append((places[proven], lists))
+                left[places[proven]] = False
+    places = np.flatnonzero(left)
+    rest = batch if left.all() else batch.take(places)
+    decided += ((places[at], lists) for at, lists in map_chunks(decide, rest, items, threads))
+    return _in_order(decided)
+
+
+def _in_order(decided: list[tuple[Ints, Slates]]) -> Slates:
+    places = np.concatenate([places for places, _ in decided])
+    order = np.empty_like(places)
+    order[places] = np.arange(len(places))
+    items = np.concatenate([lists.items for _, lists in decided], dtype=np.int32)
+    return Slates(items, np.concatenate([lists.scores for _, lists in decided])).take(order)
+
+
+def map_chunks(
+    work: Callable[[Batch], Result], batch: Batch, items: int, threads: int | None = None
+) -> Iterator[tuple[Ints, Result]]:
+    """Yield each chunk's places in the batch, and what `work` made of that chunk."""
+    return _map(work, batch, chunks(batch.groups, items), threads)
+
+
+def _map(
+    work: Callable[[Batch], Result], batch: Batch, parts: list[Ints], threads: int | None
+) -> Iterator[tuple[Ints, Result]]:
+    threads = thread_count(threads)
+    if len(parts) <= 1:
+        yield from ((part, work(batch.take(part))) for part in parts)
+        return
+    from threadpoolctl import threadpool_limits
+
+    pool = ThreadPoolExecutor(threads)
+    try:
+        # The chunks are the parallelism; threads inside BLAS would only compete with them.
+        with threadpool_limits(1, "blas"):
+            yield from pool.map(lambda part: (part, work(batch.take(part))), parts)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def chunks(groups: Groups, items: int) -> list[Ints]:
+    """Cut a batch into runs of groups that are alike in context, and so share their lookups.
+
+    Groups with the same first member come together, while their utilities are in the cache.
+    """
+    if not len(groups):
+        return []
+    # Keys of 16 bits are sorted by radix, several times faster. A clash only costs time.
+    first = groups.members[groups.offsets[:-1]]
+    order = np.lexsort((first.astype(np.uint16), groups.context.astype(np.uint16)))
+    seats, room = np.cumsum(groups.sizes[order]), max(1, CHUNK_CELLS // max(items, 1))
+    cuts = np.unique(np.searchsorted(seats, np.arange(room, seats[-1], room), side="right"))
+    return np.split(order, cuts[cuts > 0])
+
+
+def _screened_chunks(groups: Groups, items: int, threads: int) -> list[Ints]:
+    """Runs of groups that are alike in size. Each group takes a byte for each item."""
+    if not len(groups):
+        return []
+    order = np.lexsort((groups.context, groups.sizes))
+    count = max(len(groups) * items / _SCREENED_BYTES, len(groups.members) / _SCREENED_SEATS)
+    return np.array_split(order, min(len(groups), threads * math.ceil(count / threads)))
+
+
+def thread_count(threads: int | None) -> int:
+    if threads is None:
+        return min(os.cpu_count() or 1, MOST_THREADS)
+    if not 1 <= threads <= MOST_THREADS:
+        raise InputError(f"The number of threads is from 1 to {MOST_THREADS}, not {threads}.")
+    return threads

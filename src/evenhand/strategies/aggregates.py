@@ -1,0 +1,136 @@
+"""Rules that summarise the members' utilities for one item at a time."""
+
+from dataclasses import dataclass, replace
+from typing import ClassVar, Literal
+
+import numpy as np
+
+from evenhand.core.arrays import Bools, Floats, Ints
+from evenhand.core.kernels import kernel
+from evenhand.core.options import option
+from evenhand.core.panel import Panel, Slates
+from evenhand.core.ranking import rounded
+from evenhand.strategies.base import ORDERLY, STRATEGIES, ItemWise, Weighting
+from evenhand.strategies.screens import Rest, Screen, beats
+
+
+@STRATEGIES.register
+@dataclass(frozen=True)
+class Average(ItemWise):
+    """Rank items by the members' mean utility (Masthoff 2004)."""
+
+    name: ClassVar[str] = "average"
+    guarantees: ClassVar[tuple[str, ...]] = ORDERLY
+
+    def values(self, panel: Panel) -> Floats:
+        return panel.mean()
+
+    def screen(self, k: int) -> Screen:
+        return Screen("mean", 3 * k + 30)
+
+
+@STRATEGIES.register
+@dataclass(frozen=True)
+class LeastMisery(ItemWise):
+    """Rank items by their least happy member (Masthoff 2004)."""
+
+    name: ClassVar[str] = "least-misery"
+    guarantees: ClassVar[tuple[str, ...]] = ORDERLY
+    default_weights: ClassVar[Weighting] = "none"
+
+    def values(self, panel: Panel) -> Floats:
+        return panel.minimum()
+
+    def screen(self, k: int) -> Screen:
+        return Screen("min", 3 * k + 8)
+
+
+@STRATEGIES.register
+@dataclass(frozen=True)
+class MostPleasure(ItemWise):
+    """Rank items by their happiest member (Masthoff 2004)."""
+
+    name: ClassVar[str] = "most-pleasure"
+    guarantees: ClassVar[tuple[str, ...]] = ORDERLY
+    default_weights: ClassVar[Weighting] = "none"
+
+    def values(self, panel: Panel) -> Floats:
+        return panel.maximum()
+
+    def screen(self, k: int) -> Screen:
+        def proof(panel: Panel, slates: Slates, rest: Rest) -> Bools:
+            return panel.for_all(beats(slates.scores[panel.owners, -1], rest.ceilings))
+
+        return Screen(proof=proof)
+
+
+@STRATEGIES.register
+@dataclass(frozen=True)
+class Multiplicative(ItemWise):
+    """Rank items by the geometric mean of the members' utilities (Masthoff 2004)."""
+
+    name: ClassVar[str] = "multiplicative"
+    guarantees: ClassVar[tuple[str, ...]] = ORDERLY
+
+    def values(self, panel: Panel) -> Floats:
+        with np.errstate(divide="ignore"):
+            return np.exp(panel.weighted_sum(panel.shares, np.log(panel.utilities)))
+
+    def screen(self, k: int) -> Screen:
+        # A geometric mean is at most the arithmetic one.
+        return Screen("mean", 20 * k + 50)
+
+
+@STRATEGIES.register
+@dataclass(frozen=True)
+class WithoutMisery(ItemWise):
+    """Rank by the mean, leaving out items that anyone puts below a threshold (Masthoff 2004)."""
+
+    name: ClassVar[str] = "without-misery"
+    guarantees: ClassVar[tuple[str, ...]] = ("pareto", "anonymity", "monotonicity")
+    threshold: float = option(0.4, "An item is out if any member's utility is below this", 0, 1)
+
+    def values(self, panel: Panel) -> Floats:
+        return np.where(rounded(panel.minimum()) < rounded(self.threshold), np.nan, panel.mean())
+
+
+@STRATEGIES.register
+@dataclass(frozen=True)
+class Expertise(Average):
+    """Rank by the mean, weighting each member by their number of feedback rows."""
+
+    name: ClassVar[str] = "expertise"
+    default_weights: ClassVar[Weighting] = "activity"
+
+
+@STRATEGIES.register
+@dataclass(frozen=True)
+class Disagreement(ItemWise):
+    """Blend the mean utility with how little the members disagree (Amer-Yahia et al. 2009)."""
+
+    name: ClassVar[str] = "disagreement"
+    guarantees: ClassVar[tuple[str, ...]] = ORDERLY
+    weight: float = option(0.8, "The share of the score that the mean makes up", 0, 1)
+    measure: Literal["pairwise", "variance"] = option(
+        "pairwise", "Disagreement as the mean gap between two members, or as the variance"
+    )
+
+    def values(self, panel: Panel) -> Floats:
+        if self.measure == "variance":
+            agreement = replace(panel, filled=None).consensus(sample=False)
+        else:
+            agreement = 1 - _mean_gaps(panel.table, panel.rows, panel.offsets)
+        return self.weight * panel.mean() + (1 - self.weight) * agreement
+
+
+@kernel
+def _mean_gaps(table: Floats, rows: Ints, offsets: Ints) -> Floats:
+    gaps = np.zeros((len(offsets) - 1, table.shape[1]))
+    for group in range(len(gaps)):
+        gap, size = gaps[group], offsets[group + 1] - offsets[group]
+        for seat in range(offsets[group], offsets[group + 1]):
+            for other in range(offsets[group], seat):
+                one, two, share = table[rows[seat]], table[rows[other]], 2 / (size * (size - 1))
+                for item in range(len(gap)):
+                    gap[item] += share * abs(one[item] - two[item])
+    return gaps

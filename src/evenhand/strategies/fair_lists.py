@@ -1,0 +1,200 @@
+"""Lists that are fair as a whole: each next item makes up for those above it."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar, Literal
+
+import numpy as np
+
+from evenhand.core.arrays import Bools, Floats, Ints
+from evenhand.core.kernels import kernel
+from evenhand.core.options import option
+from evenhand.core.panel import Panel, Slates
+from evenhand.core.ranking import rounded
+from evenhand.strategies.base import ORDERLY, STRATEGIES, Greedy
+from evenhand.strategies.screens import Rest, Screen, beats, holds_favourites
+
+_FUNCTIONS = ("min", "variance", "jain", "min-max")
+
+
+@STRATEGIES.register
+@dataclass(frozen=True)
+class FairLin(Greedy):
+    """Blend the members' mean satisfaction with how evenly it is spread (Xiao et al. 2017)."""
+
+    name: ClassVar[str] = "fair-lin"
+    guarantees: ClassVar[tuple[str, ...]] = ("unanimity", "pareto", "anonymity")
+    lambda_: float = option(0.5, "The share of the gain that mean satisfaction makes up", 0, 1)
+    fairness: Literal["min", "variance", "jain", "min-max"] = option(
+        "min", "Evenness as the least satisfaction, 1 - variance, Jain's index or least over most"
+    )
+
+    def gains(self, panel: Panel, above: Ints, k: int) -> Floats:
+        seats = panel.table, panel.rows, panel.offsets, panel.shares
+        function = _FUNCTIONS.index(self.fairness)
+        return _blend(*seats, panel.totals(above), panel.best_totals(k), self.lambda_, function)
+
+
+@dataclass(frozen=True)
+class Covering(Greedy):
+    """Add the item that completes the due of the most members (Serbos et al. 2017)."""
+
+    m: int = option(1, "How many satisfying items each member is due", 1)
+    fraction: float = option(0.1, "How large the top is; at least one, and ties count", 0, 1)
+
+    @abstractmethod
+    def satisfies(self, panel: Panel) -> Bools:
+        """Seats x items: whether the item counts toward the member's due."""
+
+    def gains(self, panel: Panel, above: Ints, k: int) -> Floats:
+        satisfies = panel.once(self, lambda: self.satisfies(panel))
+        given = (satisfies & panel.mask(above)[panel.owners]).sum(axis=1)
+        return panel.count(satisfies & (given == self.m - 1)[:, None])
+
+    def top_size(self, among: Ints) -> Ints:
+        return np.maximum(np.floor(self.fraction * among + 1e-9), 1).astype(np.int64)
+
+
+@STRATEGIES.register
+@dataclass(frozen=True)
+class FairProp(Covering):
+    """Give as many members as possible an item from their own top tenth (Serbos et al. 2017)."""
+
+    name: ClassVar[str] = "fair-prop"
+    guarantees: ClassVar[tuple[str, ...]] = ("unanimity", "pareto", "anonymity")
+
+    def satisfies(self, panel: Panel) -> Bools:
+        keys = np.where(panel.eligible[panel.owners], rounded(panel.utilities), -np.inf)
+        size = self.top_size(panel.eligible.sum(axis=1))[panel.owners]
+        # One partition at the largest top leaves only that many keys to sort.
+        top = np.partition(keys, -size.max(), axis=1)[:, -size.max() :]
+        cutoff = np.sort(top, axis=1)[np.arange(len(keys)), -size]
+        return np.asarray((keys >= cutoff[:, None]) & panel.known[panel.rows])
+
+
+@STRATEGIES.register
+@dataclass(frozen=True)
+class EnvyFree(Covering):
+    """Give as many members as possible an item that they like the most of all the members."""
+
+    name: ClassVar[str] = "envy-free"
+    guarantees: ClassVar[tuple[str, ...]] = ("anonymity",)
+
+    def satisfies(self, panel: Panel) -> Bools:
+        keys, cutoffs = rounded(panel.utilities), rounded(panel.maximum())
+        sizes = self.top_size(panel.sizes)
+        for group in np.flatnonzero(sizes > 1):
+            members = keys[panel.offsets[group] : panel.offsets[group + 1]]
+            cutoffs[group] = np.partition(members, -sizes[group], axis=0)[-sizes[group]]
+        return np.asarray((keys >= cutoffs[panel.owners]) & panel.known[panel.rows])
+
+
+@STRATEGIES.register
+@dataclass(frozen=True)
+class Gfar(Greedy):
+    """Raise each member's chance of finding something they like, early on (Kaya et al. 2020)."""
+
+    name: ClassVar[str] = "gfar"
+    guarantees: ClassVar[tuple[str, ...]] = ("unanimity", "anonymity")
+    top: int = option(20, "How many of a member's best items have any chance", 2, 10_000)
+
+    def gains(self, panel: Panel, above: Ints, k: int) -> Floats:
+        items = panel.favourites(min(self.top, panel.width))
+        points = (self.top - 1.0 - np.arange(items.shape[1])) * (items >= 0)
+        chances = points / np.maximum(points.sum(axis=1, keepdims=True), 1)
+        listed = panel.mask(above)[panel.owners[:, None], items]
+        unmet = panel.weights * np.prod(1 - chances * listed, axis=1)
+        cells = panel.owners[:, None] * np.int64(panel.width) + np.maximum(items, 0)
+        gains = np.bincount(cells.ravel(), (chances * unmet[:, None]).ravel(), panel.eligible.size)
+        return gains.astype(np.float64, copy=False).reshape(panel.eligible.shape)
+
+    def screen(self, k: int) -> Screen:
+        def proof(panel: Panel, slates: Slates, rest: Rest) -> Bools:
+            # An item in no one's top gains nothing.
+            return holds_favourites(panel, self.top, rest) & beats(slates.scores.min(axis=1), 0)
+
+        return Screen(favourites=self.top, proof=proof)
+
+
+@STRATEGIES.register
+@dataclass(frozen=True)
+class EpFuzzda(Greedy):
+    """Keep each member's share of the list's utility close to their due (Malecek, Peska 2021)."""
+
+    name: ClassVar[str] = "ep-fuzzda"
+    guarantees: ClassVar[tuple[str, ...]] = ORDERLY
+
+    def gains(self, panel: Panel, above: Ints, k: int) -> Floats:
+        sums = panel.once(EpFuzzda, lambda: panel.weighted_sum(np.ones(len(panel.rows))))
+        seats = panel.table, panel.rows, panel.offsets, panel.shares
+        return _due_utility(*seats, panel.totals(above), sums)
+
+    def screen(self, k: int) -> Screen:
+        # No member gains more from an item than its utility.
+        return Screen("sum", 40 * k + 100)
+
+
+@kernel
+def _blend(
+    table: Floats,
+    rows: Ints,
+    offsets: Ints,
+    shares: Floats,
+    totals: Floats,
+    bests: Floats,
+    weight: float,
+    function: int,
+) -> Floats:
+    width = table.shape[1]
+    gains = np.zeros((len(offsets) - 1, width))
+    sums, squares, least, most = np.empty(width), np.empty(width), np.empty(width), np.empty(width)
+    for group in range(len(gains)):
+        gain, members, share_sum = gains[group], 0, 0.0
+        for item in range(width):
+            sums[item], squares[item], least[item], most[item] = 0.0, 0.0, np.inf, 0.0
+        for seat in range(offsets[group], offsets[group + 1]):
+            if bests[seat] > 0:
+                row, total, per_best = table[rows[seat]], totals[seat], 1 / bests[seat]
+                members, share = members + 1, shares[seat]
+                share_sum += share
+                for item in range(width):
+                    satisfaction = (total + row[item]) * per_best
+                    gain[item] += share * satisfaction
+                    sums[item] += satisfaction
+                    squares[item] += satisfaction * satisfaction
+                    least[item] = satisfaction if satisfaction < least[item] else least[item]
+                    most[item] = satisfaction if satisfaction > most[item] else most[item]
+        scale = weight / share_sum if share_sum > 0 else 0.0
+        for item in range(width if members else 0):
+            # Where no one has anything, the two ratios are 0: an empty list is not a fair one.
+            if function == 0:
+                evenness = least[item]
+            elif function == 1:
+                evenness = 1 - squares[item] / members + (sums[item] / members) ** 2
+            elif most[item] == 0:
+                evenness = 0.0
+            elif function == 2:
+                evenness = sums[item] ** 2 / (members * squares[item])
+            else:
+                evenness = least[item] / most[item]
+            gain[item] = scale * gain[item] + (1 - weight) * evenness
+    return gains
+
+
+@kernel
+def _due_utility(
+    table: Floats, rows: Ints, offsets: Ints, shares: Floats, totals: Floats, sums: Floats
+) -> Floats:
+    gains = np.empty(sums.shape)
+    for group in range(len(gains)):
+        gain, added, first, listed = gains[group], sums[group], offsets[group], 0.0
+        for seat in range(first, offsets[group + 1]):
+            listed += totals[seat]
+        for seat in range(first, offsets[group + 1]):
+            row, total, share = table[rows[seat]], totals[seat], shares[seat]
+            for item in range(len(gain)):
+                due = share * (listed + added[item]) - total
+                due = due if due > 0 else 0.0
+                due = due if due < row[item] else row[item]
+                gain[item] = due + (gain[item] if seat > first else 0.0)
+    return gains

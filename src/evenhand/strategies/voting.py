@@ -1,0 +1,150 @@
+"""Rules from social choice, which read the order of a member's utilities rather than their size."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from evenhand.core.arrays import Bools, Floats, Ints
+from evenhand.core.kernels import kernel
+from evenhand.core.options import option
+from evenhand.core.panel import Panel, Slates
+from evenhand.core.ranking import rounded
+from evenhand.strategies.base import ORDERLY, STRATEGIES, Greedy, ItemWise, Weighting
+from evenhand.strategies.screens import Rest, Screen, holds_favourites
+
+
+@STRATEGIES.register
+@dataclass(frozen=True)
+class Approval(ItemWise):
+    """Rank items by how many members put them above a threshold (Masthoff 2004)."""
+
+    name: ClassVar[str] = "approval"
+    guarantees: ClassVar[tuple[str, ...]] = ORDERLY
+    threshold: float = option(0.5, "A member approves of utilities above this", 0, 1)
+
+    def values(self, panel: Panel) -> Floats:
+        return panel.count(rounded(panel.utilities) > rounded(self.threshold))
+
+
+@STRATEGIES.register
+@dataclass(frozen=True)
+class Borda(ItemWise):
+    """Each member gives an item a point for every item below it, and half for every equal one."""
+
+    name: ClassVar[str] = "borda"
+    guarantees: ClassVar[tuple[str, ...]] = ORDERLY
+
+    def values(self, panel: Panel) -> Floats:
+        keys = np.where(panel.eligible[panel.owners], rounded(panel.utilities), np.inf)
+        return panel.weighted_sum(panel.weights, _points(keys, np.argsort(keys, axis=1)))
+
+
+@STRATEGIES.register
+@dataclass(frozen=True)
+class Copeland(ItemWise):
+    """Rank items by their wins minus their losses in majority votes between two items."""
+
+    name: ClassVar[str] = "copeland"
+    guarantees: ClassVar[tuple[str, ...]] = ORDERLY
+    shortlist: int = option(
+        2000, "The work is quadratic, so only this many items, the best on average, compete", 2
+    )
+
+    def values(self, panel: Panel) -> Floats:
+        running = panel.eligible
+        if panel.width > self.shortlist:
+            running = panel.mask(panel.top(panel.mean(), self.shortlist).items)
+        values = np.full(running.shape, np.nan)
+        for group, entrants in enumerate(map(np.flatnonzero, running)):
+            seats = slice(panel.offsets[group], panel.offsets[group + 1])
+            keys = rounded(panel.table[np.ix_(panel.rows[seats], entrants)])
+            values[group, entrants] = _net_wins(keys, panel.shares[seats])
+        return values
+
+    def notices(self, panel: Panel) -> list[str]:
+        eligible = int(panel.eligible.sum(axis=1).max())
+        if eligible <= self.shortlist:
+            return []
+        return [
+            f"copeland compared a shortlist: the {self.shortlist:,} items with the highest mean "
+            f"utility, of {eligible:,}. Raise its shortlist option to compare more."
+        ]
+
+
+@STRATEGIES.register
+@dataclass(frozen=True)
+class Plurality(Greedy):
+    """Take the item that is most members' first choice, remove it, and vote again."""
+
+    name: ClassVar[str] = "plurality"
+    guarantees: ClassVar[tuple[str, ...]] = ("unanimity", "pareto", "anonymity")
+
+    def gains(self, panel: Panel, above: Ints, k: int) -> Floats:
+        running: Bools = (panel.eligible & ~panel.mask(above))[panel.owners]
+        keys = rounded(panel.utilities)
+        first = keys.max(axis=1, where=running, initial=-np.inf, keepdims=True)
+        return panel.count((keys == first) & panel.known[panel.rows])
+
+    def screen(self, k: int) -> Screen:
+        return Screen(proof=_picks_favourites)
+
+
+@STRATEGIES.register
+@dataclass(frozen=True)
+class RoundRobin(Greedy):
+    """Members take turns, in the order given, to pick their favourite of what is left."""
+
+    name: ClassVar[str] = "round-robin"
+    guarantees: ClassVar[tuple[str, ...]] = ("unanimity", "pareto", "monotonicity")
+    default_weights: ClassVar[Weighting] = "none"
+
+    def gains(self, panel: Panel, above: Ints, k: int) -> Floats:
+        picking: Ints = panel.rows[panel.offsets[:-1] + above.shape[1] % panel.sizes]
+        return panel.table[picking]
+
+    def screen(self, k: int) -> Screen:
+        return Screen(proof=_picks_favourites)
+
+
+def _picks_favourites(panel: Panel, slates: Slates, rest: Rest) -> Bools:
+    """With fewer than k items taken, a member's first choice is among their k favourites."""
+    picked_on_merit = rounded(slates.scores.min(axis=1)) > 0
+    return holds_favourites(panel, slates.items.shape[1], rest) & picked_on_merit
+
+
+@kernel
+def _points(keys: Floats, order: Ints) -> Floats:
+    points = np.empty(keys.shape)
+    for seat in range(len(keys)):
+        key, ascending, start = keys[seat], order[seat], 0
+        while start < len(key):
+            stop = start + 1
+            while stop < len(key) and key[ascending[stop]] == key[ascending[start]]:
+                stop += 1
+            for place in range(start, stop):
+                points[seat, ascending[place]] = (start + stop - 1) / 2
+            start = stop
+    return points
+
+
+@kernel
+def _net_wins(keys: Floats, shares: Floats) -> Floats:
+    items = keys.shape[1]
+    wins, margins = np.zeros(items), np.empty(items)
+    for item in range(items):
+        for rival in range(item):
+            margins[rival] = 0.0
+        for seat in range(len(keys)):
+            key, own, share = keys[seat], keys[seat, item], shares[seat]
+            for rival in range(item):
+                margins[rival] += (share if own > key[rival] else 0.0) - (
+                    share if own < key[rival] else 0.0
+                )
+        net = 0
+        for rival in range(item):
+            result = int(margins[rival] > 5e-10) - int(margins[rival] < -5e-10)
+            net += result
+            wins[rival] -= result
+        wins[item] += net
+    return wins

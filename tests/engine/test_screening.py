@@ -1,0 +1,240 @@
+"""A shortlist of a large catalogue gives the answer of the whole catalogue, or is not used."""
+
+from dataclasses import dataclass, replace
+from functools import cache, partial
+
+import numpy as np
+import pytest
+
+import evenhand as eh
+from evenhand.core.availability import Availability
+from evenhand.core.contexts import Contexts, Dimension
+from evenhand.core.dataset import Choices, Dataset
+from evenhand.core.feedback import Feedback, Scale
+from evenhand.core.groups import Groups
+from evenhand.core.ids import Vocabulary
+from evenhand.engine import panels, run
+from evenhand.engine.asking import settle
+from evenhand.engine.request import Batch
+from evenhand.engine.screening import screen
+from evenhand.preferences.tiles import Tastes
+from evenhand.scorers.base import Factors
+from evenhand.scorers.factorised import Factorised
+from evenhand.strategies.aggregates import Average
+
+USERS, ITEMS, RANK = 40, 3000, 6
+SCREENED = [kind.name for kind in eh.STRATEGIES if kind().screen(3)]
+OPTIONS = [
+    *(f"balanced:fairness={alpha}" for alpha in (0, 0.01, 1, 100)),
+    *("gfar:top=2", "fargo:tolerance=3,variance=population"),
+]
+WORLDS = ["gaussian", "long tail", "ties", "near ties", "clipped", "opposed", "tiny"]
+
+
+@dataclass(frozen=True)
+class Planted(Factorised):
+    name = "planted"
+
+    def factors(self, people, situation):
+        return Factors(
+            self.state["users"][people.user], self.state["items"], self.state["relative"]
+        )
+
+
+@cache
+def data():
+    random = np.random.default_rng(0)
+    user = np.repeat(np.arange(USERS), 60)
+    item = (ITEMS * random.random(len(user)) ** 4).astype(int)
+    user, item = np.divmod(np.unique(user * ITEMS + item), ITEMS)
+    ratings, days = random.integers(1, 6, len(user)), random.integers(0, 3, len(user))
+    pairs = Groups.of([random.choice(USERS, 2, replace=False) for _ in range(60)])
+    scheduled = np.arange(0, ITEMS, 3, dtype=np.int32)
+    opens = random.random(len(scheduled)) * 100
+    return Dataset(
+        Vocabulary.of(f"u{n:02}" for n in range(USERS)),
+        Vocabulary.of(f"i{n:04}" for n in range(ITEMS)),
+        Feedback.of(user, item, ratings, days),
+        scale=Scale(1, 5),
+        contexts=Contexts((Dimension.of("day", ["saturday", "sunday"]),)),
+        choices=Choices(pairs, np.arange(60, dtype=np.int32) % 9, np.ones(60), np.ones(60, bool)),
+        availability=Availability(scheduled, opens, opens + 30),
+    )
+
+
+@cache
+def world(name):
+    if name in eh.SCORERS:
+        return eh.fit(data(), f"{name}:factors=4")
+    random = np.random.default_rng(WORLDS.index(name))
+    users, items = random.normal(size=(USERS, RANK)), random.normal(size=(ITEMS, RANK))
+    if name == "long tail":
+        users, items = users + 0.5, (items + 0.5) * random.pareto(2, (ITEMS, 1))
+    elif name == "ties":
+        users, items = users.round(), items.round()
+    elif name == "near ties":
+        # Hundreds of items that float32 cannot tell apart, and 9 decimals can.
+        items = items[random.integers(300, size=ITEMS)] * (1 + 3e-8 * random.random((ITEMS, 1)))
+    elif name == "clipped":
+        users, items = 0.1 + users / 10, 1 + items * random.random((ITEMS, 1))
+    elif name == "opposed":
+        users[1::2], items = -users[::2], items + 1.5
+    elif name == "tiny":
+        users, items = users * 1e-22, items * 1e-21
+    users[0], items[random.random(ITEMS) < 0.1] = 0, 0
+    state = {"users": users, "items": items, "relative": name != "clipped"}
+    return replace(world("als"), preferences=type(world("als").preferences).of(planted(state)))
+
+
+def planted(state):
+    return Planted().restore(data(), state)
+
+
+@pytest.fixture(autouse=True)
+def small_is_large(monkeypatch):
+    monkeypatch.setattr(panels, "LARGE_CATALOGUE", 0)
+
+
+def whole(monkeypatch, work):
+    with monkeypatch.context() as patch:
+        patch.setattr(panels, "LARGE_CATALOGUE", ITEMS + 1)
+        return work()
+
+
+def question(model, strategy, seed):
+    random = np.random.default_rng(seed)
+    members = [random.choice(USERS, size, replace=False) for size in random.integers(1, 7, 24)]
+    times = np.where(random.random(24) < 0.5, np.nan, random.random(24) * 100)
+    groups = Groups.of([[0], [0, 1], [2, 3], *members[3:]], random.integers(0, 3, 24), times)
+    weights = random.choice([np.nan, np.nan, 0, 0.2, 3], len(groups.members)) if seed % 2 else None
+    preferences, rules, _ = settle(
+        model.preferences,
+        strategy=strategy,
+        k=int(random.choice([1, 3, 5])),
+        seen=str(random.choice(["keep", "any", "all"])),
+        veto=[data().items[item] for item in random.choice(ITEMS, 200)],
+    )
+    return preferences, Batch(groups, weights), rules
+
+
+def assert_same(screened, dense):
+    np.testing.assert_array_equal(screened.items, dense.items)
+    np.testing.assert_allclose(screened.scores, dense.scores, rtol=0, atol=1e-12)
+
+
+@pytest.mark.parametrize("strategy", SCREENED + OPTIONS)
+@pytest.mark.parametrize("name", [*WORLDS, "als", "svd"])
+def test_screened_lists_are_those_of_the_whole_catalogue(name, strategy, monkeypatch):
+    asked = question(world(name), strategy, seed=len(name) + len(strategy))
+    assert_same(run.select(*asked, 1), whole(monkeypatch, lambda: run.select(*asked, 1)))
+
+
+@pytest.mark.parametrize("strategy", SCREENED + OPTIONS)
+def test_a_proof_tells_right_lists_from_wrong_ones(strategy, monkeypatch):
+    """With far too few finalists many lists are wrong. None of those may pass."""
+    passed = 0
+    for seed, name in enumerate(WORLDS):
+        *_, rules = asked = question(world(name), strategy, seed)
+        dense = whole(monkeypatch, lambda: run.select(*asked, 1))  # noqa: B023
+        plan = rules.strategy.screen(rules.k)
+        for finals in screen(*asked, replace(plan, finalists=min(plan.finalists, 2), favourites=0)):
+            sure, groups = finals.proven, finals.groups[finals.proven]
+            np.testing.assert_array_equal(finals.slates.items[sure], dense.items[groups])
+            np.testing.assert_allclose(finals.slates.scores[sure], dense.scores[groups], atol=1e-12)
+            passed += sure.sum()
+    assert passed > 20
+
+
+@pytest.mark.parametrize("strategy", ["least-misery", "fargo", "gfar", "balanced", "ep-fuzzda"])
+def test_most_groups_are_proven_without_reading_a_long_tail(strategy):
+    preferences, rules, _ = settle(world("long tail").preferences, strategy=strategy, k=3)
+    batch = Batch(Groups.of(np.arange(1, 37).reshape(-1, 3)))
+    attempts = list(screen(preferences, batch, rules, rules.strategy.screen(3)))
+    assert sum(finals.proven.sum() for finals in attempts) >= 10
+    assert attempts[0].share_read < 0.8
+
+
+@pytest.mark.parametrize("name", WORLDS)
+@pytest.mark.parametrize("least", [False, True])
+def test_no_item_left_out_is_above_the_bounds(name, least):
+    preferences, batch, rules = question(world(name), "average", seed=2)
+    plain = panels.plain_panel(preferences, batch, rules)
+    tastes = Tastes.of(preferences, batch.groups)
+    short = tastes.shortlist(plain.eligible, None if least else plain.shares, 9, 4)
+    rest = plain.eligible & ~plain.mask(short.columns)
+    assert ((plain.minimum() if least else plain.mean()) <= short.limits[:, None])[rest].all()
+    assert (plain.utilities <= short.ceilings[:, None])[rest[plain.owners]].all()
+    assert not (plain.mask(short.columns) & ~plain.eligible).any()
+    columns = short.columns[plain.owners]
+    np.testing.assert_allclose(short.table * (columns >= 0), plain.pick(columns), atol=1e-13)
+
+
+@pytest.mark.parametrize("name", [*WORLDS, "als", "svd"])
+@pytest.mark.parametrize("strategy", ["balanced", "least-misery", "gfar", "fargo"])
+@pytest.mark.parametrize(
+    "asked",
+    [
+        {"at": 50.0, "context": {"day": "sunday"}, "weights": {"u07": 3}},
+        {"guests": {"gil": {"i0003": 5, "i0010": 1}, "hal": {}}, "fill": "constant"},
+        {"only": ["i2999", "i1000", "i0500"], "veto": ["i1000"]},
+        {"only": []},
+    ],
+)
+def test_a_decision_and_its_reasons_are_unchanged(name, strategy, asked, monkeypatch):
+    def decide():
+        decision = world(name).recommend(["u00", "u07", "u12"], strategy=strategy, **asked)
+        return decision.to_dict(), np.array(decision.case.ranks).tolist()
+
+    assert decide() == whole(monkeypatch, decide)
+
+
+def test_a_plain_recommendation_never_scores_the_whole_catalogue():
+    decision = world("long tail").recommend(["u03", "u04"])
+    assert len(decision.to_dict()["items"]) == 5
+    assert "plain" not in vars(decision.case)
+    assert decision.case.plain.width == ITEMS
+
+
+def test_threads_chunks_and_own_shortlists_change_nothing(monkeypatch):
+    preferences, batch, rules = question(world("gaussian"), "balanced", seed=1)
+    candidates = np.arange(25) * 50, np.random.default_rng(0).integers(ITEMS, size=1200)
+    for asked in (batch, replace(batch, candidates=candidates)):
+        expected = whole(monkeypatch, lambda: run.select(preferences, asked, rules, 1))  # noqa: B023
+        monkeypatch.setattr(run, "_SCREENED_SEATS", 10)
+        assert_same(run.select(preferences, asked, rules, 2), expected)
+
+
+def test_a_rule_derived_from_another_does_not_inherit_its_proof():
+    class Renamed(Average):
+        name = "renamed"
+
+    class Contrary(Average):
+        def values(self, panel):
+            return 1 - panel.mean()
+
+    assert Renamed().screen(3) is not None
+    assert Contrary().screen(3) is None
+
+
+@pytest.mark.parametrize("strategy", ["average", "balanced", "most-pleasure", "gfar"])
+@pytest.mark.parametrize("kind", ["blank people", "blank items", "huge", "lopsided", "faint"])
+@pytest.mark.parametrize("relative", [False, True])
+def test_factors_at_the_edges_of_float32_change_nothing(kind, relative, strategy, monkeypatch):
+    random = np.random.default_rng(0)
+    users, items = random.normal(size=(USERS, RANK)), random.normal(size=(ITEMS, RANK)) / 20
+    if kind == "blank people":
+        users[::3] = np.nan
+    elif kind == "blank items":
+        items[::7] = np.nan
+    elif kind == "huge":
+        users, items = users * 1e25, items * 1e25
+    elif kind == "lopsided":
+        users, items = users * 1e-50, items * 1e30
+    else:
+        users[::2] *= 2e-8
+    scorer = planted({"users": users, "items": items, "relative": relative})
+    model = replace(world("als"), preferences=type(world("als").preferences).of(scorer))
+    preferences, batch, rules = question(model, strategy, seed=0)
+    for only in (None, np.arange(4), np.arange(70)):
+        select = partial(run.select, preferences, batch, replace(rules, only=only), 1)
+        assert_same(select(), whole(monkeypatch, select))
