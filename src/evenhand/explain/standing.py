@@ -1,0 +1,98 @@
+"""Where the listed items stand with each member, and how far that can be taken at its word."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from evenhand.core.arrays import Bools, Ints
+from evenhand.core.feedback import Scale
+from evenhand.engine.case import Case
+from evenhand.explain.wording.strategies import Say, rule_of
+from evenhand.preferences.utilities import by_context
+from evenhand.scorers.base import Scorer
+from evenhand.scorers.given import Given
+from evenhand.strategies.aggregates import Average
+from evenhand.strategies.base import Strategy
+from evenhand.strategies.fargo import ConsensusAverage
+from evenhand.strategies.skyline import Skyline
+
+
+@dataclass(frozen=True, eq=False)
+class Standing:
+    """Ranks are among the eligible items, from 1, by place on the list and then by member.
+
+    A rank lies past the last item unless the utility is the member's own and puts the item above
+    some other, so that nothing is claimed for a blank, a newcomer or someone indifferent.
+    """
+
+    best_rank: list[list[int]]
+    """The rank if the item comes first among those that it ties with."""
+    worst_rank: list[list[int]]
+    eligible: int
+
+    @classmethod
+    def of(cls, case: Case) -> "Standing":
+        (best, worst), eligible = case.ranks, int(case.eligible.sum())
+        own = ~stand_ins(case, case.listed)
+        ranks = np.where(own & (worst < eligible), [best, worst], eligible + 1)
+        return cls(ranks[0].T.tolist(), ranks[1].T.tolist(), eligible)
+
+
+def stand_ins(case: Case, items: Ints) -> Bools:
+    """Members x these items: which utilities stand in for a blank, or for a newcomer's taste."""
+    return estimated(case, items) | ~case.has_history[:, None]
+
+
+def assumed(case: Case, items: Ints) -> Bools:
+    """Members x these items: which are not the member's own, being unknown, filled or stand-ins."""
+    return np.asarray(~case.plain.known[case.plain.rows[:, None], items] | stand_ins(case, items))
+
+
+def estimated(case: Case, items: Ints) -> Bools:
+    """Members x these items: which utilities stand in for a blank."""
+    preferences, groups = case.preferences, case.batch.groups
+    marks = np.zeros((len(case.names), len(items)), dtype=np.bool_)
+    if type(preferences.scorer).estimated is Scorer.estimated:
+        return marks
+    for context, seats in by_context(preferences.contexts_used(groups)):
+        people = preferences.people(groups.members[seats])
+        blanks = preferences.scorer.estimated(people, preferences.situation(context))
+        if blanks is not None:
+            marks[seats] = blanks[:, items]
+    return marks
+
+
+def quoted_scale(case: Case) -> Scale | None:
+    """The rating scale, where utilities are the members' own ratings and are best said as such."""
+    own = isinstance(case.preferences.scorer, Given) and case.data.kind == "rating"
+    return case.data.scale if own else None
+
+
+def in_effect(case: Case) -> Strategy:
+    """The strategy to describe. One that is named for its source of weights may be without it."""
+    strategy, given = case.rules.strategy, case.batch.weights
+    name = strategy.ranker.name
+    overruled = given is not None and not case.carried and not np.isnan(given).any()
+    plain = {
+        "learned": name == "learned" and case.panel.signal is None,
+        **dict.fromkeys(("sdaa", "siaa"), not case.carried),
+        **dict.fromkeys(("influence", "expertise", "fargo"), overruled),
+    }
+    if not plain.get(name):
+        return strategy
+    ranker = ConsensusAverage() if name == "fargo" else Average()
+    return replace(strategy, rank=ranker.name) if isinstance(strategy, Skyline) else ranker
+
+
+def say_of(case: Case) -> Say:
+    """It goes by the question and the ledger, never by anyone's taste."""
+    given = case.batch.weights
+    if given is None or case.rules.strategy.ranker.default_weights == "none":
+        return "rule"
+    if case.carried:
+        return "past"
+    return "rule" if (given == given[0]).all() else "given"
+
+
+def stated_rule(case: Case) -> str:
+    return rule_of(in_effect(case), len(case.names), say_of(case))

@@ -1,0 +1,89 @@
+"""The rule that made the list, and the item's numbers under it (after Barile et al. 2024)."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from evenhand.core.arrays import Bools
+from evenhand.core.ranking import rounded
+from evenhand.engine.case import Case
+from evenhand.explain.base import (
+    EXPLAINERS,
+    Explainer,
+    Finding,
+    Kind,
+    by_member,
+    number,
+    place_of,
+    those,
+)
+from evenhand.explain.standing import assumed, in_effect, quoted_scale, stated_rule
+from evenhand.explain.trials import ranked_panel
+from evenhand.strategies.equal_shares import EqualShares
+from evenhand.strategies.fair_lists import Covering, Gfar
+from evenhand.strategies.voting import Approval, Plurality, RoundRobin
+
+
+@EXPLAINERS.register
+@dataclass(frozen=True)
+class ByStrategy(Explainer):
+    """The rule that made the list and, in detail, the members and numbers behind the item."""
+
+    name: ClassVar[str] = "strategy"
+    kind: ClassVar[Kind] = "exact"
+
+    def explain_basic(self, case: Case, item: int, seed: int) -> Finding:
+        strategy, place = case.rules.strategy, place_of(case, item) or 0
+        return Finding({"strategy": strategy.spec, "rule": stated_rule(case), "place": place + 1})
+
+    def explain(self, case: Case, item: int, seed: int) -> Finding:
+        panel, ranker, k = ranked_panel(case), case.rules.strategy.ranker, case.rules.k
+        place, scale = place_of(case, item) or 0, quoted_scale(case)
+        utilities, best = panel.table[panel.rows, item], panel.best_totals(k)
+        per_best = np.divide(1, best, out=np.zeros_like(best), where=best > 0)
+        served = by_member(case, panel.totals(case.listed[None, : place + 1]) * per_best)
+        guessed = panel.once("assumed", lambda: assumed(case, case.listed))
+        evidence = self.explain_basic(case, item, seed).evidence | {
+            "ranker": in_effect(case).ranker.name,
+            "k": k,
+            "score": number(case.slates.scores[0, place]),
+            "mean": number(utilities @ panel.shares),
+            "utilities": by_member(case, utilities),
+            "assumed": those(case, guessed[:, place]),
+            "weights": by_member(case, panel.weights),
+            "relative": by_member(case, utilities * per_best),
+            "satisfaction": {name: served[name] for name in those(case, best > 0)},
+            "scale": [scale.low, scale.high] if scale else [0, 1],
+        }
+        if isinstance(threshold := ranker.settings().get("threshold"), float):
+            evidence["threshold"] = threshold
+        if (backers := _backers(case, item, place)) is not None:
+            evidence["backers"] = those(case, backers & (panel.weights > 0))
+        return Finding(evidence)
+
+
+def _backers(case: Case, item: int, place: int) -> Bools | None:
+    """For rules that count members, the ones who counted for this item."""
+    panel, ranker, above = ranked_panel(case), case.rules.strategy.ranker, case.listed[:place]
+    counted: Bools
+    match ranker:
+        case Approval():
+            counted = rounded(panel.table[panel.rows, item]) > rounded(ranker.threshold)
+        case Plurality():
+            keys, left = rounded(panel.utilities), panel.eligible[0] & ~panel.mask(above[None])[0]
+            counted = (keys[:, item] == keys[:, left].max(axis=1)) & panel.known[panel.rows, item]
+        case RoundRobin():
+            counted = np.arange(len(panel.rows)) == place % len(panel.rows)
+        case Covering():
+            satisfies = panel.once(ranker, lambda: ranker.satisfies(panel))
+            counted = satisfies[:, item] & (satisfies[:, above].sum(axis=1) == ranker.m - 1)
+        case Gfar():
+            # The last of a member's top N is given no chance.
+            chanced = panel.favourites(min(ranker.top, panel.width))[:, : ranker.top - 1]
+            counted = np.asarray((chanced == item).any(axis=1))
+        case EqualShares():
+            counted = np.asarray((panel.favourites(case.rules.k) == item).any(axis=1))
+        case _:
+            return None
+    return counted

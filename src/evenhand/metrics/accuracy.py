@@ -1,0 +1,100 @@
+"""Coupled measures: lists judged by held-out group choices, or by members' held-out likes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from evenhand.core.arrays import Floats
+from evenhand.metrics.base import METRICS, Metric
+from evenhand.metrics.outcome import Hits, Outcome, discounts, ratio
+
+
+def _hits(outcome: Outcome) -> Hits:
+    if outcome.hits is None:
+        raise TypeError("This measure needs an outcome with held-out data.")
+    return outcome.hits
+
+
+@METRICS.register
+@dataclass(frozen=True)
+class Recall(Metric):
+    """The share of held-out choices, or of a member's held-out likes, that are listed (eq. 2.2)."""
+
+    name, about, coupled = "recall", "accuracy", True
+
+    def values(self, outcome: Outcome) -> Floats:
+        hits = _hits(outcome)
+        return ratio(hits.found @ np.ones(outcome.k), hits.relevant)
+
+
+@METRICS.register
+@dataclass(frozen=True)
+class Ndcg(Metric):
+    """Held-out hits, worth less further down the list, against the best possible list."""
+
+    name, about, coupled = "ndcg", "accuracy", True
+
+    def values(self, outcome: Outcome) -> Floats:
+        hits, worth = _hits(outcome), discounts(outcome.k)
+        ideal = np.append(0, np.cumsum(worth))[np.minimum(hits.relevant, outcome.k)]
+        return ratio(hits.found @ worth, ideal)
+
+
+class OfLikes(Metric):
+    """With one choice for the whole group, these would only repeat recall and nDCG."""
+
+    coupled = True
+
+    def applies(self, outcome: Outcome) -> bool:
+        return outcome.hits is not None and outcome.hits.chosen is None
+
+
+@METRICS.register
+@dataclass(frozen=True)
+class MinNdcg(OfLikes):
+    """The nDCG of the member whose held-out likes the list serves worst."""
+
+    name = "min-ndcg"
+
+    def values(self, outcome: Outcome) -> Floats:
+        return outcome.group_minimum(Ndcg().values(outcome))
+
+
+@METRICS.register
+@dataclass(frozen=True)
+class ZeroRecall(OfLikes):
+    """The share of members who find none of their held-out likes on the list."""
+
+    name, better = "zero-recall", "lower"
+
+    def values(self, outcome: Outcome) -> Floats:
+        hits = _hits(outcome)
+        return np.where(hits.relevant > 0, 1 - hits.found.max(axis=1), np.nan)
+
+
+@METRICS.register
+@dataclass(frozen=True)
+class FirstHit(OfLikes):
+    """How early each member finds a held-out like: 1 / log2(1 + rank), or 0 without one."""
+
+    name = "first-hit"
+
+    def values(self, outcome: Outcome) -> Floats:
+        hits = _hits(outcome)
+        return np.where(hits.relevant > 0, (hits.found * discounts(outcome.k)).max(axis=1), np.nan)
+
+
+@METRICS.register
+@dataclass(frozen=True)
+class LostToZeros(Metric):
+    """The share of choices that were missed and that some member had no utility for (Table 4.2)."""
+
+    name, better, about, coupled = "lost-to-zeros", "lower", "diagnosis", True
+
+    def applies(self, outcome: Outcome) -> bool:
+        return outcome.hits is not None and outcome.hits.chosen is not None
+
+    def values(self, outcome: Outcome) -> Floats:
+        panel, chosen = outcome.panel, np.asarray(_hits(outcome).chosen)
+        zeros = outcome.group_sum(1.0 * (panel.table[panel.rows, chosen[panel.owners]] <= 0))
+        return (1 - Recall().values(outcome)) * (zeros > 0)
