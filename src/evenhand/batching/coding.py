@@ -1,0 +1,114 @@
+"""Turn a table of requests into groups. A bad request gets its error and spoils no other."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from evenhand.core import calendar
+from evenhand.core.arrays import offsets_of
+from evenhand.core.contexts import Contexts
+from evenhand.core.dataset import Dataset
+from evenhand.core.errors import InputError, quoted
+from evenhand.core.groups import Groups
+from evenhand.engine.panels import check_size
+
+# Seconds up to the year 9999; anything else is left to the calendar to refuse.
+_LATEST = 253_402_128_000
+
+
+def coded(
+    requests: pl.DataFrame, data: Dataset, users: pl.Enum, context: Mapping[str, str], time: float
+) -> tuple[Groups, pl.Series]:
+    """The good requests as groups, and every request's error or null.
+
+    A request's own context cells win over `context`, and both over what its time implies.
+    """
+    members, member_errors = _members(requests["members"], data, users)
+    times, time_errors = _times(requests, data.contexts, time)
+    contexts, context_errors = _contexts(requests, data.contexts, context, times)
+    errors = member_errors.fill_null(time_errors).fill_null(context_errors)
+    good = errors.is_null()
+    groups = Groups(
+        offsets_of(members.filter(good).list.len().to_numpy()),
+        members.filter(good).explode().drop_nulls().cast(pl.Int32).to_numpy(writable=True),
+        contexts.filter(good).to_numpy(writable=True),
+        times.filter(good).fill_null(np.nan).to_numpy(writable=True),
+    )
+    return groups, errors
+
+
+def _members(written: pl.Series, data: Dataset, users: pl.Enum) -> tuple[pl.Series, pl.Series]:
+    name = pl.element().str.strip_chars()
+    names = written.fill_null("").str.split("|").list.eval(name.filter(name != ""))
+    user = pl.element().cast(users, strict=False).to_physical().cast(pl.Int32)
+    members = names.list.eval(user).list.unique(maintain_order=True)
+    unknown = names.list.eval(pl.element().filter(user.is_null())).list.first()
+
+    def known(stranger: str | None) -> None:
+        if stranger is not None:
+            hint = " Put | between members." if {",", ";"} & set(stranger) else ""
+            raise InputError(f"{data.name} has no user {quoted(stranger)}.{hint}")
+
+    def sized(size: int) -> None:
+        if size == 0:
+            raise InputError("The group has no members.")
+        check_size(size, len(data.items))
+
+    errors = _tried(known, [unknown], pl.Null())[1]
+    return members, errors.fill_null(_tried(sized, [members.list.len()], pl.Null())[1])
+
+
+def _times(requests: pl.DataFrame, contexts: Contexts, time: float) -> tuple[pl.Series, pl.Series]:
+    written = requests.get_column("timestamp", default=_nulls(len(requests)))
+    seconds = written.cast(pl.Float64, strict=False)
+    plain = seconds.is_between(0, _LATEST).fill_null(False)
+
+    def read(text: str | None) -> float | None:
+        return None if text is None else calendar.moment(text, contexts).timestamp()
+
+    others, errors = _tried(read, [written.set(plain, None)], pl.Float64())
+    return seconds.zip_with(plain, others).fill_null(time).fill_nan(None), errors
+
+
+def _contexts(
+    requests: pl.DataFrame, contexts: Contexts, context: Mapping[str, str], times: pl.Series
+) -> tuple[pl.Series, pl.Series]:
+    local = (times * 1000).cast(pl.Int64).cast(pl.Datetime("ms", "UTC"))
+    local = local.dt.convert_time_zone(contexts.timezone)
+    minute = (local.dt.hour().cast(pl.Int64) * 60 + local.dt.minute()).fill_null(0)
+    moments = [local.dt.weekday() - 1, pl.Series(calendar.slots_of(minute.to_numpy()))]
+    names = [dimension.name for dimension in contexts.dimensions if dimension.name in requests]
+
+    def encode(day: int | None, slot: int, *cells: str | None) -> int:
+        implied = {} if day is None else calendar.implied(day, slot, contexts)
+        own = {name: cell for name, cell in zip(names, cells, strict=True) if cell is not None}
+        return contexts.encode({**implied, **context, **own})
+
+    return _tried(encode, [*moments, *(requests[name] for name in names)], pl.Int64())
+
+
+def _tried(
+    function: Callable[..., Any], columns: Iterable[pl.Series], dtype: pl.DataType
+) -> tuple[pl.Series, pl.Series]:
+    """Each row's value and error, from one call for each distinct row."""
+
+    def attempt(row: tuple[Any, ...]) -> tuple[Any, str | None]:
+        try:
+            return function(*row), None
+        except InputError as error:
+            return None, str(error)
+
+    rows = pl.DataFrame({str(n): column for n, column in enumerate(columns)})
+    distinct = rows.unique()
+    schema = {"value": dtype, "error": pl.String()}
+    outcomes = pl.DataFrame([attempt(row) for row in distinct.rows()], schema, orient="row")
+    joined = rows.join(
+        distinct.hstack(outcomes), rows.columns, "left", nulls_equal=True, maintain_order="left"
+    )
+    return joined["value"], joined["error"]
+
+
+def _nulls(count: int) -> pl.Series:
+    return pl.repeat(None, count, dtype=pl.String, eager=True)

@@ -1,0 +1,1 @@
+"""The fitted model and its decisions, in users' own ids."""
