@@ -1,0 +1,199 @@
+"""`mitigate`: what a method gains and costs on held-out data, and the means to put it to use."""
+
+import json
+import math
+import shlex
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Unpack
+
+import numpy as np
+
+from evenhand.auditing.bench import Bench, Setup
+from evenhand.auditing.mitigation.base import MITIGATIONS, Change, Method, Trial
+from evenhand.auditing.mitigation.tilt import marked
+from evenhand.auditing.mitigation.weights import MemberWeights
+from evenhand.core.arrays import Floats
+from evenhand.core.dataset import Dataset
+from evenhand.core.errors import InputError
+from evenhand.core.segments import divisions_of
+from evenhand.data.source import TableLike
+from evenhand.engine.asking import Guests, Id, Moment, Settings, ask, settle, situation
+from evenhand.evaluation.intervals import json_number
+from evenhand.recommender.model import Model, fit
+from evenhand.report import Cell, Table
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_TOO_SMALL = 0.005
+"""A change from less than this is not given as a percentage."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Mitigation:
+    method: Method
+    trial: Trial
+    bench: Bench
+
+    @property
+    def changes(self) -> dict[str, Change]:
+        """Before and after on held-out data, by measure: first the aim, then the costs."""
+        return {change.measure: change for change in self.trial.changes}
+
+    @property
+    def helped(self) -> bool:
+        """Whether its aim moved the right way on held-out data."""
+        return bool(self.trial.changes) and self.trial.changes[0].helped
+
+    @property
+    def description(self) -> str:
+        """What was done, and a warning if it did not work."""
+        if self.helped:
+            return self.trial.description
+        return f"{self.trial.description} On held-out data this does not help."
+
+    @property
+    def usage(self) -> str:
+        """How to carry it into recommendations from the command line."""
+        if self.trial.scorer is not None:
+            spec = shlex.quote(self.trial.scorer.spec)
+            return f"To use it, give --scorer {spec} to fit, recommend, batch or serve."
+        lists = "To use it on a table of groups, add --rerank GROUPS -o OUT."
+        if isinstance(self.method, MemberWeights) and self._weighs_equally:
+            return f"{lists} With -o OUT alone, you get each person's --weight for recommend."
+        return lists
+
+    @cached_property
+    def model(self) -> Model:
+        """Fitted on all the data."""
+        bench = self.bench
+        return fit(bench.data, self.trial.scorer or bench.preferences.scorer, bench.seed)
+
+    def weights(
+        self,
+        members: Iterable[Id],
+        *,
+        context: Mapping[str, str] | None = None,
+        at: Moment | None = None,
+        guests: Guests | None = None,
+    ) -> dict[str, float]:
+        """For `model.recommend(members, weights=...)`: the strategy's own, times the fitted one."""
+        factors, users = self._factors, self.model.data.users
+        question = {"context": context, "at": at, "guests": guests, **self.bench.settings}
+        case, _ = ask(self.model.preferences, members, **question)  # type: ignore[arg-type]
+        return {
+            name: float(weight * (factors[users.find(name)] if name in users else 1.0))
+            for name, weight in zip(case.names, case.panel.weights, strict=True)
+        }
+
+    def weight_table(self) -> "pl.DataFrame":
+        """Every `user` with their `weight`, to give to `recommend` or the service."""
+        import polars as pl
+
+        if not self._weighs_equally:
+            raise InputError(
+                f"{self.bench.rules.strategy.ranker.name} sets members' weights itself, and a "
+                "table would replace them. Use --rerank GROUPS, or the strategy balanced."
+            )
+        return pl.DataFrame({"user": self.model.data.users.ids, "weight": self._factors})
+
+    @cached_property
+    def _factors(self) -> Floats:
+        if not isinstance(self.method, MemberWeights):
+            raise InputError(f"The mitigation {self.method.name} fits no lasting member weights.")
+        inside = marked(self.trial.targets["users"], self.model.preferences)[0]
+        return np.where(inside, self.trial.fitted["weight"], 1.0)
+
+    @property
+    def _weighs_equally(self) -> bool:
+        return self.bench.rules.strategy.ranker.default_weights in ("equal", "none")
+
+    def rerank(
+        self,
+        groups: TableLike,
+        *,
+        context: Mapping[str, str] | None = None,
+        at: Moment | None = None,
+        encoding: str | None = None,
+        date_order: str | None = None,
+    ) -> "pl.DataFrame":
+        """What `evenhand.batch` gives for a table of groups, with the mitigation applied."""
+        import polars as pl
+
+        from evenhand.batching import batch
+        from evenhand.batching.coding import coded
+        from evenhand.data.requests import read_requests
+
+        data, bench = self.model.data, self.bench
+        requests = read_requests(groups, data.contexts, encoding=encoding, date_order=date_order)
+        _, time = situation(data, context, at)
+        given = data.contexts.decode(data.contexts.encode(context or {}))
+        asked, _ = coded(requests, data, pl.Enum(data.users.ids), given, time)
+        preferences, rules, _ = settle(self.model.preferences, **bench.settings)
+        strategy = rules.strategy
+        if len(asked):
+            strategy = self.method.strategy(self.trial, preferences, rules, asked, bench.threads)
+        settings: Settings = {**bench.settings, "strategy": strategy}
+        return batch(
+            self.model, requests, context=context, at=at, threads=bench.threads, **settings
+        )
+
+    def table(self) -> Table:
+        def row(change: Change) -> list[str | Cell]:
+            before, after = change.before, change.after
+            if math.isnan(after - before):
+                return [change.measure, "too little data", "", "", ""]
+            share = ""
+            if abs(before) > _TOO_SMALL:
+                times = abs(after / before)
+                share = f"{times - 1:+z.1%}" if times < 2 else f"{times:.1f} times"
+            interval = f"{change.low:+z.3f} to {change.high:+z.3f}" * (change.low <= change.high)
+            moved = Cell(f"{after - before:+z.3f}", interval)
+            return [change.measure, f"{before:.3f}", f"{after:.3f}", moved, share]
+
+        headers = ["Measure", "Before", "After", "Change", "Change in size"]
+        return Table(headers, [row(change) for change in self.trial.changes])
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "method": self.method.spec,
+            "description": self.description,
+            "helped": self.helped,
+            "usage": self.usage,
+            "segments": {side: target.segment for side, target in self.trial.targets.items()},
+            "fitted": {name: json_number(value) for name, value in self.trial.fitted.items()},
+            "changes": [change.to_dict() for change in self.trial.changes],
+        }
+
+    def to_json(self) -> str:
+        return json.dumps(self.to_dict(), indent=2, allow_nan=False)
+
+    def to_frame(self) -> "pl.DataFrame":
+        import polars as pl
+
+        schema = {"measure": str} | dict.fromkeys(("before", "after", "low", "high"), float)
+        return pl.DataFrame(self.to_dict()["changes"], schema)
+
+    def __repr__(self) -> str:
+        lines = (f"{c.measure}: {c.before:.3f} -> {c.after:.3f}" for c in self.trial.changes)
+        return "\n".join([self.description, *lines])
+
+
+def mitigate(
+    data: Dataset, method: str | Method, by: str | Iterable[str] = (), **setup: Unpack[Setup]
+) -> Mitigation:
+    """Try a way to close a gap, and measure its gain and its cost on held-out data.
+
+    `method` is "weights", "cp", "calibrated" or "fair-mf", with options as in "cp:share=0.1".
+    `by` and `setup` are as for `audit`.
+    """
+    if not isinstance(data, Dataset):
+        raise InputError("mitigate takes a data set. Read the file or frame first, with read(...).")
+    method, asked = MITIGATIONS.parse(method), list(divisions_of(data, by))
+    return tried(method, Bench.of(data, **setup), asked)
+
+
+def tried(method: Method, bench: Bench, by: Iterable[str]) -> Mitigation:
+    return Mitigation(method, method.trial(bench, divisions_of(bench.train, by)), bench)

@@ -1,0 +1,180 @@
+"""`audit`: fit once, measure every person and item once, then shuffle the labels."""
+
+import numbers
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Unpack
+
+import numpy as np
+
+from evenhand.auditing.bench import Bench, Setup
+from evenhand.auditing.findings import MEASURES, Finding
+from evenhand.auditing.means import Means
+from evenhand.auditing.minorities import Minorities
+from evenhand.auditing.mitigation import MITIGATIONS, Method, tried
+from evenhand.auditing.outside import Outside
+from evenhand.auditing.predicting import Predictor
+from evenhand.auditing.process import Process
+from evenhand.auditing.providers import Exposure
+from evenhand.auditing.result import Audit
+from evenhand.auditing.shuffling import find
+from evenhand.auditing.statistic import Statistic
+from evenhand.core.dataset import Dataset
+from evenhand.core.errors import InputError, quoted
+from evenhand.core.segments import Segments, divisions_of, long_tail
+from evenhand.core.words import counted
+from evenhand.data.source import TableLike
+from evenhand.data.table import Conventions
+from evenhand.engine.asking import DEFAULT_K, LONGEST_LIST
+from evenhand.evaluation.protocol import checked_seed
+
+FEWEST_SHUFFLES, MOST_SHUFFLES = 100, 100_000
+
+
+def audit(
+    data: Dataset,
+    by: str | Iterable[str],
+    *,
+    predictions: TableLike | None = None,
+    shuffles: int = 1000,
+    mitigate: str | Method | None = None,
+    columns: Mapping[str, str] | None = None,
+    conventions: Conventions | None = None,
+    **setup: Unpack[Setup],
+) -> Audit:
+    """Find which segments are served worse, and whether chance could explain it.
+
+    - `by`: an attribute ("gender"), a cut ("age<25"), an intersection ("gender & age<25") or a
+      behaviour ("activity", "mainstream", "popularity"); or a list of them.
+    - `predictions`: another system's user, item, rating and prediction, as a file or a frame, to
+      audit in place of a model. `data` then only supplies the attributes. `columns` maps its
+      roles to unusual headers.
+    - `mitigate`: also try "weights", "cp", "calibrated" or "fair-mf"; see `evenhand.mitigate`.
+    - `setup`: `scorer`, `split` or `test`, `groups`, `seed`, `threads`, and the settings of a
+      recommendation, such as `strategy` and `k`.
+    """
+    if not isinstance(data, Dataset):
+        raise InputError("audit takes a data set. Read the file or frame first: audit(read(...)).")
+    if not isinstance(shuffles, numbers.Integral) or not (
+        FEWEST_SHUFFLES <= int(shuffles) <= MOST_SHUFFLES
+    ):
+        raise InputError(
+            f"The number of shuffles is from {FEWEST_SHUFFLES} to {MOST_SHUFFLES:,}, "
+            f"not {quoted(shuffles)}."
+        )
+    # Before any fitting, so that a misspelt attribute is refused at once.
+    divisions = divisions_of(data, by)
+    if not divisions:
+        raise InputError("Say whom to compare, as in --by gender, --by 'age<25' or --by activity.")
+    method = None if mitigate is None else MITIGATIONS.parse(mitigate)
+    if predictions is None:
+        return _of_model(Bench.of(data, **setup), list(divisions), shuffles, method)
+    needless = [name for name, value in {**setup, "mitigate": method}.items() if value is not None]
+    if needless := [name for name in needless if name not in ("k", "seed", "threads")]:
+        raise InputError(f"--predictions fits no model, so --{needless[0]} cannot apply.")
+    outside = Outside.read(predictions, data, columns, conventions)
+    k, seed = setup.get("k", DEFAULT_K), checked_seed(setup.get("seed", 0))
+    return _of_predictions(data, outside, list(divisions.values()), shuffles, k, seed)
+
+
+def _of_model(bench: Bench, by: list[str], shuffles: int, method: Method | None) -> Audit:
+    train, rules = bench.train, bench.rules
+    divisions = list(divisions_of(train, by).values())
+    # Before the mitigation, which opens the attribute that it is asked to go by.
+    process = Process.of(bench, divisions)
+    mitigation = None if method is None else tried(method, bench, by)
+    of_users = any(divided.side == "users" for divided in divisions)
+    predictor = Predictor.of(bench) if of_users and train.kind == "rating" else None
+    items = len(train.items)
+    exposure = Exposure.of(bench.together.slates.items, bench.likes.pairs % items, items)
+    statistics = {
+        "users": statistics_of_users(bench, predictor) if of_users else [],
+        "items": exposure.statistics(),
+    }
+    description = bench.description
+    if of_users:
+        description += f" {_predicted_by(bench, predictor)}"
+    return Audit(
+        bench.data,
+        divisions,
+        [_discreet(finding) for finding in find(divisions, statistics, shuffles, bench.seed)],
+        exposure.summary(long_tail(train)),
+        description=f"{_listed_by(bench)} {description}",
+        settings={
+            "scorer": bench.preferences.scorer.spec,
+            "predictor": predictor and predictor.scorer.spec,
+            "strategy": rules.strategy.spec,
+            "k": rules.k,
+            "groups": "real" if bench.real_groups is not None else bench.drawing.spec,
+            "seen": rules.seen,
+            "fill": rules.fill and rules.fill.spec,
+            "shuffles": int(shuffles),
+            "seed": bench.seed,
+        },
+        notices=(*bench.notices, *_notices(divisions)),
+        process=process,
+        mitigation=mitigation,
+    )
+
+
+def _listed_by(bench: Bench) -> str:
+    count, rules = len(bench.groups), bench.rules
+    kind = "of the data's own" if bench.real_groups is not None else bench.drawing.name
+    return (
+        f"The lists of {rules.k} come from {bench.preferences.scorer.spec}, with the strategy "
+        f"{rules.strategy.spec} for {counted(count, f'{kind} group')}."
+    )
+
+
+def _predicted_by(bench: Bench, predictor: Predictor | None) -> str:
+    scorer = bench.preferences.scorer
+    if predictor is None:
+        return "The data has no ratings, so there are no rating errors."
+    if predictor.scorer is scorer:
+        return f"Ratings are predicted by {scorer.spec}."
+    return f"Ratings are predicted by {predictor.scorer.spec}, since {scorer.name} only ranks."
+
+
+def _discreet(finding: Finding) -> Finding:
+    """A figure for a handful of people would tell what the model makes of each of them."""
+    personal = finding.verdict == "too-few" and MEASURES[finding.measure].family != "providers"
+    return replace(finding, value=np.nan) if personal else finding
+
+
+def statistics_of_users(bench: Bench, predictor: Predictor | None) -> list[Statistic]:
+    alone, groups, together = bench.alone.members, bench.groups, bench.together.members
+    sets = [names for names in (("ndcg", "recall"), ("miscalibration",)) if names[0] in alone]
+    return [
+        *(predictor.held_out().statistics() if predictor else ()),
+        *(Means.of(bench.people, {name: alone[name] for name in names}) for names in sets),
+        *(Minorities((f"minority-{m}",), groups, together[m]) for m in ("satisfaction", "ndcg")),
+        *([predictor.group_parity()] if predictor else ()),
+    ]
+
+
+def _of_predictions(
+    data: Dataset, outside: Outside, divisions: list[Segments], shuffles: int, k: int, seed: int
+) -> Audit:
+    if not isinstance(k, numbers.Integral) or not 1 <= int(k) <= LONGEST_LIST:
+        raise InputError(f"k is a whole number from 1 to {LONGEST_LIST:,}, not {quoted(k)}.")
+    rows, exposure = outside.rows, outside.exposure(k)
+    divisions = [d.take(outside.users if d.side == "users" else outside.items) for d in divisions]
+    by_side = {"users": [*rows.statistics(), outside.ranking(k)], "items": exposure.statistics()}
+    return Audit(
+        data,
+        divisions,
+        find(divisions, by_side, shuffles, seed),
+        exposure.summary(np.append(long_tail(data), True)[outside.items]),
+        description=(
+            f"Another system's {len(rows.user):,} predictions for {len(np.unique(rows.user)):,} "
+            f"users. A person's list is the {k} of their rows with the highest predictions. "
+            "Nothing is measured inside groups."
+        ),
+        settings={"k": int(k), "shuffles": int(shuffles), "seed": int(seed)},
+        notices=_notices(divisions),
+        reading=outside.notices,
+    )
+
+
+def _notices(divisions: list[Segments]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(notice for divided in divisions for notice in divided.notices))

@@ -1,0 +1,194 @@
+"""Tell gaps from noise by shuffling labels among people. Outcomes stay fixed: nothing is refitted.
+
+Every finding is tested on the same shuffles against the most extreme of the findings (Westfall and
+Young's step-down maximum). So the smallest corrected p-value is 1 / (shuffles + 1), however many
+findings there are, and measures that move together are not charged twice.
+"""
+
+import zlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from evenhand.auditing.findings import FEWEST, MEASURES, Finding
+from evenhand.auditing.statistic import Observed, Statistic
+from evenhand.core.arrays import Bools, Floats, Ints
+from evenhand.core.segments import UNKNOWN, Segments
+
+SIGNIFICANT = 0.05
+_MOST_CELLS = 2**18
+_FEWEST_AT_ONCE = 16
+_NOISE = 1e-9
+_NORMAL_99 = 2.576
+
+
+@dataclass(frozen=True, eq=False)
+class _Trial:
+    finding: Finding
+    surprise: Floats | None
+    """How unusual the true labelling is, then each shuffled one. None with too few people."""
+
+
+def find(
+    divisions: Sequence[Segments],
+    statistics: Mapping[str, Sequence[Statistic]],
+    shuffles: int,
+    seed: int,
+    fewest: Mapping[str, int] = FEWEST,
+) -> list[Finding]:
+    """One finding for each segment and each measure of its side, "users" or "items"."""
+    trials: list[_Trial] = []
+    for divided in divisions:
+        # A segment is compared with the other known units, and the unknown with all who are known.
+        sets = [(divided.classes, divided.known)]
+        if not divided.known.all():
+            sets.append(({UNKNOWN: ~divided.known}, np.ones(divided.size, dtype=np.bool_)))
+        for number, (classes, pool) in enumerate(sets):
+            key = [seed, zlib.crc32(ascii(divided.attribute).encode()), number]
+            narrowed = [statistic.among(pool) for statistic in statistics[divided.side]]
+            trials += _trials(divided, classes, narrowed, shuffles, key, fewest[divided.side])
+    tested = [trial.surprise for trial in trials if trial.surprise is not None]
+    corrected = iter(step_down(np.array(tested)) if tested else ())
+    findings = []
+    for trial in trials:
+        finding = trial.finding
+        if trial.surprise is not None:
+            p = float(next(corrected))
+            finding = replace(
+                finding, p=p, verdict="disparity" if p < SIGNIFICANT else "within-chance"
+            )
+        findings.append(finding)
+    return findings
+
+
+def step_down(surprises: Floats) -> Floats:
+    """Corrected p-values from findings x labellings, the true labelling first."""
+    order = np.argsort(surprises[:, 0], kind="stable")
+    most = np.maximum.accumulate(surprises[order], axis=0)
+    shares = (most >= surprises[order, :1] - _NOISE).mean(axis=1)
+    corrected = np.empty(len(order))
+    corrected[order] = np.maximum.accumulate(shares[::-1])[::-1]
+    return corrected
+
+
+def surprise(value: Floats, level: Floats, spread: Floats, folded: bool) -> Floats:
+    """How unusual each labelling is: by its rank, and between equal ranks by its standard score.
+
+    Ranks are fair to skewed measures, such as exposure, which cannot fall far below its mean. But
+    every finding has a first rank, so among many findings only the scores can tell those apart.
+
+    Both are taken as measured and allowing for the amount of data, and the less unusual counts. A
+    segment with few ratings has noisier means than shuffled segments of its size, and that alone
+    must not make a disparity.
+    """
+    relative = value / level
+    both = [_standard(value), _standard((relative - np.nanmean(relative)) / spread)]
+    rank = np.max([_ranks(scores, folded) for scores in both], axis=0)
+    score = np.min(both if folded else np.abs(both), axis=0)
+    # Shrunk to a normal tail, or a heavy-tailed measure would have every shuffle's top score.
+    score *= _NORMAL_99 / max(np.quantile(score, 0.99), _NORMAL_99)
+    return np.asarray(np.arctan(score) / np.pi - rank)
+
+
+def _ranks(scores: Floats, folded: bool) -> Ints:
+    """How many are at least as high or, if that is fewer and a gap has a sign, at least as low."""
+    ordered = np.sort(scores)
+    above = len(scores) - np.searchsorted(ordered, scores - _NOISE)
+    return above if folded else np.minimum(above, np.searchsorted(ordered, scores + _NOISE))
+
+
+def _standard(values: Floats) -> Floats:
+    had, scores = ~np.isnan(values), np.zeros(len(values))
+    if (deviation := values[had].std()) > _NOISE:
+        scores[had] = (values[had] - values[had].mean()) / deviation
+    return scores
+
+
+def _trials(
+    divided: Segments,
+    classes: Mapping[str, Bools],
+    statistics: list[Statistic],
+    shuffles: int,
+    key: list[int],
+    fewest: int,
+) -> list[_Trial]:
+    if not classes:
+        return []
+    members = np.array(list(classes.values()))
+    labels = [members[:, statistic.units] for statistic in statistics]
+    compared = [
+        [statistic.compared(inside) for inside in sides]
+        for statistic, sides in zip(statistics, labels, strict=True)
+    ]
+    enough = np.array(compared).reshape(-1, len(members), 2).min(axis=2) >= fewest
+    draws = _shuffled(statistics, labels, enough, shuffles, np.random.default_rng(key))
+    trials = []
+    for segment, name in enumerate(classes):
+        for which, statistic in enumerate(statistics):
+            inside, counts = labels[which][segment], compared[which][segment]
+            drawn = np.full((3, len(statistic.measures), 1), np.nan)
+            observed = [Observed()] * len(statistic.measures)
+            if min(counts):
+                drawn = statistic.draw(1.0 * inside[:, None])
+            if enough[which, segment]:
+                drawn = np.concatenate([drawn, *draws[which, segment]], axis=2)
+                observed = statistic.observe(inside, np.random.default_rng([*key, which]))
+            for row, (measure, seen) in enumerate(zip(statistic.measures, observed, strict=True)):
+                value, level, spread = drawn[:, row]
+                chance, scores = (np.nan, np.nan), None
+                if enough[which, segment] and not np.isnan(value[1:]).all():
+                    chance = tuple(np.nanquantile(value[1:], [0.025, 0.975]).tolist())
+                    scores = surprise(value, level, spread, MEASURES[measure].folded)
+                finding = Finding(
+                    divided.attribute,
+                    measure,
+                    name,
+                    float(value[0]),
+                    chance=chance,
+                    p=np.nan,
+                    verdict="too-few",
+                    compared=counts,
+                    **{part: float(figure) for part, figure in vars(seen).items()},
+                )
+                trials.append(_Trial(finding, scores))
+    return trials
+
+
+def _shuffled(
+    statistics: list[Statistic],
+    labels: list[Bools],
+    wanted: Bools,
+    shuffles: int,
+    random: np.random.Generator,
+) -> dict[tuple[int, int], list[Floats]]:
+    """Batches of draws for each wanted statistic and segment.
+
+    A shuffle is one random order of everyone. Each statistic deals its own units' labels, sorted,
+    down that order, so its segments keep their sizes and statistics see nearly the same shuffle.
+    """
+    draws: dict[tuple[int, int], list[Floats]] = {}
+    active = np.flatnonzero(wanted.any(axis=1)).tolist()
+    if not active:
+        return draws
+    everyone = np.unique(np.concatenate([statistics[which].units for which in active]))
+    places, dealt = {}, {}
+    for which in active:
+        places[which] = np.full(len(everyone), -1)
+        units = statistics[which].units
+        places[which][np.searchsorted(everyone, units)] = np.arange(len(units))
+        dealt[which] = labels[which][:, np.lexsort(labels[which])]
+    step = max(_FEWEST_AT_ONCE, _MOST_CELLS // len(everyone))
+    for start in range(0, shuffles, step):
+        batch = np.arange(min(step, shuffles - start))[:, None]
+        orders = random.permuted(np.tile(np.arange(len(everyone)), (len(batch), 1)), axis=1)
+        for which in active:
+            order = orders
+            if len(statistics[which].units) < len(everyone):
+                order = places[which][orders]
+                order = order[order >= 0].reshape(len(batch), -1)
+            for segment in np.flatnonzero(wanted[which]).tolist():
+                inside = np.zeros(order.shape[::-1])
+                inside[order[:, dealt[which][segment]], batch] = 1.0
+                draws.setdefault((which, segment), []).append(statistics[which].draw(inside))
+    return draws

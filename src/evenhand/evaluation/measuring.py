@@ -1,0 +1,105 @@
+"""The work on one chunk of cases: every strategy's lists, and every measure of them."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import TypeAlias
+
+import numpy as np
+
+from evenhand.core.arrays import Floats, Ints
+from evenhand.core.errors import InputError
+from evenhand.core.panel import Panel, Slates
+from evenhand.engine.panels import plain_panel, strategy_panel
+from evenhand.engine.request import Batch, Rules
+from evenhand.evaluation.ties import place_chances
+from evenhand.metrics import Genres, Hits, Metric, Outcome
+from evenhand.metrics.calibration import genre_mixes
+from evenhand.preferences.influence import influences
+from evenhand.preferences.utilities import Preferences
+
+
+@dataclass(frozen=True, eq=False)
+class Trials(Batch):
+    """The groups to recommend to."""
+
+    chosen: Ints | None = None
+    """The held-out item that each group chose; None for sampled groups."""
+
+    def take(self, groups: Ints) -> "Trials":
+        part, chosen = super().take(groups), None if self.chosen is None else self.chosen[groups]
+        return Trials(part.groups, part.weights, part.candidates, chosen)
+
+
+@dataclass(frozen=True, eq=False)
+class Likes:
+    """Each user's held-out likes."""
+
+    pairs: Ints
+    """Sorted and distinct: user x the number of items + item."""
+    counts: Ints
+
+    def hits(self, users: Ints, lists: Ints, items: int) -> Hits:
+        wanted = users.astype(np.int64)[:, None] * items + lists
+        found = np.append(self.pairs, -1)[np.searchsorted(self.pairs, wanted)] == wanted
+        return Hits((found & (lists >= 0)).astype(np.float64), self.counts[users])
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    runs: tuple[Rules, ...]
+    """One for each strategy and k. They agree on which items are eligible."""
+    metrics: tuple[Metric, ...]
+    likes: Likes | None
+
+
+Measured: TypeAlias = list[dict[str, Floats]]
+"""For each run, each measure that applies, with one value for each case."""
+
+
+def measure(preferences: Preferences, cases: Trials, plan: Plan) -> Measured:
+    plain, groups = plain_panel(preferences, cases, plan.runs[0]), cases.groups
+    mixes = preferences.shared.get("genres", partial(genre_mixes, preferences.data))
+    genres = None if mixes is None else Genres(mixes[0], mixes[1][groups.members])
+    influence = {k: influences(preferences, groups, k) for k in {run.k for run in plan.runs}}
+    measured = []
+    for rules in plan.runs:
+        panel = strategy_panel(preferences, cases, rules, plain)
+        slates = rules.strategy.select(panel, rules.k)
+        _check(slates, plain, rules)
+        hits = _hits(cases, plan.likes, rules, panel, slates)
+        outcome = Outcome(plain, slates, rules.k, hits, influence[rules.k], genres)
+        measured.append({m.name: m.by_group(outcome) for m in plan.metrics if m.applies(outcome)})
+    return measured
+
+
+def measure_each(shared: tuple[Preferences, Plan], chunks: list[Trials]) -> list[Measured]:
+    """What a worker in a cluster does with one piece."""
+    return [measure(shared[0], chunk, shared[1]) for chunk in chunks]
+
+
+def _hits(
+    cases: Trials, likes: Likes | None, rules: Rules, panel: Panel, slates: Slates
+) -> Hits | None:
+    if cases.chosen is None:
+        lists = slates.items[panel.owners]
+        return None if likes is None else likes.hits(cases.groups.members, lists, panel.width)
+    if cases.candidates is None:
+        found: Floats = (slates.items == cases.chosen[:, None]).astype(np.float64)
+    else:
+        found = place_chances(rules.strategy, panel, slates, cases.chosen)
+    return Hits(found, np.ones(len(cases), dtype=np.int64), cases.chosen)
+
+
+def _check(slates: Slates, plain: Panel, rules: Rules) -> None:
+    """A strategy of the user's own must not score well by breaking the rules."""
+    items = slates.items
+    if items.shape == (len(plain), rules.k):
+        ordered = np.sort(items, axis=1)
+        repeats = (ordered[:, 1:] == ordered[:, :-1]) & (ordered[:, 1:] >= 0)
+        allowed = np.take_along_axis(plain.eligible, items, axis=1) | (items < 0)
+        if allowed.all() and not repeats.any():
+            return
+    raise InputError(
+        f"{type(rules.strategy).__name__}.select must give each group k places, holding distinct "
+        "eligible items and then -1. Build the lists with panel.top, or subclass ItemWise."
+    )

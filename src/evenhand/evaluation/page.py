@@ -1,0 +1,207 @@
+"""The report: the answer in words first, then the evidence, then how to get it again."""
+
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from evenhand.evaluation import curves, provenance, tables
+from evenhand.evaluation.answer import percent
+from evenhand.evaluation.scores import Progress
+from evenhand.report import Cell, Code, Details, Facts, Figure, Notes, Page, Section, Text, Tiles
+from evenhand.report.blocks import Block
+from evenhand.report.page import versions
+from evenhand.strategies.learned.lesson import MOST_TOLD
+
+if TYPE_CHECKING:
+    from altair import TopLevelMixin
+
+    from evenhand.evaluation.result import Evaluation
+
+GENERATED = "The data is generated, so this shows that the code works, not that a method is better."
+_COLUMNS = 6
+_MOST_POINTS = 12
+
+
+def page(evaluation: "Evaluation", options: Sequence[str], progress: Progress | None) -> Page:
+    sections = [
+        summary(evaluation),
+        _frontier(evaluation),
+        _agreement(evaluation),
+        _curves(evaluation, progress),
+        _lessons(evaluation),
+        _measures(evaluation),
+        _slices(evaluation),
+        Section("Explanations", tables.explainers(evaluation)),
+        _reproduction(evaluation, options),
+    ]
+    return Page(
+        f"Which strategy for {evaluation.data.name}?",
+        evaluation.description,
+        [section for section in sections if section.blocks],
+    )
+
+
+def summary(evaluation: "Evaluation") -> Section:
+    answer, goal = evaluation.answer, evaluation.goal
+    lead, *rest = answer.sentences
+    blocks: list[Block] = [Text(lead, "lead")]
+    if answer.strategy is not None:
+        tiles = {"Strategy": Cell(answer.strategy, f"of {len(evaluation.strategies)} compared")}
+        for about, name in (("Accuracy", goal.accuracy), ("Fairness", goal.fairness)):
+            tiles[f"{about}: {name}"] = tables.cell(evaluation.estimate(answer.strategy, name))
+        tiles["Cases"] = Cell(f"{evaluation.cases:,}", f"lists of {answer.k}")
+        blocks.append(Tiles(tiles))
+    blocks.append(Notes(rest))
+    if others := [each for each in evaluation.answers.values() if each != answer]:
+        blocks.append(Notes([f"k = {each.k}: {each.sentences[0]}" for each in others]))
+    small_print = [_meaning(evaluation, name) for name in goal.measures]
+    small_print += [*evaluation.notices, *[GENERATED] * evaluation.data.generated]
+    blocks += [Text(line, "note") for line in small_print]
+    return Section("The answer", blocks)
+
+
+def _meaning(evaluation: "Evaluation", name: str) -> str:
+    metric = evaluation.scores.metrics[name]
+    said, basis = metric.summary(), "held-out data" if metric.coupled else "predicted utilities"
+    return f"{name}: {said[:1].lower()}{said[1:].rstrip('.')}, judged by {basis}."
+
+
+def _frontier(evaluation: "Evaluation") -> Section:
+    from evenhand.evaluation import plots
+
+    goal, metrics = evaluation.goal, evaluation.scores.metrics
+    shown = evaluation.leading(_MOST_POINTS)
+    results = [r for r in evaluation.results if r.k == evaluation.k and r.strategy in shown]
+    points = {r.strategy: (r.metrics[goal.accuracy], r.metrics[goal.fairness]) for r in results}
+    points = {label: at for label, at in points.items() if not math.isnan(at[0].mean + at[1].mean)}
+    if not points:
+        return Section("", [])
+    charts: list[TopLevelMixin] = [
+        plots.frontier(evaluation.answer, points, metrics[goal.fairness])
+    ]
+    caption = (
+        f"Means at k = {evaluation.k} with 95% intervals. Up and to the right is better. The "
+        f"green band is within {percent(goal.max_loss)} of the best {goal.accuracy}."
+    )
+    if len(points) > 1:
+        gaps = {
+            metrics[name]: {result.strategy: result.differences[name] for result in results[1:]}
+            for name in goal.measures
+        }
+        charts.append(plots.differences(gaps, evaluation.baseline))
+        caption += (
+            " Every strategy met the same groups, so a paired difference can be clear where two "
+            "intervals overlap: green is better, orange worse, and grey within chance. Each "
+            "colour judges one pair alone; the answer also allows for how many pairs there are."
+        )
+    if len(shown) < len(evaluation.strategies):
+        caption += f" These are the leading {len(shown)} strategies; the tables below have all."
+    return Section("Accuracy against fairness", [Figure(charts, caption)])
+
+
+def _lessons(evaluation: "Evaluation") -> Section:
+    blocks: list[Block] = [*tables.lessons(evaluation, MOST_TOLD)]
+    if blocks:
+        blocks.append(Details("Every signal", tables.lessons(evaluation)))
+    return Section("How these groups decide", blocks)
+
+
+def _agreement(evaluation: "Evaluation") -> Section:
+    from evenhand.evaluation import plots
+
+    title, agreement = "Which fairness measure?", evaluation.agreement
+    if agreement is None or len(agreement.measures) < 2:
+        needs = "Comparing measures takes three strategies and two measures that tell them apart."
+        return Section(title, [Text(needs, "muted")])
+    caption = (
+        f"Kendall's tau between the orders in which two measures put the "
+        f"{len(evaluation.strategies)} strategies at k = {evaluation.k}: 1 is the same order from "
+        "fairest to least fair, and -1 the reverse. Orders are of the means, close or not."
+    )
+    return Section(
+        title, [Notes(agreement.sentences), Figure([plots.heat_map(agreement)], caption)]
+    )
+
+
+def _measures(evaluation: "Evaluation") -> Section:
+    metrics = evaluation.scores.metrics
+
+    def pages(k: int, coupled: bool) -> list[list[str]]:
+        measured = evaluation.scores.values[evaluation.baseline, k]
+        names = [name for name in metrics if name in measured and metrics[name].coupled == coupled]
+        size = math.ceil(len(names) / math.ceil(len(names) / _COLUMNS)) if names else 1
+        return [names[start : start + size] for start in range(0, len(names), size)]
+
+    def at(k: int) -> list[Block]:
+        blocks: list[Block] = []
+        for coupled, lead in (
+            (True, "Coupled: lists judged by what was held out."),
+            (False, "Decoupled: lists judged by predicted utilities, as if those were true."),
+        ):
+            parts = [tables.means(evaluation, k, names) for names in pages(k, coupled)]
+            blocks += [Text(lead, "heading"), *parts[:1]] * bool(parts)
+            blocks += [Details("More of these measures", parts[1:])] * (len(parts) > 1)
+        gaps = [tables.differences(evaluation, k, n) for n in (*pages(k, True), *pages(k, False))]
+        if len(evaluation.strategies) > 1:
+            blocks.append(Details(f"Paired differences from {evaluation.baseline}", gaps))
+        return blocks
+
+    meanings = Facts({name: metric.summary() for name, metric in metrics.items()})
+    return Section(
+        "Every measure",
+        [
+            Text(f"Means at k = {evaluation.k} with 95% intervals; the best is in bold.", "muted"),
+            *at(evaluation.k),
+            *(Details(f"The same at k = {k}", at(k)) for k in evaluation.ks if k != evaluation.k),
+            Details("What each measure means", [meanings]),
+        ],
+    )
+
+
+def _curves(evaluation: "Evaluation", progress: Progress | None) -> Section:
+    from evenhand.evaluation import plots
+
+    def figure(swept: curves.Curves, along: str, caption: str) -> Figure:
+        metrics = [evaluation.scores.metrics[name] for name in evaluation.goal.measures]
+        if swept.cases < evaluation.cases:
+            caption += f" Drawn from {swept.cases:,} of the cases, picked at random."
+        return Figure([plots.lines(swept, metric, along) for metric in metrics], caption)
+
+    by_k = figure(
+        curves.over_k(evaluation, progress),
+        "list length, k",
+        "The leading strategies as the list grows, with 95% bands.",
+    )
+    by_layers = figure(
+        curves.over_layers(evaluation, progress),
+        "skyline layers",
+        f"The skyline strategy at k = {evaluation.k}, by how many Pareto layers it keeps and what "
+        "ranks them.",
+    )
+    return Section("List length and skyline layers", [by_k, by_layers])
+
+
+def _slices(evaluation: "Evaluation") -> Section:
+    blocks: list[Block] = []
+    for dimension in dict.fromkeys(part.dimension for part in evaluation.slices):
+        parts = [part for part in evaluation.slices if part.dimension == dimension]
+        if parts[0].cases < evaluation.cases:
+            shown = [tables.sliced(evaluation, parts, name) for name in evaluation.goal.measures]
+            blocks.append(Details(f"By {dimension or 'group size'}", shown))
+    return Section("By group size and context", blocks)
+
+
+def _reproduction(evaluation: "Evaluation", options: Sequence[str]) -> Section:
+    data, used = provenance.data_facts(evaluation.data), provenance.settings(evaluation)
+    facts = {
+        "Data": f"{data['name']}: {data['users']:,} users, {data['items']:,} items, "
+        f"{data['feedback']:,} {data['kind']}s, {data['choices']:,} group choices",
+        "Checksum": data["checksum"],
+        "Protocol": evaluation.description,
+        "Scorer": f"{used['scorer']}, fitted on the training part alone",
+        "Intervals": "95%, allowing for people who recur across groups. They cover the choice of "
+        "people and cases, for this one split and fit.",
+        "Versions": ", ".join(f"{name} {v}" for name, v in versions().items()),
+    }
+    command = provenance.command(evaluation, options)
+    return Section("Data, settings and versions", [Facts(facts), Code(command)])

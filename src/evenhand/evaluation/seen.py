@@ -1,0 +1,66 @@
+"""Which known items stay eligible under evaluation.
+
+Dropping what members know is right where groups look for something new. Where they choose what a
+member has already rated, it would rule out the very item that is held out.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from evenhand.core.dataset import Dataset
+from evenhand.data.echoes import Echoes
+from evenhand.data.splits import choice_units, pair_codes
+from evenhand.engine.panels import drop_seen
+from evenhand.engine.request import Rules
+from evenhand.engine.run import chunks
+from evenhand.evaluation.protocol import Protocol
+from evenhand.preferences.utilities import Preferences
+
+_OFTEN = 0.1
+
+
+def with_seen_rule(
+    rules: Rules, asked: bool, protocol: Protocol, preferences: Preferences
+) -> tuple[Rules, list[str]]:
+    """The rules to evaluate under, decided from training data alone, and notices about them."""
+    if protocol.kind == "sampled" or rules.seen == "keep":
+        return rules, []
+    keeping = replace(rules, seen="keep")
+    if protocol.kind == "candidates":
+        return keeping, ["Every candidate is ranked, so --seen has no effect."] * asked
+    if not asked:
+        if not protocol.train.choices.chosen.any():
+            return keeping, ["Items that members know stay eligible; --seen any drops them."]
+        if (share := familiar_share(protocol.train)) >= _OFTEN:
+            return keeping, [
+                f"In training, {share:.0%} of the groups' choices were of an item that a member "
+                "already knew, so known items stay eligible. Recommend with --seen keep to match."
+            ]
+    lost, trials, items = 0, protocol.trials, len(protocol.train.items)
+    for part in map(trials.take, chunks(trials.groups, items)):
+        eligible = np.ones((len(part), items), dtype=np.bool_)
+        drop_seen(eligible, preferences, part.groups, rules.seen)
+        lost += int((~eligible[np.arange(len(part)), part.chosen]).sum())
+    notice = (
+        f"--seen {rules.seen} rules out the chosen item in {lost:,} of {len(trials):,} cases, "
+        "which count as misses. --seen keep allows it."
+    )
+    return rules, [notice] * bool(lost)
+
+
+def familiar_share(data: Dataset) -> float:
+    """The share of logged choices whose item some member had met before, alone or in a group."""
+    alone = data.feedback.take(~Echoes(data).of(np.arange(len(data.choices))))
+    order = np.argsort(~data.choices.chosen, kind="stable")
+    choices = data.choices.take(order[np.unique(choice_units(data.choices)[order], True)[1]])
+    groups = choices.groups
+    seats = pair_codes(data, groups.members, choices.item[groups.owners])
+    pairs = np.concatenate([seats, pair_codes(data, alone.user, alone.item)])
+    # Without times, feedback counts as coming before any choice.
+    times = np.concatenate([groups.time[groups.owners], np.fmax(alone.time, -np.inf)])
+    order = np.lexsort((times, pairs))
+    again = np.zeros(len(pairs), dtype=np.bool_)
+    again[order[1:]] = np.diff(pairs[order]) == 0
+    familiar = np.logical_or.reduceat(again[: len(seats)], groups.offsets[:-1])
+    return float(familiar[choices.chosen].mean())
