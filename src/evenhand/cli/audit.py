@@ -1,0 +1,170 @@
+"""evenhand audit"""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from typer import Exit, Option
+
+from evenhand.cli.options import Data, Deciding, Fitting, Json, Reading, Threads
+from evenhand.cli.output import notify, print_json
+from evenhand.cli.targets import check_apart, check_ending
+from evenhand.cli.views.audit import show_audit, show_mitigation
+from evenhand.core.errors import InputError
+
+if TYPE_CHECKING:
+    from evenhand.auditing import Mitigation
+    from evenhand.core.dataset import Dataset
+
+
+def _judging(metavar: str, summary: str) -> Any:
+    return Option(metavar=metavar, help=summary, rich_help_panel="What to judge by")
+
+
+def _closing(metavar: str, summary: str, *names: str) -> Any:
+    return Option(*names, metavar=metavar, help=summary, rich_help_panel="Closing a gap")
+
+
+@dataclass(frozen=True)
+class Holding:
+    split: Annotated[
+        Literal["time", "random"] | None,
+        _judging("time|random", "How to hold out 20%. Default: time, where there are timestamps."),
+    ] = None
+    test: Annotated[Path | None, _judging("FILE", "Held-out feedback, in place of a split.")] = None
+    groups: Annotated[
+        str | None, _judging("SPEC", "Default: the real groups, else random groups of 4.")
+    ] = None
+    predictions: Annotated[
+        Path | None, _judging("FILE", "Another system's user, item, rating and prediction.")
+    ] = None
+    shuffles: Annotated[int, _judging("N", "How often labels are shuffled.")] = 1000
+
+
+@dataclass(frozen=True)
+class Closing:
+    mitigate: Annotated[
+        str | None, _closing("SPEC", "Try weights, cp, calibrated or fair-mf, and show the cost.")
+    ] = None
+    rerank: Annotated[
+        Path | None, _closing("GROUPS", "Apply it to a table of groups, as for batch.")
+    ] = None
+    output: Annotated[
+        Path | None,
+        _closing(
+            "OUT", "A .csv or .parquet file for those lists, else for weights.", "-o", "--output"
+        ),
+    ] = None
+
+    def check(self) -> None:
+        from evenhand.auditing.mitigation import MITIGATIONS, MemberWeights
+
+        method = MITIGATIONS.parse(self.mitigate) if self.mitigate else None
+        writes = self.rerank or isinstance(method, MemberWeights)
+        if (self.rerank or self.output) and not (method and writes and self.output):
+            raise InputError("To write lists, give all of --mitigate SPEC --rerank GROUPS -o OUT.")
+        check_ending(self.output, "-o", ".csv", ".parquet")
+
+
+def audit(
+    source: Data,
+    holding: Holding,
+    closing: Closing,
+    deciding: Deciding,
+    reading: Reading,
+    fitting: Fitting,
+    by: Annotated[
+        list[str] | None,
+        Option(
+            metavar="ATTRIBUTE",
+            help="Such as gender, 'age<25', 'gender & age<25', activity or popularity. Repeat it.",
+        ),
+    ] = None,
+    report: Annotated[Path | None, Option(metavar="F.html", help="Write the report.")] = None,
+    fail_on_disparity: Annotated[
+        bool, Option("--fail-on-disparity", help="Exit with 1 if there is one.")
+    ] = False,
+    threads: Threads = None,
+    as_json: Json = False,
+) -> None:
+    """Find who is served worse, tell that from chance, and try ways to close the gap."""
+    from evenhand import auditing
+    from evenhand.data.table import Conventions
+
+    check_ending(report, "--report", ".html", ".htm")
+    closing.check()
+    if (deciding.at or reading.situation()) and not closing.rerank:
+        raise InputError(
+            "An audit covers all situations. --at and a context's value need --rerank."
+        )
+    columns = reading.arguments().get("columns", {})
+    of_data = [f"{role}={header}" for role, header in columns.items() if role != "prediction"]
+    reading = replace(reading, column=of_data or None)
+    check_apart(closing.output, source, reading, closing.rerank, holding.test, holding.predictions)
+    data = reading.read(source)
+    notify(data.notices)
+    setup = _setup(data, holding, deciding, reading, fitting)
+    setup["threads"] = threads
+    if closing.mitigate and not (by or report or fail_on_disparity or holding.predictions):
+        fix = auditing.mitigate(data, closing.mitigate, **setup)
+        notify(fix.bench.notices)
+        _write(fix, closing, deciding, reading)
+        if as_json:
+            print_json({"mitigation": fix.to_dict()})
+        else:
+            show_mitigation(fix)
+        return
+    result = auditing.audit(
+        data,
+        by or (),
+        predictions=holding.predictions,
+        shuffles=holding.shuffles,
+        mitigate=closing.mitigate,
+        columns=columns,
+        conventions=Conventions(encoding=reading.encoding, decimal=reading.decimal),
+        **setup,
+    )
+    notify([*result.reading, *result.notices])
+    if result.mitigation:
+        _write(result.mitigation, closing, deciding, reading)
+    if report:
+        result.to_html(report)
+        notify([f"Wrote {report}."])
+    if as_json:
+        print_json(result.to_dict())
+    else:
+        show_audit(result)
+    if fail_on_disparity and result.disparities:
+        raise Exit(1)
+
+
+def _setup(
+    data: "Dataset", holding: Holding, deciding: Deciding, reading: Reading, fitting: Fitting
+) -> dict[str, Any]:
+    """Only what was asked for, so that an option that cannot apply is refused."""
+    from evenhand.data.held_out import read_held_out
+
+    usual: dict[str, Any] = dict(Deciding().settings())
+    setup = {name: value for name, value in deciding.settings().items() if value != usual[name]}
+    test = holding.test and read_held_out(holding.test, data, **reading.arguments())
+    given = {"split": holding.split, "test": test, "groups": holding.groups, **vars(fitting)}
+    return setup | {name: value for name, value in given.items() if value is not None}
+
+
+def _write(fix: "Mitigation", closing: Closing, deciding: Deciding, reading: Reading) -> None:
+    from evenhand.data.writing import write_table
+
+    if closing.rerank and closing.output:
+        lists = fix.rerank(
+            closing.rerank,
+            context=reading.situation(),
+            at=deciding.at,
+            encoding=reading.encoding,
+            date_order=reading.date_order,
+        )
+        write_table(lists, closing.output)
+        failed = lists["error"].count()
+        notify([f"Wrote {closing.output}." + f" Groups with an error: {failed:,}." * bool(failed)])
+    elif closing.output:
+        write_table(fix.weight_table(), closing.output)
+        notify([f"Wrote {closing.output}. It shows who is in the segment, so keep it private."])

@@ -1,0 +1,60 @@
+"""evenhand batch"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from evenhand.cli.options import Deciding, Fitting, Json, Reading, Source, Spreading
+from evenhand.cli.output import notify, print_json, progress, say
+from evenhand.cli.targets import check_apart
+from evenhand.core.words import counted
+
+
+def batch(
+    source: Source,
+    groups: Annotated[
+        Path, Argument(metavar="GROUPS", help="A table of group, members and context columns.")
+    ],
+    output: Annotated[
+        Path,
+        Option(
+            "-o",
+            "--output",
+            metavar="OUT",
+            help="A .csv or .parquet file, or else a folder of Parquet parts that can resume.",
+        ),
+    ],
+    deciding: Deciding,
+    spreading: Spreading,
+    reading: Reading,
+    fitting: Fitting,
+    as_json: Json = False,
+) -> None:
+    """Recommend to every group in a table. One bad group does not stop the rest."""
+    from evenhand.batching import batch_to
+
+    check_apart(output, source, reading)
+    model = fitting.open(source, reading)
+    with progress("Deciding") as report:
+        summary = batch_to(
+            output,
+            model,
+            groups,
+            context=reading.situation(),
+            at=deciding.at,
+            encoding=reading.encoding,
+            date_order=reading.date_order,
+            progress=report,
+            **vars(spreading),
+            **deciding.settings(),
+        )
+    notify(summary.notices)
+    if summary.resumed_parts:
+        notify([f"Resumed: {summary.resumed_parts:,} parts were already there."])
+    if summary.failed:
+        notify([f"{summary.failed:,} of {summary.groups:,} groups failed; see the error column."])
+    if as_json:
+        print_json({"output": str(output), **vars(summary)})
+    else:
+        say(f"Wrote lists for {counted(summary.groups - summary.failed, 'group')} to {output}.")

@@ -1,0 +1,48 @@
+"""evenhand choose"""
+
+from typing import Annotated
+
+from typer import Option
+
+from evenhand.cli.ledger_option import LEDGER_HELP
+from evenhand.cli.options import Company, Deciding, Fitting, Json, Reading, Source
+from evenhand.cli.output import print_json, say
+from evenhand.cli.views.balances import show_balances
+
+
+def choose(
+    source: Source,
+    company: Company,
+    item: Annotated[str, Option(metavar="ID", help="What was chosen, by id or title.")],
+    ledger: Annotated[str, Option(metavar="DB", help=LEDGER_HELP)],
+    deciding: Deciding,
+    reading: Reading,
+    fitting: Fitting,
+    key: Annotated[
+        str | None, Option(metavar="TEXT", help="Running again with this key records nothing new.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Record what a group chose, so that whoever gave way gets the next turn.
+
+    It takes the options of recommend, so that the same line can be used with --item added.
+    """
+    model = fitting.open(source, reading).remembering(ledger)
+    choice = model.choose(
+        company.names(model),
+        item,
+        context=reading.valued(),
+        at=deciding.at,
+        guests=company.guests(),
+        only=deciding.only or None,
+        veto=deciding.veto or None,
+        seen=deciding.seen,
+        backoff=deciding.backoff,
+        key=key,
+    )
+    if as_json:
+        print_json(choice.to_dict())
+        return
+    label = choice.title or choice.item
+    say(f"Recorded choice {choice.id}: {label} for {', '.join(choice.members)}.")
+    show_balances(model.balance(choice.members))

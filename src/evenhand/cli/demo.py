@@ -1,0 +1,88 @@
+"""evenhand demo"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from evenhand.cli.output import print_table, say
+from evenhand.cli.views.decision import show_decision
+
+if TYPE_CHECKING:
+    from evenhand.recommender.model import Model
+
+_FAMILY = ["ana", "bo", "cy", "dee"]
+_EVENING = {"day": "saturday", "slot": "evening"}
+_K = 4
+_COMPARED = ["average", "least-misery", "fargo", "fair-lin", "balanced"]
+_NEXT = (
+    "evenhand recommend sample ana bo cy --context day=sunday",
+    "evenhand audit sample --by gender",
+    "evenhand recommend YOUR.csv NAME NAME",
+)
+
+
+def demo(
+    output: Annotated[
+        Path | None,
+        Option("-o", "--output", metavar="DIR", file_okay=False, help="Write DIR/report.html."),
+    ] = None,
+) -> None:
+    """Do the whole job on the built-in sample, offline."""
+    from evenhand.data.sample import sample
+    from evenhand.evaluation import evaluate
+    from evenhand.recommender.model import fit
+
+    data = sample()
+    say("Saturday evening on Maple Street", "bold")
+    say(
+        f"The sample is a generated television panel: {len(data.users)} made-up people, "
+        f"{len(data.items)} channels and {len(data.choices):,} times that some of them "
+        "watched together. One family has a single screen and four opinions."
+    )
+    model = fit(data)
+    _introduce(model)
+    _decide(model)
+
+    _heading("Was that luck?")
+    comparison = evaluate(data, _COMPARED, k=_K)
+    say(comparison.description)
+    say(" ".join(comparison.answers[_K].sentences))
+    say("Generated data shows that the code works, not that a method is better.", "dim")
+    if output is not None:
+        comparison.to_html(output / "report.html")
+        say(f"The whole comparison is in {output / 'report.html'}.")
+    _heading("Your turn")
+    for command in _NEXT:
+        say(f"  {command}", "cyan")
+
+
+def _introduce(model: "Model") -> None:
+    influence = model.recommend(_FAMILY, k=_K, strategy="influence").weights
+    ages = model.data.user_attributes["age"]
+    rows = []
+    for name in _FAMILY:
+        favourites = model.recommend([name], context=_EVENING, k=2).items
+        age = ages[model.data.users.find(name)][0]
+        rows.append([name, age, ", ".join(p.label for p in favourites), f"{influence[name]:.0%}"])
+    say()
+    print_table(["Who", "Age", "Would watch alone", "Gets their way"], rows)
+
+
+def _decide(model: "Model") -> None:
+    _heading("By the plain average")
+    plain = model.recommend(_FAMILY, context=_EVENING, k=_K, strategy="average")
+    show_decision(plain)
+    _heading("By Evenhand's default, balanced")
+    decision = model.recommend(_FAMILY, context=_EVENING, k=_K)
+    show_decision(decision)
+    listed = {pick.item for pick in decision.items}
+    for dropped in (pick for pick in plain.items if pick.item not in listed):
+        fan = max(_FAMILY, key=dropped.utilities.__getitem__)
+        _heading(f'{fan} asks: "Why not {dropped.label}?"')
+        say(decision.why_not(dropped.item))
+
+
+def _heading(title: str) -> None:
+    say()
+    say(title, "bold")

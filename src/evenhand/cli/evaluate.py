@@ -1,0 +1,169 @@
+"""evenhand evaluate"""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from typer import Option
+
+from evenhand.cli.options import Data, Fitting, Json, Reading, Spreading, number
+from evenhand.cli.output import notify, print_json, progress
+from evenhand.cli.targets import check_ending
+from evenhand.cli.views.evaluation import show_evaluation
+from evenhand.core.errors import InputError, quoted
+
+if TYPE_CHECKING:
+    from evenhand.core.dataset import Dataset
+    from evenhand.evaluation.protocol import Test
+
+_CSV_START = b"strategy,k,metric,"
+
+
+def _testing(metavar: str, summary: str) -> Any:
+    return Option(metavar=metavar, help=summary, rich_help_panel="What to test on")
+
+
+def _judging(metavar: str, summary: str) -> Any:
+    return Option(metavar=metavar, help=summary, rich_help_panel="How to judge")
+
+
+@dataclass(frozen=True)
+class Testing:
+    test: Annotated[
+        Path | None, _testing("CHOICES", "Held-out choices; with --groups, held-out feedback.")
+    ] = None
+    groups: Annotated[
+        str | None,
+        _testing("SPEC", "random, similar, divergent, outlier or minority, as in random:size=4."),
+    ] = None
+    split: Annotated[
+        Literal["time", "random"] | None,
+        _testing("time|random", "How to hold out 20%. Default: time, where there are timestamps."),
+    ] = None
+    ephemeral: Annotated[
+        bool,
+        Option(
+            "--ephemeral",
+            help="Only groups that never chose together in training.",
+            rich_help_panel="What to test on",
+        ),
+    ] = False
+
+    def held_out(self, data: "Dataset", reading: Reading) -> "Test | None":
+        from evenhand.data.held_out import read_cases, read_held_out
+
+        if self.test is None:
+            return None
+        read = read_cases if self.groups is None else read_held_out
+        return read(self.test, data, **reading.arguments())
+
+
+@dataclass(frozen=True)
+class Judging:
+    max_loss: Annotated[str, _judging("SHARE", "The accuracy to give up: 0.05 or 5%.")] = "5%"
+    accuracy: Annotated[
+        str | None, _judging("MEASURE", "Default: recall for real choices, else ndcg.")
+    ] = None
+    fairness: Annotated[str | None, _judging("MEASURE", "Default: min-satisfaction.")] = None
+    metric: Annotated[
+        list[str] | None, _judging("MEASURE", "Only these, beside those two. Default: all.")
+    ] = None
+    rounds: Annotated[
+        int | None, _judging("N", "Let each group choose N times with a ledger. Default k: 1.")
+    ] = None
+    explainer: Annotated[
+        list[str] | None, _judging("SPEC", "Also measure this explainer. Repeat it.")
+    ] = None
+
+    def loss(self) -> float:
+        written = self.max_loss.strip()
+        return number(written.removesuffix("%"), "--max-loss") / (100 if "%" in written else 1)
+
+
+def evaluate(
+    source: Data,
+    testing: Testing,
+    judging: Judging,
+    reading: Reading,
+    fitting: Fitting,
+    spreading: Spreading,
+    strategy: Annotated[
+        list[str] | None,
+        Option(metavar="SPEC", help="Repeat it, or give all. The first is the baseline."),
+    ] = None,
+    k: Annotated[list[int] | None, Option("-k", metavar="N", help="Repeat it. Default: 5.")] = None,
+    fill: Annotated[
+        str | None, Option(metavar="SPEC", help="Fill unknowns, for every strategy.")
+    ] = None,
+    backoff: Annotated[
+        Literal["member", "group"], Option(help="Who falls back to a wider context.")
+    ] = "member",
+    seen: Annotated[
+        Literal["keep", "any", "all"] | None,
+        Option(help="Keep known items, or drop those that any, or all, members know."),
+    ] = None,
+    report: Annotated[Path | None, Option(metavar="F.html", help="Write the report.")] = None,
+    csv: Annotated[Path | None, Option(metavar="F.csv", help="Write every figure.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Compare strategies on held-out data, and say which to use."""
+    from evenhand import evaluation
+
+    check_ending(report, "--report", ".html", ".htm")
+    check_ending(csv, "--csv", ".csv")
+    if csv and csv.exists() and not _holds_figures(csv):
+        raise InputError(
+            f"--csv would replace {quoted(csv.name)}, which is not an earlier evaluation. "
+            "Name another file."
+        )
+    max_loss, data = judging.loss(), reading.read(source)
+    with progress("Evaluating") as advance:
+        result = evaluation.evaluate(
+            data,
+            strategy or None,
+            k=k or None,
+            test=testing.held_out(data, reading),
+            groups=testing.groups,
+            split=testing.split,
+            ephemeral=testing.ephemeral,
+            scorer=fitting.scorer or "auto",
+            fill=fill,
+            backoff=backoff,
+            seen=seen,
+            seed=fitting.seed,
+            max_loss=max_loss,
+            accuracy=judging.accuracy,
+            fairness=judging.fairness,
+            metrics=judging.metric or None,
+            rounds=judging.rounds,
+            explainers=judging.explainer or (),
+            progress=advance,
+            **vars(spreading),
+        )
+    notify(result.notices)
+    if report:
+        with progress("Drawing the report") as advance:
+            result.to_html(report, options=_flags(reading, testing), progress=advance)
+    if csv:
+        result.to_csv(csv)
+    if as_json:
+        print_json(result.to_dict())
+    else:
+        show_evaluation(result)
+    notify(f"Wrote {path}." for path in (report, csv) if path)
+
+
+def _holds_figures(path: Path) -> bool:
+    """Any other table is the user's own, and may be one that the data is read from."""
+    with path.open("rb") as table:
+        start = table.read(len(_CSV_START))
+    return start in (b"", _CSV_START)
+
+
+def _flags(reading: Reading, testing: Testing) -> list[str]:
+    """The options that said what to read, with files by name only, since reports travel."""
+    words = []
+    for name, given in {**vars(reading), "test": testing.test}.items():
+        for value in given if isinstance(given, list) else [given] * (given is not None):
+            words += [f"--{name.replace('_', '-')}", str(getattr(value, "name", value))]
+    return words

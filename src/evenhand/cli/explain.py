@@ -1,0 +1,49 @@
+"""evenhand explain"""
+
+from typing import Annotated
+
+from typer import Option
+
+from evenhand.cli.ledger_option import LedgerPath, remembering
+from evenhand.cli.options import Company, Deciding, Fitting, Json, Reading, Source
+from evenhand.cli.output import notify, print_json
+from evenhand.cli.views.explanations import show_explanations
+
+Item = Annotated[
+    str | None,
+    Option(metavar="ID", help="One item, by id or title, listed or not. Default: the whole list."),
+]
+Method = Annotated[
+    list[str] | None,
+    Option(
+        metavar="SPEC",
+        help="Exact: strategy, contribution, why-not, history, efm. Post-hoc: features, simple, "
+        "rules, group-rules, lime, lore. Repeats. Default: the few most useful.",
+    ),
+]
+Basic = Annotated[bool, Option("--basic", help="Reveal no one member's taste.")]
+
+
+def explain(
+    source: Source,
+    company: Company,
+    deciding: Deciding,
+    reading: Reading,
+    fitting: Fitting,
+    item: Item = None,
+    method: Method = None,
+    basic: Basic = False,
+    ledger: LedgerPath = None,
+    as_json: Json = False,
+) -> None:
+    """Say why the list is what it is, or why an item is not on it."""
+    from evenhand.explain import EXPLAINERS
+
+    explainers = [EXPLAINERS.parse(spec) for spec in method or ()]
+    decision = company.ask(remembering(fitting.open(source, reading), ledger), reading, deciding)
+    explanations = decision.explain(item, explainers, not basic, fitting.seed)
+    notify(decision.notices)
+    if as_json:
+        print_json(explanations.to_dict())
+    else:
+        show_explanations(explanations)

@@ -1,0 +1,98 @@
+"""evenhand ledger"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from evenhand.cli.ledger_option import LEDGER_HELP
+from evenhand.cli.options import Json
+from evenhand.cli.output import notify, print_json, say
+from evenhand.cli.views.balances import show_balances
+from evenhand.core.errors import InputError, did_you_mean, quoted
+
+if TYPE_CHECKING:
+    from evenhand.ledger.book import Ledger
+
+
+def ledger(
+    database: Annotated[str, Argument(metavar="DB", help=LEDGER_HELP)],
+    members: Annotated[
+        list[str] | None, Argument(metavar="MEMBER...", help="Whose balance. Default: everyone's.")
+    ] = None,
+    export: Annotated[
+        Path | None, Option(metavar="FILE", help="Write a choices table, as .csv or .parquet.")
+    ] = None,
+    export_feedback: Annotated[
+        Path | None, Option(metavar="FILE", help="Write the new ratings as a feedback table.")
+    ] = None,
+    force: Annotated[bool, Option("--force", help="Let an export replace a file.")] = False,
+    undo: Annotated[
+        int | None, Option(metavar="N", help="Take back the choice with this number.")
+    ] = None,
+    erase: Annotated[
+        str | None, Option(metavar="ID", help="Remove a person. This cannot be undone.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Show who has been giving way, export a ledger, undo a choice, or erase a person."""
+    from evenhand.ledger.book import Ledger
+
+    tasks = (members or None, export, export_feedback, undo, erase)
+    if sum(task is not None for task in tasks) > 1:
+        raise InputError("Give one of: members, --export, --export-feedback, --undo, --erase.")
+    with Ledger(database) as book:
+        if not book.database.exists():
+            raise InputError(f"{book.database.name} does not exist. evenhand choose starts one.")
+        if erase is not None:
+            _erase(book, erase, as_json)
+        elif undo is not None:
+            _undo(book, undo, as_json)
+        elif target := export or export_feedback:
+            _export(book, target, "choices" if export else "feedback", force, as_json)
+        else:
+            _balances(book, members or [], as_json)
+
+
+def _balances(book: "Ledger", members: list[str], as_json: bool) -> None:
+    records = book.records(members or book.people(), book.state())
+    for record in records:
+        if not record:
+            near = did_you_mean(record.name, book.people())
+            raise InputError(f"The ledger has nothing on {quoted(record.name)}.{near}")
+    standings = [record.standing() for record in records]
+    if as_json:
+        print_json({"members": standings})
+    elif standings:
+        show_balances(sorted(standings, key=lambda standing: -standing["balance"]))
+    else:
+        say("Nothing is recorded yet.")
+
+
+def _export(book: "Ledger", target: Path, table: str, force: bool, as_json: bool) -> None:
+    if target.exists() and not force:
+        raise InputError(f"{target} exists. Name another file, or add --force to replace it.")
+    rows = book.export(target, table)
+    if as_json:
+        print_json({"table": table, "file": str(target), "rows": rows})
+    else:
+        say(f"Wrote {target}. Rows of {table}: {rows:,}.")
+
+
+def _undo(book: "Ledger", number: int, as_json: bool) -> None:
+    choice = book.undo(number)
+    if as_json:
+        print_json(choice.to_dict())
+    else:
+        say(f"Took back choice {number}: {choice.item} for {', '.join(choice.members)}.")
+
+
+def _erase(book: "Ledger", name: str, as_json: bool) -> None:
+    removed = book.erase(name)
+    if not any(removed.values()):
+        notify([f"The ledger had nothing on {quoted(name)}.{did_you_mean(name, book.people())}"])
+    notify(["Fitted models, data files and backups still hold them. See docs/ledger.md."])
+    if as_json:
+        print_json({"erased": removed})
+    else:
+        say(f"Erased {name}. Choices: {removed['choices']:,}. Ratings: {removed['ratings']:,}.")

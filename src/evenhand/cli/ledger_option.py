@@ -1,0 +1,23 @@
+"""The --ledger option of the commands that only ask."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from evenhand.cli.output import notify
+
+if TYPE_CHECKING:
+    from evenhand.recommender.model import Model
+
+LEDGER_HELP = "A SQLite file or a PostgreSQL URL that remembers choices and new ratings."
+
+LedgerPath = Annotated[str | None, Option("--ledger", metavar="DB", help=LEDGER_HELP)]
+
+
+def remembering(model: "Model", ledger: str | None) -> "Model":
+    if ledger is None:
+        return model
+    with_ledger = model.remembering(ledger)
+    if not with_ledger.ledger.database.exists():
+        notify([f"{with_ledger.ledger.database.name} does not exist yet, so there is no past."])
+    return with_ledger

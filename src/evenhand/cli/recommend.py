@@ -1,0 +1,33 @@
+"""evenhand recommend"""
+
+from typing import Annotated
+
+from typer import Option
+
+from evenhand.cli.ledger_option import LedgerPath, remembering
+from evenhand.cli.options import Company, Deciding, Fitting, Json, Reading, Source
+from evenhand.cli.output import notify, print_json, say
+from evenhand.cli.views.decision import show_decision
+
+
+def recommend(
+    source: Source,
+    company: Company,
+    deciding: Deciding,
+    reading: Reading,
+    fitting: Fitting,
+    ledger: LedgerPath = None,
+    check: Annotated[
+        bool, Option("--check", help="Test the list for proportionality and Pareto efficiency.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Choose a short list for one group, and show how well it serves each member."""
+    decision = company.ask(remembering(fitting.open(source, reading), ledger), reading, deciding)
+    notify(decision.notices)
+    if as_json:
+        print_json(decision.to_dict() | ({"checks": decision.check().to_dict()} if check else {}))
+        return
+    show_decision(decision)
+    for line in decision.check().lines() if check else ():
+        say(line)

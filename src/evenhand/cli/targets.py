@@ -1,0 +1,24 @@
+"""Checks on a file to be written, made before the long part, so that a slip loses nothing."""
+
+from pathlib import Path
+
+from evenhand.cli.options import Reading
+from evenhand.core.errors import InputError, quoted
+
+
+def check_ending(path: Path | None, flag: str, *endings: str) -> None:
+    if path and (path.is_dir() or path.suffix.casefold() not in endings):
+        raise InputError(f"{flag} needs a file that ends in {endings[0]}, not {quoted(path)}.")
+
+
+def check_apart(output: Path | None, source: str, reading: Reading, *others: Path | None) -> None:
+    """Refuse an output that is one of the data's tables, or another of the inputs."""
+    from evenhand.data.reader import recipe_for
+    from evenhand.recommender.storage import is_model
+
+    if output is None or not output.is_file():
+        return
+    tables = {} if is_model(source) else recipe_for(source, **reading.arguments()).tables
+    for read in (*others, *(table.content for table in tables.values())):
+        if isinstance(read, str | Path) and Path(read).exists() and output.samefile(read):
+            raise InputError(f"{output} is the data itself. Choose another output.")

@@ -1,0 +1,46 @@
+"""A list, with a bar for each member."""
+
+from typing import TYPE_CHECKING
+
+from rich.text import Text
+
+from evenhand.cli.output import print_table, say
+
+if TYPE_CHECKING:
+    from evenhand.recommender.decision import Decision, Pick
+
+_EIGHTHS = " ▏▎▍▌▋▊▉"
+_BAR_WIDTH = 5
+_MOST_COLUMNS = 8
+
+
+def show_decision(decision: "Decision") -> None:
+    if not decision.items:
+        say("Nothing can be recommended.")
+        return
+    served = {n: "-" if s is None else f"{s:.0%}" for n, s in decision.satisfaction.items()}
+    columns = decision.members if len(decision.members) <= _MOST_COLUMNS else []
+    # Shares of viewing time are all small, so bars are drawn against the largest utility shown.
+    longest = max(max(pick.utilities.values()) for pick in decision.items) or 1.0
+    rows: list[list[object]] = [
+        [rank, pick.label, *(_bar(pick, name, longest) for name in columns), pick.reason]
+        for rank, pick in enumerate(decision.items, 1)
+    ]
+    if columns:
+        rows.append(["", "Satisfaction", *served.values(), "of the best list for each alone"])
+    print_table(["", "Item", *columns, "Why"], rows)
+    if not columns:
+        say(f"Satisfaction: {', '.join(f'{name} {share}' for name, share in served.items())}")
+        return
+    if any(pick.estimated for pick in decision.items):
+        say("~ estimated from a blank", "dim")
+    if any(pick.unknown for pick in decision.items):
+        say("? unknown, counted as 0", "dim")
+
+
+def _bar(pick: "Pick", name: str, longest: float) -> Text:
+    if name in pick.unknown:
+        return Text("?", "dim")
+    whole, eighths = divmod(max(1, round(pick.utilities[name] / longest * _BAR_WIDTH * 8)), 8)
+    mark = "~" if name in pick.estimated else ""
+    return Text(("█" * whole + _EIGHTHS[eighths]).rstrip() + mark, "cyan", no_wrap=True)

@@ -1,0 +1,41 @@
+// The same question under several strategies, side by side.
+
+import { post } from "./api.js";
+import { byId, element, fill, labelOf, noticesOf, quiet, satisfactionBars, select } from "./dom.js";
+import { changed, question } from "./state.js";
+
+export function comparison({ strategies, compare, default: onSlider }) {
+  const compared = [...compare];
+  const options = strategies.map(({ name }) => [name, name]);
+
+  function column(answer, place, answers) {
+    const onchange = ({ target }) => {
+      compared[place] = target.value;
+      changed();
+    };
+    const isAlone = (pick) =>
+      answers.every((other) => other === answer || other.items.every(({ item }) => item !== pick.item));
+    const line = (pick) => element("li", { class: isAlone(pick) ? "alone" : "" }, labelOf(pick));
+    return element("div", { class: "column card" },
+      select(options, compared[place], { onchange, "aria-label": `Strategy ${place + 1}` }),
+      quiet(strategies.find(({ name }) => name === compared[place]).summary),
+      element("div", {}, element("ol", {}, answer.items.map(line)), noticesOf(answer)),
+      element("div", {}, answer.satisfaction && satisfactionBars(answer)));
+  }
+
+  // A strategy that this data cannot serve says so in its own column.
+  const ask = (strategy) =>
+    post("recommendations", { ...question(), ...(strategy !== onSlider && { strategy }) })
+      .catch((error) => ({ items: [], notices: [error.message] }));
+
+  return {
+    load: () => Promise.all(compared.map(ask)),
+    show(answers) {
+      const served = answers.some(({ satisfaction }) => satisfaction)
+        ? "Bars show how each list serves each of you."
+        : "Turn Details on to see how each list serves each of you.";
+      const key = quiet(`Items in bold are on one list only. ${served}`);
+      fill(byId("compare"), [...answers.map(column), key]);
+    },
+  };
+}

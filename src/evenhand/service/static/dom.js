@@ -1,0 +1,95 @@
+// Building elements. Strings always become text nodes, so nothing a user wrote is ever markup.
+
+const COLOURS = 8;
+const TYPING_PAUSE = 120;
+
+export const byId = (id) => document.getElementById(id);
+export const labelOf = (entry) => entry.title || entry.item;
+export const percent = (share) => (share === null ? "–" : `${Math.round(share * 100)}%`);
+
+/** Attributes that start with "on" are listeners, and those with "--" are CSS variables. */
+export function element(tag, attributes = {}, ...children) {
+  const node = ["svg", "path"].includes(tag)
+    ? document.createElementNS("http://www.w3.org/2000/svg", tag)
+    : document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) node.addEventListener(name.slice(2), value);
+    else if (name.startsWith("--")) node.style.setProperty(name, value);
+    else node.setAttribute(name, value);
+  }
+  node.append(...children.flat().filter(Boolean));
+  return node;
+}
+
+export const button = (content, attributes) =>
+  element("button", { type: "button", ...attributes }, content);
+
+export const quiet = (text) => element("p", { class: "quiet" }, text);
+
+/** A reply's notices, without their advice on command-line options. */
+export const noticesOf = ({ notices }) => notices.map((text) => quiet(text.replace(/ Use --.*/, "")));
+
+export const colour = (seat) => ({ "--person": `var(--person-${seat % COLOURS})` });
+
+/** `options` are pairs of a value and its label. */
+export function select(options, value, attributes) {
+  const choices = options.map(([key, label]) => element("option", { value: key }, label));
+  return Object.assign(element("select", attributes, choices), { value });
+}
+
+/** One bar per row of {name, size, figure, from}, in the members' order. Sizes run from 0 to 1. */
+export function bars(rows, kind = "") {
+  const bar = ({ name, size, figure, from = 0 }, seat) =>
+    element("li", colour(seat),
+      element("span", {}, name),
+      element("span", { class: "track", "--size": size, "--from": from }),
+      element("span", { class: "figure" }, figure));
+  return element("ul", { class: `bars ${kind}` }, rows.map(bar));
+}
+
+export function satisfactionBars({ members, satisfaction }) {
+  const row = (name) => ({ name, size: satisfaction[name] ?? 0, figure: percent(satisfaction[name]) });
+  return bars(members.map(row));
+}
+
+/** Replace a node's children. Keyboard focus stays at the same place, or goes to `fallback`. */
+export function fill(node, children, fallback = node) {
+  const controls = () => [...node.querySelectorAll("button, select")];
+  const place = controls().indexOf(document.activeElement);
+  node.replaceChildren(...children.filter(Boolean));
+  if (place >= 0) (controls()[place] ?? fallback).focus({ preventScroll: true });
+}
+
+export function onTyping(input, search) {
+  let timer;
+  input.addEventListener("input", () => {
+    clearTimeout(timer);
+    timer = setTimeout(search, TYPING_PAUSE);
+  });
+}
+
+/** A task that loads and then shows. An answer that a later run has overtaken is dropped. */
+export function newest(load, show, fail = complain) {
+  let latest = 0;
+  return async () => {
+    const run = ++latest;
+    try {
+      const loaded = await load();
+      if (run === latest) show(loaded);
+    } catch (error) {
+      if (run === latest) fail(error);
+    }
+  };
+}
+
+export function complain(error) {
+  byId("problem").textContent = error.message;
+  byId("problem").scrollIntoView({ block: "nearest" });
+}
+
+let newsTimer;
+export function announce(text) {
+  byId("news").textContent = text;
+  clearTimeout(newsTimer);
+  newsTimer = setTimeout(() => byId("news").replaceChildren(), 5000);
+}

@@ -1,0 +1,59 @@
+"""Metrics and the log. Both name a route's pattern, and never an id, a score or a token."""
+
+import logging
+import time
+import traceback
+
+from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessCollector
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from evenhand.service.replies import refusal
+
+log = logging.getLogger("evenhand.service")
+
+_METHODS = ("GET", "HEAD", "POST", "DELETE")
+_BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 1, 2.5, 10)
+
+
+class Watch:
+    def __init__(self, app: ASGIApp, registry: CollectorRegistry) -> None:
+        self.app = app
+        labels = ["method", "route", "status"]
+        self.requests = Counter(
+            "evenhand_requests", "Requests answered.", labels, registry=registry
+        )
+        self.seconds = Histogram(
+            "evenhand_request_seconds",
+            "Time to answer.",
+            ["route"],
+            registry=registry,
+            buckets=_BUCKETS,
+        )
+        ProcessCollector(registry=registry)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self.app(scope, receive, send)
+        start, status = time.perf_counter(), 0
+
+        async def send_and_note(message: Message) -> None:
+            nonlocal status
+            status = message.get("status", status)
+            await send(message)
+
+        try:
+            await self.app(scope, receive, send_and_note)
+        except Exception as error:
+            # An exception's own message could quote a request, so only its place is logged.
+            place = "".join(traceback.format_tb(error.__traceback__))
+            log.error("%s failed with %s\n%s", _route(scope), type(error).__name__, place)
+            if not status:
+                await refusal(500, "Evenhand failed. See its log.")(scope, receive, send_and_note)
+        method = scope["method"] if scope["method"] in _METHODS else "other"
+        self.requests.labels(method, _route(scope), status).inc()
+        self.seconds.labels(_route(scope)).observe(time.perf_counter() - start)
+        return None
+
+
+def _route(scope: Scope) -> str:
+    return getattr(scope.get("route"), "path_format", "other")

@@ -1,0 +1,1 @@
+from tests.household import anywhere, home, model, postgres, where  # noqa: F401
