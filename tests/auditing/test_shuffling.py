@@ -72,12 +72,12 @@ def test_a_planted_bias_is_found_with_its_size(people):
 
 
 def test_heavy_tailed_measures_hide_less():
-    random, ones = np.random.default_rng(0), np.ones(2001)
+    random = np.random.default_rng(0)
     heavy = random.exponential(size=(40, 2001)) ** 2
     clear = np.append(5.5, random.normal(size=2000))
     values = np.vstack([clear, heavy])
     plain = np.abs(values - values.mean(1, keepdims=True)) / values.std(1, keepdims=True)
-    tamed = np.array([surprise(row, ones, ones, folded=False) for row in values])
+    tamed = np.array([surprise(row, folded=False) for row in values])
     assert step_down(tamed)[0] < 0.1 < 0.2 < step_down(plain)[0]
 
 

@@ -3,6 +3,10 @@
 Every finding is tested on the same shuffles against the most extreme of the findings (Westfall and
 Young's step-down maximum). So the smallest corrected p-value is 1 / (shuffles + 1), however many
 findings there are, and measures that move together are not charged twice.
+
+A gap is tested as measured, and again allowing for the amount of data; the larger p-value counts. A
+segment with few ratings has noisier means than shuffled segments of its size, and that alone must
+not make a disparity.
 """
 
 import zlib
@@ -26,8 +30,8 @@ _NORMAL_99 = 2.576
 @dataclass(frozen=True, eq=False)
 class _Trial:
     finding: Finding
-    surprise: Floats | None
-    """How unusual the true labelling is, then each shuffled one. None with too few people."""
+    surprises: list[Floats] | None
+    """For each test, how unusual the true labelling is, then each shuffled one. None if too few."""
 
 
 def find(
@@ -48,12 +52,13 @@ def find(
             key = [seed, zlib.crc32(ascii(divided.attribute).encode()), number]
             narrowed = [statistic.among(pool) for statistic in statistics[divided.side]]
             trials += _trials(divided, classes, narrowed, shuffles, key, fewest[divided.side])
-    tested = [trial.surprise for trial in trials if trial.surprise is not None]
-    corrected = iter(step_down(np.array(tested)) if tested else ())
+    tested = [trial.surprises for trial in trials if trial.surprises is not None]
+    by_test = [step_down(np.array(surprises)) for surprises in zip(*tested, strict=True)]
+    corrected = map(max, zip(*by_test, strict=True))
     findings = []
     for trial in trials:
         finding = trial.finding
-        if trial.surprise is not None:
+        if trial.surprises is not None:
             p = float(next(corrected))
             finding = replace(
                 finding, p=p, verdict="disparity" if p < SIGNIFICANT else "within-chance"
@@ -72,23 +77,22 @@ def step_down(surprises: Floats) -> Floats:
     return corrected
 
 
-def surprise(value: Floats, level: Floats, spread: Floats, folded: bool) -> Floats:
+def surprise(values: Floats, folded: bool) -> Floats:
     """How unusual each labelling is: by its rank, and between equal ranks by its standard score.
 
     Ranks are fair to skewed measures, such as exposure, which cannot fall far below its mean. But
     every finding has a first rank, so among many findings only the scores can tell those apart.
-
-    Both are taken as measured and allowing for the amount of data, and the less unusual counts. A
-    segment with few ratings has noisier means than shuffled segments of its size, and that alone
-    must not make a disparity.
     """
-    relative = value / level
-    both = [_standard(value), _standard((relative - np.nanmean(relative)) / spread)]
-    rank = np.max([_ranks(scores, folded) for scores in both], axis=0)
-    score = np.min(both if folded else np.abs(both), axis=0)
+    standard = _standard(values)
+    score = standard if folded else np.abs(standard)
     # Shrunk to a normal tail, or a heavy-tailed measure would have every shuffle's top score.
-    score *= _NORMAL_99 / max(np.quantile(score, 0.99), _NORMAL_99)
-    return np.asarray(np.arctan(score) / np.pi - rank)
+    score = score * _NORMAL_99 / max(np.quantile(score, 0.99), _NORMAL_99)
+    return np.asarray(np.arctan(score) / np.pi - _ranks(standard, folded))
+
+
+def _allowing_for_data(value: Floats, level: Floats, spread: Floats) -> Floats:
+    relative = value / level
+    return np.asarray((relative - np.nanmean(relative)) / spread)
 
 
 def _ranks(scores: Floats, folded: bool) -> Ints:
@@ -139,7 +143,8 @@ def _trials(
                 chance, scores = (np.nan, np.nan), None
                 if enough[which, segment] and not np.isnan(value[1:]).all():
                     chance = tuple(np.nanquantile(value[1:], [0.025, 0.975]).tolist())
-                    scores = surprise(value, level, spread, MEASURES[measure].folded)
+                    tests = value, _allowing_for_data(value, level, spread)
+                    scores = [surprise(test, MEASURES[measure].folded) for test in tests]
                 finding = Finding(
                     divided.attribute,
                     measure,
