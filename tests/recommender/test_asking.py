@@ -27,8 +27,14 @@ def test_a_lone_id_is_one_member_and_not_its_letters(base_csv):
 
 
 def test_an_unknown_member_is_an_error_that_suggests_near_ids():
-    with pytest.raises(eh.InputError, match=r'no user "anna"\. Did you mean "ana".*--guest anna'):
+    with pytest.raises(eh.InputError, match=r'no user "anna"\. Did you mean "ana".*as a guest'):
         eh.fit(eh.sample(users=12)).recommend(["anna", "bo"])
+
+
+def test_a_short_list_blames_seen_items_only_if_there_are_some(base_csv):
+    model = eh.fit(eh.read(base_csv), "ease")
+    assert model.recommend([1], only=["a", "e"]).notices[-1].endswith("seen would allow more.")
+    assert model.recommend([1], only=["d", "e"]).notices[-1].endswith("no other item is eligible.")
 
 
 @pytest.mark.parametrize("scorer", ["auto", "given", "ease", "svd"])

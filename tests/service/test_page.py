@@ -152,6 +152,6 @@ def test_what_was_seen_can_be_kept(site, tmp_path):
         page.set_default_timeout(60_000)
         page.goto(server.url)
         press(page, "Add ana")
-        expect(page.locator("#notices")).to_have_text(re.compile(r"no other item is eligible\.$"))
+        expect(page.locator("#notices")).to_have_text(re.compile("seen would allow more"))
         page.get_by_role("switch", name="Keep what we have seen").check()
         expect(page.locator("#list h3")).to_have_count(4)

@@ -13,6 +13,10 @@ class InputError(ValueError):
     """Bad data, a bad option or a bad request. The message names the cause and the remedy."""
 
 
+class UnknownMemberError(InputError):
+    """Each of the command line, Python and HTTP has its own way to name a guest instead."""
+
+
 def quoted(value: object) -> str:
     """A user's value as it appears in a message: in quotes, short, with no control characters."""
     text = str(value)

@@ -15,7 +15,7 @@ import numpy as np
 from evenhand.core import calendar
 from evenhand.core.arrays import Floats, Ints
 from evenhand.core.dataset import Dataset
-from evenhand.core.errors import InputError, did_you_mean, quoted
+from evenhand.core.errors import InputError, UnknownMemberError, did_you_mean, quoted
 from evenhand.core.feedback import Feedback
 from evenhand.core.groups import Groups
 from evenhand.core.ids import as_id
@@ -127,9 +127,8 @@ def situation(
 def find_user(data: Dataset, name: str, erased: Container[str] = ()) -> int:
     if (user := data.users.find(name)) < 0 or name in erased:
         near = did_you_mean(name, (known for known in data.users if known not in erased))
-        raise InputError(
-            f"{data.name} has no user {quoted(name)}.{near} "
-            f"Use --guest {quoted(name)[1:-1]} for someone new."
+        raise UnknownMemberError(
+            f"{data.name} has no user {quoted(name)}.{near} Someone new can join as a guest."
         )
     return user
 

@@ -1,9 +1,11 @@
 """What a decision says about how it was made. No notice reveals one member's taste."""
 
+from dataclasses import replace
+
 from evenhand.core.errors import quoted
 from evenhand.core.words import some
 from evenhand.engine.case import Case
-from evenhand.engine.panels import asked_weights
+from evenhand.engine.panels import asked_weights, eligible_items
 from evenhand.strategies.fargo import Consensus
 
 
@@ -56,7 +58,6 @@ def _length(case: Case, asked_k: int) -> list[str]:
     short = f"The list has {listed} of the {asked_k} items asked for:"
     if listed < case.eligible.sum():
         return [f"{short} {case.rules.strategy.name} rules out the other eligible items."]
-    keep = " Use --seen keep to allow items that members already know." * (
-        case.rules.seen != "keep"
-    )
-    return [f"{short} no other item is eligible.{keep}"]
+    keeping = eligible_items(case.preferences, case.batch, replace(case.rules, seen="keep"))
+    seen = " Keeping what members have already seen would allow more." * int(keeping.sum() > listed)
+    return [f"{short} no other item is eligible.{seen}"]

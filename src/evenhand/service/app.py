@@ -1,7 +1,6 @@
 """The ASGI application."""
 
 import importlib.metadata
-import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -40,7 +39,6 @@ _STATUSES: dict[type[Exception], int] = {NotFoundError: 404, ConflictError: 409}
 _MOST_FAULTS = 3
 _ALTERNATIVES = ("constrained-", "[")
 """How a union's alternatives begin. Pydantic names them among the fields in a fault's place."""
-_GUEST_OPTION = re.compile(r"Use --guest .* for someone new\.$")
 
 
 def create_app(model: Remembering, access: Access | None = None) -> FastAPI:
@@ -108,8 +106,7 @@ def _declare_token(schema: dict[str, Any], required: bool) -> None:
 
 
 async def _bad_input(_: Request, error: Exception) -> Response:
-    message = _GUEST_OPTION.sub("Someone new can join as a guest.", str(error))
-    return refusal(_STATUSES.get(type(error), 422), message)
+    return refusal(_STATUSES.get(type(error), 422), str(error))
 
 
 async def _bad_request(_: Request, error: Exception) -> Response:

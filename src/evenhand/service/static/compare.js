@@ -1,7 +1,7 @@
 // The same question under several strategies, side by side.
 
 import { post } from "./api.js";
-import { byId, element, fill, labelOf, noticesOf, quiet, satisfactionBars, select } from "./dom.js";
+import { byId, element, fill, labelOf, quiet, satisfactionBars, select } from "./dom.js";
 import { changed, question } from "./state.js";
 
 export function comparison({ strategies, compare, default: onSlider }) {
@@ -19,7 +19,7 @@ export function comparison({ strategies, compare, default: onSlider }) {
     return element("div", { class: "column card" },
       select(options, compared[place], { onchange, "aria-label": `Strategy ${place + 1}` }),
       quiet(strategies.find(({ name }) => name === compared[place]).summary),
-      element("div", {}, element("ol", {}, answer.items.map(line)), noticesOf(answer)),
+      element("div", {}, element("ol", {}, answer.items.map(line)), answer.notices.map(quiet)),
       element("div", {}, answer.satisfaction && satisfactionBars(answer)));
   }
 

@@ -26,9 +26,6 @@ export const button = (content, attributes) =>
 
 export const quiet = (text) => element("p", { class: "quiet" }, text);
 
-/** A reply's notices, without their advice on command-line options. */
-export const noticesOf = ({ notices }) => notices.map((text) => quiet(text.replace(/ Use --.*/, "")));
-
 export const colour = (seat) => ({ "--person": `var(--person-${seat % COLOURS})` });
 
 /** `options` are pairs of a value and its label. */

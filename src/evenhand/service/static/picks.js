@@ -2,7 +2,7 @@
 
 import { get, post, record } from "./api.js";
 import {
-  announce, bars, button, byId, complain, element, fill, labelOf, newest, noticesOf, onTyping,
+  announce, bars, button, byId, complain, element, fill, labelOf, newest, onTyping,
   percent, quiet, satisfactionBars,
 } from "./dom.js";
 import { changed, gathering, question, state } from "./state.js";
@@ -112,7 +112,7 @@ export const picks = {
         satisfactionBars(answer),
         quiet("100% is the list that you would pick alone.")),
     ]);
-    fill(byId("notices"), [satisfaction && items.length && quiet(KEY), ...noticesOf(answer)]);
+    fill(byId("notices"), [satisfaction && items.length && quiet(KEY), ...answer.notices.map(quiet)]);
     searchOthers();
   },
 };
