@@ -1,3 +1,7 @@
+from datetime import date
+
+import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 
@@ -42,6 +46,27 @@ def test_each_group_gets_what_it_would_get_alone(model, groups):
         group: [(p.item, p.score) for p in model.recommend(m, strategy="fargo", k=40, **how).items]
         for group, (m, how) in asked.items()
     }
+
+
+def test_a_date_alone_has_a_day_but_no_slot(model):
+    asked = model.recommend(["ana", "bo"], at="2026-03-14", k=40)
+    assert asked.context == {"day": "saturday"}
+    expected = {"g": [(pick.item, pick.score) for pick in asked.items]}
+    table = pl.DataFrame({"group": ["g"], "members": ["ana|bo"]})
+    for day in (date(2026, 3, 14), "14 Mar 2026", "20260314"):
+        assert lists(eh.batch(model, table.with_columns(timestamp=pl.lit(day)), k=40)) == expected
+    for day in (date(2026, 3, 14), np.datetime64("2026-03-14"), "20260314"):
+        assert lists(eh.batch(model, table, at=day, k=40)) == expected
+
+
+def test_a_frame_keeps_its_labels_and_hears_what_was_ignored(model, caplog):
+    table = pd.DataFrame({"members": ["ana|bo", "cy"], "mood": "calm"}, index=["a", "b"])
+    assert eh.batch(model, table, k=1)["group"].to_list() == ["a", "b"]
+    assert "ignored mood" in caplog.text
+    with pytest.raises(eh.InputError, match="Give it the header members"):
+        eh.batch(model, table.rename(columns={"members": "Who is coming"}))
+    with pytest.raises(eh.InputError, match="Fit the data first"):
+        eh.batch(model.data, table)
 
 
 def test_a_bad_group_fills_its_error_and_the_rest_go_on(model, groups):

@@ -44,3 +44,11 @@ def test_any_text_is_refused_clearly_or_parses_back_to_itself(case):
     with contextlib.suppress(eh.InputError):
         part = registry.parse(written)
     assert part is None or registry.parse(part.spec) == part
+
+
+def test_options_without_a_dataclass_are_named_as_the_cause():
+    class Spread(eh.Average):
+        width: float = eh.option(1.0, "How wide")
+
+    with pytest.raises(eh.InputError, match="@dataclass"):
+        Spread()

@@ -4,7 +4,7 @@ import gzip
 import io
 import unicodedata
 import zipfile
-from datetime import date, datetime
+from datetime import date, datetime, time, timedelta
 
 import pandas as pd
 import polars as pl
@@ -29,7 +29,7 @@ def joined(separator, cell=str, end="\n"):
 
 def workbook(**sheets):
     content = io.BytesIO()
-    with xlsxwriter.Workbook(content) as book:
+    with xlsxwriter.Workbook(content, {"default_date_format": "d/m/yy h:mm"}) as book:
         for name, table in sheets.items():
             sheet = book.add_worksheet(name)
             for number, row in enumerate(table):
@@ -304,3 +304,27 @@ def test_groups_that_differ_in_case_are_pointed_out(base_csv, write):
 def test_a_short_row_is_pointed_out_and_a_blank_last_cell_is_not(write):
     says(read(write(BASE + "2,b,3\n")).notices, "cells are missing in line 10")
     assert not any("missing" in notice for notice in read(write(BASE + "2,b,3,\n")).notices)
+
+
+def test_a_workbook_has_times_of_day_and_durations(write):
+    header = ["user", "item", "Date", "Start time", "duration"]
+    early = ["ana", "Up", date(2026, 3, 14), time(8, 45), timedelta(minutes=90)]
+    long = ["bo", "Up", date(2026, 3, 15), time(20, 45), timedelta(hours=25)]
+    clean = "user,item,timestamp,minutes\nana,Up,2026-03-14 08:45,90\nbo,Up,2026-03-15 20:45,1500\n"
+    book = write(workbook(log=[header, early, long]), "log.xlsx")
+    assert everything(read(book)) == everything(read(write(clean)))
+
+
+def test_times_from_another_zone_say_whose_days_they_get(write):
+    path = write("user,item,timestamp\nana,Up,2026-01-03T20:45:00-08:00\n")
+    frame = pd.read_csv(path).assign(timestamp=pd.Timestamp("2026-01-03", tz="Asia/Tokyo"))
+    for source in (path, frame):
+        says(read(source).notices, "those of UTC", "--timezone")
+        assert "UTC" not in " ".join(read(source, timezone="Asia/Tokyo").notices)
+
+
+def test_group_ratings_under_a_strange_header_are_pointed_out(write, base_csv):
+    choices = write("members,item,Rating out of 5\n1|2,a,1\n")
+    says(read(base_csv, choices=choices).notices, '"Rating out of 5"', "choices.rating=")
+    data = read(base_csv, choices=choices, columns={"choices.rating": "Rating out of 5"})
+    assert not data.choices.chosen.any()

@@ -67,7 +67,7 @@ def test_requests_in_long_form(base_csv, write):
     notices = []
     text = "group,user,timestamp,mood\ng,1,13/01/1970,x\nh,3,,x\ng,2,13/01/1970,x\n"
     frame = read_requests(write(text), read(base_csv).contexts, notices=notices)
-    assert frame.rows() == [("g", "1|2", str(12 * 86_400)), ("h", "3", None)]
+    assert frame.rows() == [("g", "1|2", "1970-01-13"), ("h", "3", None)]
     says(notices, "ignored", "mood")
 
 

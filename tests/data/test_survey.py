@@ -14,6 +14,17 @@ FORMS = {
     "items down": "Restaurant,Ana,Bo\nPizza,5,3\nSushi,3.5,\n",
     "online form": "Timestamp,Email,What is your name?,Age,Rate [Pizza],Rate [Sushi],Comments\n"
     "3/4/2026 10:00:00,a@example.org,Ana,31,5,3.5,Yum\n3/4/2026 11:00:00,b@example.org,Bo,40,3,,\n",
+    "other questions": "Name,Rate [Pizza],Rate [Sushi],How hungry are you?,Budget,Allergies?\n"
+    "Ana,5,3.5,2,20,\nBo,3,,4,35,\n",
+    "no grid": "Name,Pizza,Sushi,What is your age?,Avg,Any allergies?\n"
+    "Ana,5,3.5,31,4.25,\nBo,3,,40,3,\n",
+    "a grid called rating": "Name,Rating [Pizza],Rating [Sushi]\nAna,5,3.5\nBo,3,\n",
+    "a quiz": "Score,Name,Pizza,Sushi\n0 / 0,Ana,5,3.5\n0 / 0,Bo,3,\n",
+    "anonymous form": "ID,Email,Name,Last modified time,Your name,Pizza,Sushi\n"
+    "1,anonymous,,,Ana,5,3.5\n2,anonymous,,,Bo,3,\n",
+    "numbered rows": "#,Name,Pizza,Sushi\n1,Ana,5,3.5\n2,Bo,3,\n",
+    "an index": "Unnamed: 0,Name,Pizza,Sushi\n0,Ana,5,3.5\n1,Bo,3,\n",
+    "a note under the sum": "Name,Pizza,Sushi\nAna,5,3.5\nBo,3,\nSum,8,3.5\n\n5 = love it,,\n",
     "answered twice": "Timestamp,Name,Pizza,Sushi\n2026-03-04 10:00,Ana,1,1\n"
     "2026-03-04 11:00,Bo,3,\n2026-03-05 10:00,Ana,5,3.5\n",
 }
@@ -24,6 +35,18 @@ def test_a_blank_is_no_rating_and_three_is_not_the_worst(write, form):
     data = read(write(FORMS[form]))
     assert (rows(data), data.scale) == (RATINGS, Scale(1, 5))
     says(data.notices, "read as a survey")
+
+
+@pytest.mark.parametrize(
+    ("text", "why"),
+    [
+        ("Name,Pizza,Sushi,Budget\nAna,5,3,20\nBo,3,,35\n", '"Budget" are on a scale of their own'),
+        ("Name,Rank [Pizza],Rank [Sushi],Rank [Thai]\nAna,1,2,3\nBo,1,,2\n", "look like ranks"),
+    ],
+)
+def test_numbers_that_may_not_be_ratings_need_a_scale(write, text, why):
+    says(refusal(write(text)), why, "--scale")
+    assert len(read(write(text), scale=(0, 100)).items) == 3
 
 
 def test_a_frame_indexed_by_person():
@@ -62,4 +85,6 @@ def test_a_long_table_with_strange_headers_is_no_survey(write, text):
 def test_an_item_may_be_called_like_an_item_column(write):
     data = read(write("Name,Film,Walk\nAna,5,3\nBo,4,2\n"))
     assert data.items.ids == ("Film", "Walk")
+    films = read(write("Name,No,Time,Dune [1984],Dune [2021]\nAna,5,3,1,4\nBo,4,2,2,5\n"))
+    assert films.items.ids == ("Dune [1984]", "Dune [2021]", "No", "Time")
     assert read(write("Name,Film,Seat\nAna,Up,3\nBo,It,2\n")).items.ids == ("It", "Up")

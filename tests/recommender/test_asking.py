@@ -2,6 +2,7 @@
 
 import json
 
+import pandas as pd
 import pytest
 
 import evenhand as eh
@@ -29,6 +30,21 @@ def test_a_lone_id_is_one_member_and_not_its_letters(base_csv):
 def test_an_unknown_member_is_an_error_that_suggests_near_ids():
     with pytest.raises(eh.InputError, match=r'no user "anna"\. Did you mean "ana".*as a guest'):
         eh.fit(eh.sample(users=12)).recommend(["anna", "bo"])
+
+
+def test_a_series_serves_as_pairs_and_a_list_is_refused(model):
+    plain = {"weights": {"1": 3}, "guests": {"zed": {"a": 5}}}
+    series = {"weights": pd.Series({1: 3}), "guests": {"zed": pd.Series({"a": 5})}}
+    assert model.recommend([1, 2], **series).items == model.recommend([1, 2], **plain).items
+    for wrong in ({"weights": [3, 1]}, {"context": "saturday"}, {"guests": {"zed": ["a"]}}):
+        with pytest.raises(eh.InputError, match="as pairs such as"):
+            model.recommend([1, 2], **wrong)
+
+
+def test_people_who_were_read_as_items_are_pointed_out(base_csv):
+    base_csv.write_text(",Ana,Bo\nPizza,5,3\nSushi,2,4\n")
+    with pytest.raises(eh.InputError, match="It is an item"):
+        eh.fit(eh.read(base_csv)).recommend(["Ana", "Bo"])
 
 
 def test_a_short_list_blames_seen_items_only_if_there_are_some(base_csv):

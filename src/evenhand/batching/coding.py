@@ -1,6 +1,7 @@
 """Turn a table of requests into groups. A bad request gets its error and spoils no other."""
 
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -8,26 +9,47 @@ import polars as pl
 
 from evenhand.core import calendar
 from evenhand.core.arrays import offsets_of
+from evenhand.core.calendar import Moment
 from evenhand.core.contexts import Contexts
 from evenhand.core.dataset import Dataset
 from evenhand.core.errors import InputError, quoted
 from evenhand.core.groups import Groups
+from evenhand.engine.asking import situation
 from evenhand.engine.panels import check_size
 
 # Seconds up to the year 9999; anything else is left to the calendar to refuse.
 _LATEST = 253_402_128_000
 
 
+@dataclass(frozen=True)
+class Occasion:
+    """What stands in where a request leaves its context or its time blank."""
+
+    context: Mapping[str, str]
+    at: str | None
+
+    @classmethod
+    def of(cls, data: Dataset, context: Mapping[str, str] | None, at: Moment | None) -> "Occasion":
+        stated = data.contexts.decode(situation(data, context, None)[0])
+        if at is None:
+            return cls(stated, None)
+        calendar.moment(at, data.contexts)  # A bad time here would spoil every group.
+        return cls(stated, calendar.written(at))
+
+
 def coded(
-    requests: pl.DataFrame, data: Dataset, users: pl.Enum, context: Mapping[str, str], time: float
+    requests: pl.DataFrame, data: Dataset, users: pl.Enum, usual: Occasion
 ) -> tuple[Groups, pl.Series]:
     """The good requests as groups, and every request's error or null.
 
-    A request's own context cells win over `context`, and both over what its time implies.
+    A request's own context cells win over the usual ones, and both over what its time implies.
     """
     members, member_errors = _members(requests["members"], data, users)
-    times, time_errors = _times(requests, data.contexts, time)
-    contexts, context_errors = _contexts(requests, data.contexts, context, times)
+    written = requests.get_column("timestamp", default=_repeated(None, len(requests)))
+    written = written.fill_null(_repeated(usual.at, len(requests)))
+    times, time_errors = _times(written, data.contexts)
+    dated = written.str.contains(calendar.DATE_ALONE).fill_null(False)
+    contexts, context_errors = _contexts(requests, data.contexts, usual.context, times, dated)
     errors = member_errors.fill_null(time_errors).fill_null(context_errors)
     good = errors.is_null()
     groups = Groups(
@@ -60,8 +82,7 @@ def _members(written: pl.Series, data: Dataset, users: pl.Enum) -> tuple[pl.Seri
     return members, errors.fill_null(_tried(sized, [members.list.len()], pl.Null())[1])
 
 
-def _times(requests: pl.DataFrame, contexts: Contexts, time: float) -> tuple[pl.Series, pl.Series]:
-    written = requests.get_column("timestamp", default=_nulls(len(requests)))
+def _times(written: pl.Series, contexts: Contexts) -> tuple[pl.Series, pl.Series]:
     seconds = written.cast(pl.Float64, strict=False)
     plain = seconds.is_between(0, _LATEST).fill_null(False)
 
@@ -69,19 +90,24 @@ def _times(requests: pl.DataFrame, contexts: Contexts, time: float) -> tuple[pl.
         return None if text is None else calendar.moment(text, contexts).timestamp()
 
     others, errors = _tried(read, [written.set(plain, None)], pl.Float64())
-    return seconds.zip_with(plain, others).fill_null(time).fill_nan(None), errors
+    return seconds.zip_with(plain, others), errors
 
 
 def _contexts(
-    requests: pl.DataFrame, contexts: Contexts, context: Mapping[str, str], times: pl.Series
+    requests: pl.DataFrame,
+    contexts: Contexts,
+    context: Mapping[str, str],
+    times: pl.Series,
+    dated: pl.Series,
 ) -> tuple[pl.Series, pl.Series]:
     local = (times * 1000).cast(pl.Int64).cast(pl.Datetime("ms", "UTC"))
     local = local.dt.convert_time_zone(contexts.timezone)
     minute = (local.dt.hour().cast(pl.Int64) * 60 + local.dt.minute()).fill_null(0)
-    moments = [local.dt.weekday() - 1, pl.Series(calendar.slots_of(minute.to_numpy()))]
+    slots = pl.Series(calendar.slots_of(minute.to_numpy())).set(dated, None)
+    moments = [local.dt.weekday() - 1, slots]
     names = [dimension.name for dimension in contexts.dimensions if dimension.name in requests]
 
-    def encode(day: int | None, slot: int, *cells: str | None) -> int:
+    def encode(day: int | None, slot: int | None, *cells: str | None) -> int:
         implied = {} if day is None else calendar.implied(day, slot, contexts)
         own = {name: cell for name, cell in zip(names, cells, strict=True) if cell is not None}
         return contexts.encode({**implied, **context, **own})
@@ -110,5 +136,5 @@ def _tried(
     return joined["value"], joined["error"]
 
 
-def _nulls(count: int) -> pl.Series:
-    return pl.repeat(None, count, dtype=pl.String, eager=True)
+def _repeated(text: str | None, count: int) -> pl.Series:
+    return pl.repeat(text, count, dtype=pl.String, eager=True)

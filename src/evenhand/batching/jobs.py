@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 import os
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
@@ -13,14 +14,15 @@ from typing import Unpack
 import numpy as np
 import polars as pl
 
-from evenhand.batching.coding import coded
+from evenhand.batching.coding import Occasion, coded
 from evenhand.batching.parts import Parts
 from evenhand.batching.pieces import Pieces, pieces_of
 from evenhand.core.atomic import replacing
+from evenhand.core.calendar import Moment
 from evenhand.core.errors import InputError
 from evenhand.data.source import TableLike
 from evenhand.engine import run
-from evenhand.engine.asking import Moment, Settings, settle, situation
+from evenhand.engine.asking import Settings, settle
 from evenhand.engine.cluster import Cluster
 from evenhand.engine.request import Batch, Rules
 from evenhand.preferences.utilities import Preferences
@@ -51,13 +53,12 @@ class Summary:
 class _Job:
     preferences: Preferences
     rules: Rules
-    context: Mapping[str, str]
-    time: float
+    usual: Occasion
     threads: int
 
     def decide(self, requests: pl.DataFrame) -> pl.DataFrame:
         data = self.preferences.data
-        groups, errors = coded(requests, data, self._users, self.context, self.time)
+        groups, errors = coded(requests, data, self._users, self.usual)
         slates = run.select(self.preferences, Batch(groups), self.rules, self.threads)
         good = np.flatnonzero(errors.is_null().to_numpy())
         group, place = np.nonzero(slates.items >= 0)
@@ -82,7 +83,7 @@ class _Job:
                 None if items is None else sorted(items.tolist())
                 for items in (rules.only, rules.veto)
             ),
-            *(preferences.backoff, self.context, self.time),
+            *(preferences.backoff, vars(self.usual)),
         ]
         return hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()
 
@@ -100,10 +101,14 @@ def batch(model: Model, groups: TableLike, **settings: Unpack[BatchSettings]) ->
 
     The result has `group`, `rank`, `item`, `score` and `error`. A bad group has one row, with its
     error. `settings` are those of `Model.recommend`, and `threads`, `workers` or `scheduler`.
+    Notices are logged as warnings.
     """
-    job, cluster, _ = _plan(model, settings)
+    job, cluster, notices = _plan(model, settings)
     pieces = pieces_of(groups, model.data.contexts)
-    return pl.concat(cluster.map(_Job.decide, job, map(pieces.read, range(len(pieces)))))
+    lists = pl.concat(cluster.map(_Job.decide, job, map(pieces.read, range(len(pieces)))))
+    for notice in dict.fromkeys([*notices, *pieces.notices]):
+        logging.getLogger("evenhand").warning("%s", notice)
+    return lists
 
 
 def batch_to(
@@ -142,17 +147,13 @@ def batch_to(
 
 
 def _plan(model: Model, settings: BatchSettings) -> tuple[_Job, Cluster, list[str]]:
+    if not isinstance(model, Model):
+        raise InputError("batch takes a model. Fit the data first: batch(fit(data), groups).")
     if hasattr(model, "ledger"):
         raise InputError("A batch does not read a ledger. Give it the model without one.")
     cluster = Cluster(settings.pop("workers", None), settings.pop("scheduler", None))
     threads = settings.pop("threads", None)
     threads = run.thread_count(1 if threads is None and cluster.remote else threads)
-    context = settings.pop("context", None) or {}
-    _, time = situation(model.data, context, settings.pop("at", None))
+    usual = Occasion.of(model.data, settings.pop("context", None), settings.pop("at", None))
     preferences, rules, notices = settle(model.preferences, **settings)  # type: ignore[misc]
-    contexts = model.data.contexts
-    return (
-        _Job(preferences, rules, contexts.decode(contexts.encode(context)), time, threads),
-        cluster,
-        notices,
-    )
+    return _Job(preferences, rules, usual, threads), cluster, notices

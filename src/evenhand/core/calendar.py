@@ -1,6 +1,8 @@
 """The day and the time slot of a moment (the thesis's Table 5.1)."""
 
-from datetime import datetime
+import re
+from datetime import date, datetime
+from typing import TypeAlias
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -8,6 +10,14 @@ import numpy as np
 from evenhand.core.arrays import Ints
 from evenhand.core.contexts import Contexts
 from evenhand.core.errors import InputError, quoted
+from evenhand.core.ids import as_id
+
+Moment: TypeAlias = date | np.datetime64 | str | float
+
+DATE_ALONE = r"^\d{4}-\d\d-\d\d$"
+"""It has a day but no slot."""
+_COMPACT_DATE = re.compile(r"^((?:19|20)\d\d)(0[1-9]|1[0-2])([0-3]\d)$")
+_SECONDS = re.compile(r"-?\d+(\.\d*)?(e-\d+)?")
 
 DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 
@@ -37,28 +47,35 @@ def slots_of(minute_of_day: Ints) -> Ints:
     return (np.searchsorted(starts, minute_of_day, side="right") - 1) % len(SLOTS)
 
 
-def moment(at: datetime | str | float, contexts: Contexts) -> datetime:
-    """A time in the data's time zone, from a datetime, ISO 8601 text or seconds since 1970."""
-    zone = ZoneInfo(contexts.timezone)
+def written(at: Moment) -> str:
+    """ISO 8601 or seconds since 1970, as text. 20260314 is a date, as it is in a table."""
+    text = at.isoformat() if isinstance(at, date) else as_id(at)
+    return _COMPACT_DATE.sub(r"\1-\2-\3", text)
+
+
+def moment(at: Moment, contexts: Contexts) -> datetime:
+    """A time in the data's time zone. A date alone stands for its first moment."""
+    zone, text = ZoneInfo(contexts.timezone), written(at)
     try:
-        if isinstance(at, str) and not at.strip().replace(".", "", 1).isdigit():
-            at = datetime.fromisoformat(at.strip())
-        if isinstance(at, datetime):
-            return at.astimezone(zone) if at.tzinfo else at.replace(tzinfo=zone)
-        return datetime.fromtimestamp(float(at), zone)
+        if _SECONDS.fullmatch(text):
+            return datetime.fromtimestamp(float(text), zone)
+        when = datetime.fromisoformat(text)
+        return when.astimezone(zone) if when.tzinfo else when.replace(tzinfo=zone)
     except (ValueError, OverflowError, OSError) as error:
         raise InputError(
             f"{quoted(at)} is not a time. Write it as 2026-03-14T20:45 or as seconds since 1970."
         ) from error
 
 
-def situation(when: datetime, contexts: Contexts) -> dict[str, str]:
+def situation(at: Moment, contexts: Contexts) -> dict[str, str]:
     """The day and slot of a moment, for those of the two that the data has."""
-    return implied(when.weekday(), slots_of(np.array([when.hour * 60 + when.minute]))[0], contexts)
+    when = moment(at, contexts)
+    slot = int(slots_of(np.array([when.hour * 60 + when.minute]))[0])
+    return implied(when.weekday(), None if re.match(DATE_ALONE, written(at)) else slot, contexts)
 
 
-def implied(day: int, slot: int, contexts: Contexts) -> dict[str, str]:
-    values = {"day": DAYS[day], "slot": SLOTS[slot]}
+def implied(day: int, slot: int | None, contexts: Contexts) -> dict[str, str]:
+    values = {"day": DAYS[day]} | ({} if slot is None else {"slot": SLOTS[slot]})
     return {
         dimension.name: values[name]
         for dimension in contexts.dimensions

@@ -41,6 +41,8 @@ class Configured:
     @classmethod
     @cache
     def options(cls) -> tuple[dataclasses.Field[Any], ...]:
+        if any(isinstance(value, dataclasses.Field) for value in vars(cls).values()):
+            raise InputError(f"{cls.__name__} has options. Put @dataclass(frozen=True) above it.")
         return tuple(field for field in dataclasses.fields(cls) if field.init)
 
     @classmethod

@@ -89,6 +89,11 @@ def assemble(recipe: Recipe) -> Reading:
     if "opinions" in tables:
         opinions.append(sides.stated_opinions(tables["opinions"], users, items))
     _warn_of_ignored(log)
+    if diary is not None and "rating" not in diary and (unread := listed(diary.ignored())):
+        diary.note(
+            f"each row counts as chosen. If the groups' ratings are in {unread}, set "
+            "--column choices.rating=HEADER."
+        )
 
     people, things = tables.get("users"), tables.get("items")
     labels, schedule = tables.get("tags"), tables.get("availability")

@@ -10,7 +10,7 @@ from evenhand.core.words import some
 
 USUAL = {
     "user": "user uid viewer person member customer listener student reviewer respondent "
-    "participant rater account panelist panellist",
+    "participant rater account profile panelist panellist",
     "item": "item iid movie film channel artist product song track book restaurant recipe dish "
     "programme program show game place venue business asin isbn",
     "rating": "rating ratings score stars star grade vote overall overallrating",
@@ -103,6 +103,8 @@ class Wanted:
     """The same, but meant for whichever tables have such a header."""
     reserved: Collection[str] = ()
     """Headers that play no role, such as contexts."""
+    settable: bool = True
+    """Whether --column applies to this table."""
 
     def candidates(self, headers: Sequence[str]) -> dict[str, tuple[int, list[str]]]:
         """For each role that some header suits, how well, and the headers that suit it best."""
@@ -154,6 +156,11 @@ class Wanted:
     def lacking(self, found: Collection[str]) -> list[str]:
         return [need for need in self.shape.needed if not set(need.split("|")) & set(found)]
 
+    def _remedy(self, role: str) -> str:
+        if not self.settable:
+            return f"Give it the header {role}."
+        return f"Name it with --column {role}=HEADER, or by its number if there is no header row."
+
     def roles(self, table: str, headers: Sequence[str]) -> dict[str, str]:
         """Role to header, or an error that says how to name the column."""
         found = self.candidates(headers)
@@ -163,11 +170,10 @@ class Wanted:
                 near = did_you_mean(header, headers)
                 raise InputError(f"{table} has no column {quoted(header)} ({role}).{near} {have}")
         for need in self.lacking(found):
+            survey = _SURVEY * (self.shape is FEEDBACK)
             raise InputError(
-                f"{table} has no {need.replace('|', ' or ')} column. {have} Name it with "
-                f"--column {need.split('|')[0]}=HEADER, or by its number if there is no header row."
-                + _SURVEY
-                * (self.shape is FEEDBACK)
+                f"{table} has no {need.replace('|', ' or ')} column. {have} "
+                f"{self._remedy(need.split('|')[0])}{survey}"
             )
         if "rating" in found and "amount" in found:
             (rated, ratings), (summed, amounts) = found["rating"], found["amount"]
@@ -181,6 +187,6 @@ class Wanted:
             if len(rivals) > 1:
                 raise InputError(
                     f"{table} has several columns that could be the {role}: {listed(rivals)}. "
-                    f"Choose one with --column {role}=HEADER."
+                    + (f"Choose one with --column {role}=HEADER." if self.settable else "Keep one.")
                 )
         return {role: found[role][1][0] for role in self.shape.roles if role in found}

@@ -4,6 +4,7 @@ import io
 import json
 from pathlib import Path
 from typing import Any
+from zoneinfo import available_timezones
 
 import numpy as np
 import polars as pl
@@ -74,7 +75,9 @@ def read_json_lines(name: str, text: bytes) -> Table:
 def _from_pandas(column: Any) -> pl.Series:
     """Column by column through NumPy, since Polars' own conversion needs pyarrow."""
     if column.dtype.kind == "M" and column.dt.tz is not None:
-        return _from_pandas(column.dt.tz_convert(None)).dt.replace_time_zone("UTC")
+        utc = _from_pandas(column.dt.tz_convert(None)).dt.replace_time_zone("UTC")
+        zone = str(column.dt.tz)
+        return utc.dt.convert_time_zone(zone) if zone in available_timezones() else utc
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iufbMm":
         values = column.to_numpy()
         finer = values.dtype.kind in "Mm"

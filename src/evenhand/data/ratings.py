@@ -40,6 +40,8 @@ def scale_of(given: Scale | None, rated: Sequence[tuple[Table, Floats]]) -> Scal
     """The given scale if every rating is on it, else the smallest usual one that fits."""
     known = np.concatenate([[], *(values[~np.isnan(values)] for _, values in rated)])
     if given is None and len(known):
+        if doubt := rated[0][0].doubt:
+            raise InputError(f"{rated[0][0].name}: {doubt} If all are ratings, set --scale LO,HI.")
         if (usual := Scale.usual(known.min(), known.max())) is not None:
             rated[0][0].note(
                 f"ratings are taken to run from {usual.low:g} to {usual.high:g}. "

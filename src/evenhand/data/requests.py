@@ -1,5 +1,6 @@
 """The table of groups that `batch` recommends to."""
 
+import numpy as np
 import polars as pl
 
 from evenhand.core.contexts import Contexts
@@ -8,9 +9,9 @@ from evenhand.data.columns import Shape, Wanted, named
 from evenhand.data.source import TableLike
 from evenhand.data.table import Conventions, Table, is_nothing
 from evenhand.data.tables import open_table
-from evenhand.data.times import times
+from evenhand.data.times import datetimes, only_dates, times, to_local
 
-_REQUESTS = Shape("groups", ("members|user",), ("group", "timestamp"), also={"group": "id"})
+_REQUESTS = Shape("groups", ("members|user",), ("group", "timestamp"), also={"group": "id index"})
 
 
 def read_requests(
@@ -26,13 +27,13 @@ def read_requests(
     The columns are `group` (the row's line if the table has none), `members` (`a|b`), one for each
     dimension of `contexts` that the table has, under the dimension's name, and `timestamp` if it
     has one. Cells are not checked, so that a bad one spoils only its own group. Times are given as
-    seconds since 1970 if all can be read, and are otherwise left as written.
+    seconds since 1970, or as an ISO date alone, if all can be read, and else are left as written.
 
     A table of `group` and `user` has a row for each member. Notices are added to `notices`.
     """
     names = [dimension.name for dimension in contexts.dimensions]
     conventions = Conventions(encoding, date_order, timezone=contexts.timezone)
-    table = open_table(source, Wanted(_REQUESTS, reserved=names), conventions)
+    table = open_table(source, Wanted(_REQUESTS, reserved=names, settable=False), conventions)
     long = "members" not in table
     if long and "group" not in table:
         raise InputError(f"{table.name} needs a members column (ana|bo), or group and user.")
@@ -63,9 +64,14 @@ def read_requests(
 
 def _moments(table: Table) -> pl.Series:
     try:
-        seconds = pl.Series(times(table, "timestamp").seconds, nan_to_null=True)
+        when = times(table, "timestamp")
     except InputError as error:
         table.notices.append(str(error))
         written = table.text("timestamp")
         return written.set(is_nothing(written), None)
-    return seconds.cast(pl.String).str.strip_suffix(".0")
+    seconds = pl.Series(when.seconds, nan_to_null=True).cast(pl.String).str.strip_suffix(".0")
+    dated = np.ones(len(table), np.bool_) if only_dates(table, "timestamp") else when.dated
+    if dated is None:
+        return seconds
+    days = datetimes(to_local(when.seconds, table.conventions.timezone)).dt.date()
+    return days.cast(pl.String).zip_with(pl.Series(dated), seconds)

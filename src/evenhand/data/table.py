@@ -1,5 +1,6 @@
 """A table that remembers where its rows came from, so that every complaint can name a line."""
 
+import re
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from typing import NoReturn
@@ -19,7 +20,8 @@ _NOTHING = [
 _MOST_LINES_NAMED = 5
 _PADDING = " \t\r\n\0\u200b\u3000\ufeff"
 _RULE = r"^[-\u2013\u2014]+$"
-_TOTALS = ("total", "totals", "grand total", "average", "mean")
+_TOTALS = re.compile(r"(grand )?totals?( (points|score|votes))?|sum|averages?|avg\.?|mean|```")
+_MOST_FOOT_ROWS = 20
 
 
 @dataclass(frozen=True)
@@ -119,6 +121,8 @@ class Table:
     """What became of the columns without a role, such as "context", by header."""
     also_known: dict[str, pl.Series] = field(default_factory=dict)
     """Users or items that the table names in no row, such as an unanswered question."""
+    doubt: str | None = None
+    """Why its numbers may not be ratings: an error, unless the user has given their scale."""
     _labels: dict[str, Labels] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
@@ -204,17 +208,18 @@ class Table:
         self.skip(self._foot(), "below the data")
 
     def _foot(self) -> Bools:
-        """The last rows, if each starts with a word such as "Total" that starts no other row."""
+        """The last rows from a word such as "Total" that starts no other row, with any notes."""
 
         def starts(rows: pl.DataFrame) -> pl.Series:
             return as_text(rows.to_series()).str.strip_chars(" :").str.to_lowercase()
 
         foot = np.zeros(len(self), np.bool_)
-        for row in range(len(self) - 1, 0, -1):
-            word = starts(self.frame[row])[0]
-            if word not in (*_TOTALS, "```") or starts(self.frame).eq(word).sum() > 1:
+        for row in range(len(self) - 1, max(0, len(self) - _MOST_FOOT_ROWS), -1):
+            word = starts(self.frame[row])[0] or ""
+            if _TOTALS.fullmatch(word) and starts(self.frame).eq(word).sum() == 1:
+                foot[row:] = True
+            elif any(cell not in (None, "") for cell in self.frame.row(row)[1:]):
                 break
-            foot[row] = True
         return foot
 
     def skip(self, rows: Bools, reason: str) -> None:

@@ -41,6 +41,8 @@ def times(table: Table, role: str) -> Times:
         column = column.cast(pl.Datetime)
     if isinstance(column.dtype, pl.Datetime):
         seconds = column.dt.epoch("us").to_numpy() / 1e6
+        if column.dtype.time_zone not in (None, "UTC"):
+            _note_offsets(table, role)
         read = Times(seconds if column.dtype.time_zone else from_local(seconds, zone))
     elif column.dtype.is_numeric() and not _is_compact(column):
         read = Times(_from_numbers(table, role, column.cast(pl.Float64).to_numpy()))
@@ -61,7 +63,7 @@ def to_local(seconds: Floats, zone: str) -> Floats:
     """What a clock in the zone shows, counted as if it were in UTC."""
     if zone == "UTC":
         return seconds
-    moments = _datetimes(seconds).dt.replace_time_zone("UTC").dt.convert_time_zone(zone)
+    moments = datetimes(seconds).dt.replace_time_zone("UTC").dt.convert_time_zone(zone)
     return np.asarray(moments.dt.replace_time_zone(None).dt.epoch("us").to_numpy() / 1e6)
 
 
@@ -71,7 +73,7 @@ def from_local(local: Floats, zone: str) -> Floats:
         return local
 
     def placed(clock: Floats) -> Floats:
-        there = _datetimes(clock).dt.replace_time_zone(
+        there = datetimes(clock).dt.replace_time_zone(
             zone, ambiguous="earliest", non_existent="null"
         )
         return np.array(there.dt.epoch("us").to_numpy() / 1e6)
@@ -98,13 +100,14 @@ def settle_timestamp(table: Table, chosen: bool) -> None:
             )
     elif key(header) == "date":
         for clock in table.extras():
-            cells = _some_cells(table, clock) if key(clock) == "time" else []
+            cells = _some_cells(table, clock) if key(clock) in ("time", "starttime") else []
             if cells and all(map(_CLOCK.fullmatch, cells)):
                 day = table.text(header).str.strip_suffix(" 00:00:00")
                 joined = day + " " + table.text(clock).fill_null("")
                 table.roles["timestamp"] = f"{header} + {clock}"
                 both = joined.alias(table.roles["timestamp"])
                 table.frame = table.frame.with_columns(both).drop(header, clock)
+                return
 
 
 def _some_cells(table: Table, header: str) -> list[str]:
@@ -113,7 +116,7 @@ def _some_cells(table: Table, header: str) -> list[str]:
     return cells.filter(~is_nothing(cells)).to_list()
 
 
-def _datetimes(seconds: Floats) -> pl.Series:
+def datetimes(seconds: Floats) -> pl.Series:
     micros = pl.Series(np.round(seconds * 1e6), nan_to_null=True)
     return micros.cast(pl.Int64).cast(pl.Datetime("us"))
 
@@ -162,9 +165,16 @@ def _from_text(table: Table, role: str) -> Times:
         local, offset = parts["local"].to_numpy(), parts["offset"].to_numpy()
         if np.isnan(local).any():
             table.fail(rows[np.argmax(np.isnan(local))], role, _NOT_A_TIME)
+        if np.nan_to_num(offset).any():
+            _note_offsets(table, role)
         seconds[rows] = np.where(np.isnan(offset), from_local(local, zone), local - offset)
         dated[rows] = parts["dated"].to_numpy()
     return Times(seconds, dated if dated.any() else None)
+
+
+def _note_offsets(table: Table, role: str) -> None:
+    if role == "timestamp" and table.conventions.timezone == "UTC":
+        table.note("days and slots are those of UTC. For the local clock's, set --timezone.")
 
 
 def _all_like(text: pl.Series, layout: str) -> Floats | None:

@@ -15,6 +15,9 @@ from evenhand.data.limits import HEADER_ROWS, MOST_SHEET_CELLS
 from evenhand.data.source import Source
 from evenhand.data.table import Table
 
+_DAY_ZERO = "1899-12-31 "
+_CLOCK = r"^(?:1899-12-31|1900-01-(?<day>\d\d)) (?<hour>\d\d)(?<rest>:\d\d:\d\d)(?:\.\d+)?$"
+
 
 def read_workbook(name: str, content: bytes, room: int, source: Source, wanted: Wanted) -> Table:
     """`room` is how many bytes the workbook may unpack to."""
@@ -80,7 +83,20 @@ def _sheets(name: str, content: bytes, room: int) -> dict[str, pl.DataFrame]:
         ) from error
     if all(cells.is_empty() for cells in sheets.values()):
         raise InputError(f"{name} is empty.")
-    return {sheet: cells for sheet, cells in sheets.items() if not cells.is_empty()}
+    return {
+        sheet: pl.DataFrame(list(map(_with_clocks, cells)))
+        for sheet, cells in sheets.items()
+        if not cells.is_empty()
+    }
+
+
+def _with_clocks(column: pl.Series) -> pl.Series:
+    """Times of day and durations as typed. They come as moments so long after Excel's day 0."""
+    if not column.str.starts_with(_DAY_ZERO).any():
+        return column
+    parts = column.str.extract_groups(_CLOCK).struct.unnest()
+    hours = 24 * parts["day"].cast(pl.Int32).fill_null(0) + parts["hour"].cast(pl.Int32)
+    return (hours.cast(pl.String) + parts["rest"]).fill_null(column).alias(column.name)
 
 
 def _refuse_if_huge(name: str, content: bytes, room: int) -> None:

@@ -6,7 +6,6 @@ import typing
 from collections import Counter
 from collections.abc import Container, Iterable, Mapping
 from dataclasses import replace
-from datetime import datetime
 from itertools import islice
 from typing import Any, TypeAlias, TypedDict, Unpack
 
@@ -14,6 +13,7 @@ import numpy as np
 
 from evenhand.core import calendar
 from evenhand.core.arrays import Floats, Ints
+from evenhand.core.calendar import Moment
 from evenhand.core.dataset import Dataset
 from evenhand.core.errors import InputError, UnknownMemberError, did_you_mean, quoted
 from evenhand.core.feedback import Feedback
@@ -29,7 +29,6 @@ from evenhand.strategies.base import Strategy
 
 Id: TypeAlias = str | int
 Guests: TypeAlias = Mapping[Any, Mapping[Any, float]] | Iterable[Id]
-Moment: TypeAlias = datetime | str | float
 
 DEFAULT_K = 5
 DEFAULT_STRATEGY = "balanced"
@@ -81,7 +80,7 @@ def ask(
     users = [indices[name] if name in indices else find_user(data, name, erased) for name in names]
     preferences = preferences.with_histories({indices[name]: visitors[name] for name in visitors})
     groups = Groups.of([users], *situation(data, context, at))
-    batch = Batch(groups, _seat_weights(names, weights) if weights else None)
+    batch = Batch(groups, _seat_weights(names, by_id(weights, "weights", '{"ana": 2}')))
     return Case(preferences, batch, rules, tuple(names)), notices
 
 
@@ -118,15 +117,18 @@ def situation(
     """The context code and the time. A time implies a day and slot unless they are given."""
     values, time = {}, math.nan
     if at is not None:
-        moment = calendar.moment(at, data.contexts)
-        values, time = calendar.situation(moment, data.contexts), moment.timestamp()
-    given = {name: as_id(value) for name, value in (context or {}).items() if value is not None}
+        values = calendar.situation(at, data.contexts)
+        time = calendar.moment(at, data.contexts).timestamp()
+    stated = by_id(context, "context", '{"day": "saturday"}')
+    given = {name: as_id(value) for name, value in stated.items() if value is not None}
     return data.contexts.encode({**values, **given}), time
 
 
 def find_user(data: Dataset, name: str, erased: Container[str] = ()) -> int:
     if (user := data.users.find(name)) < 0 or name in erased:
         near = did_you_mean(name, (known for known in data.users if known not in erased))
+        if name in data.items and not name.isdigit() and name not in erased:
+            near = " It is an item. If the people are a survey's columns, head column 1 'item'."
         raise UnknownMemberError(
             f"{data.name} has no user {quoted(name)}.{near} Someone new can join as a guest."
         )
@@ -146,7 +148,22 @@ def _near_items(data: Dataset, name: str) -> str:
 
 def listed_ids(values: Iterable[Id] | Id) -> list[str]:
     """Ids as text. A lone id is a list of one, not of its letters."""
-    return [as_id(value) for value in ([values] if isinstance(values, str | int) else values)]
+    several = isinstance(values, Iterable) and not isinstance(values, str)
+    return [as_id(value) for value in (values if several else [values])]  # type: ignore[union-attr]
+
+
+def by_id(pairs: Any, name: str, example: str) -> dict[str, Any]:
+    """A mapping or a pandas Series as a dict with ids as text. None is an empty one."""
+    if pairs is not None and not hasattr(pairs, "items"):
+        raise InputError(f"Give {name} as pairs such as {example}, not {quoted(pairs)}.")
+    return {} if pairs is None else {as_id(key): value for key, value in pairs.items()}
+
+
+def guest_ratings(guests: Guests | None) -> dict[str, dict[str, Any]]:
+    """Each guest's ratings by item, whether guests come with ratings or by name alone."""
+    if not isinstance(guests, Mapping):
+        return {name: {} for name in listed_ids(() if guests is None else guests)}
+    return {as_id(name): by_id(own, "ratings", '{"Pizza": 5}') for name, own in guests.items()}
 
 
 def history_of(data: Dataset, ratings: Mapping[Any, float]) -> Feedback:
@@ -166,10 +183,8 @@ def history_of(data: Dataset, ratings: Mapping[Any, float]) -> Feedback:
 def _guest_histories(
     data: Dataset, guests: Guests | None, erased: Container[str]
 ) -> dict[str, Feedback]:
-    rated = (
-        guests if isinstance(guests, Mapping) else {name: {} for name in listed_ids(guests or ())}
-    )
-    for name in map(as_id, rated):
+    rated = guest_ratings(guests)
+    for name in rated:
         if not name:
             raise InputError("A guest needs a name.")
         if name in data.users and name not in erased:
@@ -177,11 +192,12 @@ def _guest_histories(
                 f"{data.name} already has a user {quoted(name)}. "
                 "Name them as a member, or give the guest another name."
             )
-    return {as_id(name): history_of(data, ratings or {}) for name, ratings in rated.items()}
+    return {name: history_of(data, ratings) for name, ratings in rated.items()}
 
 
-def _seat_weights(names: list[str], weights: Mapping[Any, float]) -> Floats:
-    given = {as_id(name): weight for name, weight in weights.items()}
+def _seat_weights(names: list[str], given: dict[str, Any]) -> Floats | None:
+    if not given:
+        return None
     for name, weight in given.items():
         if name not in names:
             raise InputError(

@@ -51,7 +51,10 @@ def aggregate(
 
 def _cells(scores: Mapping[Any, Mapping[Any, float | None]]) -> dict[tuple[str, str], float]:
     if not isinstance(scores, Mapping) or not all(hasattr(r, "items") for r in scores.values()):
-        raise InputError('Give scores by member and item, as in {"ana": {"x": 5, "y": 2}}.')
+        raise InputError(
+            'Give scores by member and item, as in {"ana": {"x": 5, "y": 2}}. '
+            'For a data frame, use fit(read(frame), "given").'
+        )
     cells: dict[tuple[str, str], float] = {}
     for member, row in scores.items():
         for item, score in row.items():

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Unpack
 
+from evenhand.core.calendar import Moment
 from evenhand.core.dataset import Dataset
 from evenhand.core.errors import InputError, did_you_mean, quoted
-from evenhand.engine.asking import DEFAULT_K, Guests, Id, Moment, Settings, ask
+from evenhand.engine.asking import DEFAULT_K, Guests, Id, Settings, ask
 from evenhand.engine.notices import notices_of
 from evenhand.preferences.utilities import Preferences
 from evenhand.recommender import storage

@@ -94,7 +94,7 @@ def _same_context(contexts: Contexts, new: int, old: int, time: float) -> bool:
     """A day and slot that merely follow from the old row's timestamp do not set it apart."""
     if new == old or math.isnan(time):
         return new == old
-    implied = calendar.situation(calendar.moment(time, contexts), contexts).items()
+    implied = calendar.situation(time, contexts).items()
     stated, given = contexts.decode(old).items(), contexts.decode(new).items()
     return stated - implied <= given <= stated
 

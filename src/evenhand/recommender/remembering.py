@@ -9,10 +9,11 @@ from typing import Any, Unpack
 
 import numpy as np
 
+from evenhand.core.calendar import Moment
 from evenhand.core.errors import InputError, quoted
 from evenhand.core.ids import as_id
 from evenhand.engine import asking
-from evenhand.engine.asking import DEFAULT_K, Guests, Id, Moment, Settings, listed_ids
+from evenhand.engine.asking import DEFAULT_K, Guests, Id, Settings, listed_ids
 from evenhand.engine.case import Case
 from evenhand.engine.notices import notices_of
 from evenhand.engine.request import Seen
@@ -70,7 +71,7 @@ class Remembering(Model):
         Each member's satisfaction is the item's utility over that of their best eligible item, so
         pass the conditions that the group chose under. Nothing about a guest is recorded.
         """
-        named, visitors = listed_ids(members), _guests(guests)
+        named, visitors = listed_ids(members), asking.guest_ratings(guests)
         question: dict[str, Any] = {"context": context, "at": at, "seen": seen, "backoff": backoff}
         for name, items in (("only", only), ("veto", veto)):
             question[name] = None if items is None else sorted(listed_ids(items))
@@ -171,7 +172,7 @@ class Remembering(Model):
     def _ask(
         self, state: State, members: Iterable[Id], guests: Guests | None, question: dict[str, Any]
     ) -> tuple[Case, list[str], Past]:
-        named, visitors = listed_ids(members), _guests(guests)
+        named, visitors = listed_ids(members), asking.guest_ratings(guests)
         names = list(dict.fromkeys([*named, *visitors]))
         records = tuple(self.ledger.records(names, state))
         for name in names:
@@ -206,12 +207,6 @@ class Remembering(Model):
     def _recollect(self) -> Callable[[tuple[Record, ...], tuple[int, ...]], Recollection]:
         """Records are read anew after any write, so a kept translation is never out of date."""
         return lru_cache(_GROUPS_KEPT)(partial(Recollection.of, self.preferences))
-
-
-def _guests(guests: Guests | None) -> dict[str, Mapping[Any, float]]:
-    if isinstance(guests, Mapping):
-        return {as_id(name): ratings or {} for name, ratings in guests.items()}
-    return {name: {} for name in listed_ids(guests or ())}
 
 
 def _retry(key: str | None, *request: object) -> Retry | None:

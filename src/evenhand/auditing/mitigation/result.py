@@ -15,11 +15,12 @@ from evenhand.auditing.mitigation.base import MITIGATIONS, Change, Method, Trial
 from evenhand.auditing.mitigation.tilt import marked
 from evenhand.auditing.mitigation.weights import MemberWeights
 from evenhand.core.arrays import Floats
+from evenhand.core.calendar import Moment
 from evenhand.core.dataset import Dataset
 from evenhand.core.errors import InputError
 from evenhand.core.segments import divisions_of
 from evenhand.data.source import TableLike
-from evenhand.engine.asking import Guests, Id, Moment, Settings, ask, settle, situation
+from evenhand.engine.asking import Guests, Id, Settings, ask, settle
 from evenhand.evaluation.intervals import json_number
 from evenhand.recommender.model import Model, fit
 from evenhand.report import Cell, Table
@@ -123,14 +124,12 @@ class Mitigation:
         import polars as pl
 
         from evenhand.batching import batch
-        from evenhand.batching.coding import coded
+        from evenhand.batching.coding import Occasion, coded
         from evenhand.data.requests import read_requests
 
         data, bench = self.model.data, self.bench
         requests = read_requests(groups, data.contexts, encoding=encoding, date_order=date_order)
-        _, time = situation(data, context, at)
-        given = data.contexts.decode(data.contexts.encode(context or {}))
-        asked, _ = coded(requests, data, pl.Enum(data.users.ids), given, time)
+        asked, _ = coded(requests, data, pl.Enum(data.users.ids), Occasion.of(data, context, at))
         preferences, rules, _ = settle(self.model.preferences, **bench.settings)
         strategy = rules.strategy
         if len(asked):

@@ -1,0 +1,83 @@
+"""Which columns of a survey rate an item, and which answer some other question."""
+
+import re
+from collections import defaultdict
+
+import numpy as np
+import polars as pl
+
+from evenhand.core.arrays import Floats
+from evenhand.core.errors import InputError
+from evenhand.data.columns import key, listed
+from evenhand.data.table import Table, is_nothing
+
+_NOT_ITEMS = re.compile(
+    r"id|index|(column|unnamed)\d+|(response|respondent)id|(what(i?s))?(your)?age|howoldareyou|year"
+    r"|total|sum|average|avg|mean|zip(code)?|postcode|phone|progress|finished"
+    r"|(start|end|completion|lastmodified)(time|date)"
+)
+_ROW_NUMBER = re.compile(r"#|n[or]\.?|num(ber)?|row", re.IGNORECASE)
+_NOT_ASKED_IN_NUMBERS = re.compile(r"comment|note|mail|name|else|\?$", re.IGNORECASE)
+_IN_GRID = re.compile(r"(.*)\[([^\[\]]+)\]")
+_RANKS = re.compile(r"\brank(s|ing)?\b", re.IGNORECASE)
+_SMALL_SCALE = 10
+
+
+def in_grids(headers: list[str]) -> dict[str, str]:
+    """A form writes "How about these? [Pizza]" and so on. Each such header, with its item."""
+    grids = defaultdict[str, dict[str, str]](dict)
+    for header in headers:
+        if row := _IN_GRID.fullmatch(header):
+            grids[row[1].strip()][header] = row[2].strip()
+    return {
+        header: item
+        for grid in grids.values()
+        # "Dune [1984]" and "Dune [2021]" are two films.
+        if len(grid) > 1 and not all(re.fullmatch(r"\d{4}", item) for item in grid.values())
+        for header, item in grid.items()
+    }
+
+
+def answers_among(table: Table, headers: list[str]) -> list[str]:
+    """Where a form has a grid of items, its other questions are not about an item."""
+    numeric = [h for h in headers if not is_bookkeeping(table, h) and holds_numbers(table, h)]
+    return list(in_grids(numeric)) or numeric
+
+
+def is_bookkeeping(table: Table, header: str) -> bool:
+    first = header == table.frame.columns[0]
+    return bool(_NOT_ITEMS.fullmatch(key(header)) or (first and _ROW_NUMBER.fullmatch(header)))
+
+
+def filled(table: Table, header: str) -> pl.Series:
+    text = table.text(header)
+    return text.filter(~is_nothing(text))
+
+
+def holds_numbers(table: Table, header: str) -> bool:
+    """True of an unanswered item too, and of one with a few slips that must be reported."""
+    if (cells := filled(table, header)).is_empty():
+        return not _NOT_ASKED_IN_NUMBERS.search(header)
+    return 2 * cells.str.contains(r"^[+-]?[\d.,]+([eE][+-]?\d+)?$").sum() >= len(cells)
+
+
+def item_names(table: Table, headers: list[str]) -> pl.Series:
+    for header in headers:
+        if (copy := re.fullmatch(r"(.*) \(2\)", header)) and copy[1] in headers:
+            raise InputError(f"{table.name} has two columns {listed([copy[1]])}. Rename one.")
+    names = list(in_grids(headers).values())
+    distinct = len(set(names)) == len(headers) and all(names)
+    return pl.Series(names if distinct else headers).str.normalize("NFC")
+
+
+def doubt_about(headers: list[str], ratings: Floats) -> str | None:
+    """Why rows x headers of numbers may not all be ratings."""
+    given = np.sort(ratings, axis=1)
+    places = np.isnan(given) | (given == np.arange(1, len(headers) + 1))
+    if places.all() and all(map(_RANKS.search, headers)):
+        return "the answers look like ranks. Turn them round, so that the best is the highest."
+    apart = np.fmin.reduce(ratings, axis=0) > _SMALL_SCALE
+    if 0 < 2 * apart.sum() < len(headers) and not (ratings[:, ~apart] > _SMALL_SCALE).any():
+        odd = listed([headers[column] for column in np.flatnonzero(apart)])
+        return f"the answers under {odd} are on a scale of their own. Delete what is not an item."
+    return None
