@@ -58,3 +58,19 @@ def test_the_check_fails_when_held_out_rows_are_let_in(twins, settings, table, m
 
     monkeypatch.setattr(protocol, "split", leaky)
     assert not unmoved(twins, settings)
+
+
+@pytest.mark.parametrize("own", [3, 30])
+def test_undated_copies_of_choices_leave_training_however_much_else_members_have(own):
+    random, rows, log = np.random.default_rng(0), [], []
+    for group in range(40):
+        members, items = [f"{group}{seat}" for seat in "abc"], random.permutation(500).tolist()
+        log += [("|".join(members), item) for item in items[:5]]
+        rows += [(member, item) for member in members for item in items[: 5 + own]]
+    choices = pl.DataFrame(log, ["members", "item"], orient="row")
+    data = eh.read(pl.DataFrame(rows, ["user", "item"], orient="row"), choices=choices)
+    parts = split(data, of="choices")
+    known = set(zip(parts.train.feedback.user, parts.train.feedback.item, strict=True))
+    held = parts.choices.groups
+    assert not known & set(zip(held.members, parts.choices.item[held.owners], strict=True))
+    assert len(parts.feedback) == len(held.members) > 0

@@ -10,6 +10,7 @@ from evenhand.core.dataset import Dataset
 
 _DAY = 86_400.0
 _ROWS_IF_EACH_MEMBER_HAS_ONE = 1.5
+_NEARLY_ALL = 0.9
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +54,8 @@ class Echoes:
         """Each seat's copy in the feedback or -1, and whether all members of a choice have one.
 
         With no times or sessions to tell, the log counts as a copy of the feedback only where it
-        repeats most of its members' rows, and they have too few rows for that to be chance.
+        repeats most of its members' rows or nearly every seat has its row, and they have too few
+        rows for that to be chance.
         """
         feedback, choices, groups = self.data.feedback, self.data.choices, self.data.choices.groups
         if not (np.isnan(feedback.time).any() or np.isnan(groups.time).any()):
@@ -72,10 +74,12 @@ class Echoes:
         copy = np.where(match < len(rows), rows[np.minimum(match, len(rows) - 1)], -1)
         copy[~np.isnan(feedback.time[copy] - groups.time[groups.owners])] = -1
         repeated = np.isin(key[: len(rows)], key[len(rows) :][copy >= 0]).sum()
-        if 2 * repeated <= len(rows):
+        # An amount may be a total, of which the choice is only a part.
+        seated = self.data.kind != "amount" and (copy >= 0).mean() >= _NEARLY_ALL
+        if 2 * repeated <= len(rows) and not seated:
             return None
         copied_choices = len(np.unique(groups.owners[copy >= 0]))
-        return copy, bool(repeated > _ROWS_IF_EACH_MEMBER_HAS_ONE * copied_choices)
+        return copy, bool(seated or repeated > _ROWS_IF_EACH_MEMBER_HAS_ONE * copied_choices)
 
     def _pairs(self, users: Ints, items: Ints) -> Ints:
         return np.ravel_multi_index((users, items), (len(self.data.users), len(self.data.items)))
