@@ -12,6 +12,7 @@ from evenhand.auditing.findings import MEASURES
 from evenhand.auditing.minorities import side_means
 from evenhand.auditing.mitigation import tried
 from evenhand.auditing.predicting import Predictor
+from evenhand.auditing.providers import Exposure
 from evenhand.auditing.run import statistics_of_users
 from evenhand.auditing.shuffling import find
 from evenhand.core.segments import Segments, segments
@@ -119,7 +120,25 @@ def false_alarms(audits=400):
     section("False alarms", headers, rows)
 
 
-def few_ratings(audits=200):
+def small_providers(audits=400):
+    """Labels drawn by lot for real films, whose true gap in exposure is 0."""
+    bench, rows, random = fold("ease"), [], np.random.default_rng(0)
+    items = len(bench.train.items)
+    exposure = Exposure.of(bench.together.slates.items, bench.likes.pairs % items, items)
+    for share in (0.02, 0.05, 0.3):
+        alarms, covered = 0, []
+        for seed in range(audits):
+            inside = random.random(items) < share
+            lot = Segments("lot", "items", {"in": inside, "out": ~inside}, items)
+            findings = find([lot], {"items": exposure.statistics()}, 200, seed)
+            alarms += any(finding.verdict == "disparity" for finding in findings)
+            covered += [f.low <= 0 <= f.high for f in findings if f.segment == "in"]
+        rows.append([share, audits, alarms, f"{alarms / audits:.1%}", f"{np.mean(covered):.1%}"])
+    headers = ["Share of the items", "Audits", "With a disparity", "Rate", "Intervals that hold 0"]
+    section("Small providers", headers, rows)
+
+
+def few_ratings(audits=1000):
     """Everyone's errors are the same noise, but one segment has far fewer ratings."""
     bench, beyond, alarms = fold("svd"), 0, 0
     held = Predictor.of(bench).held_out()
@@ -245,6 +264,7 @@ PARTS = (
     real_groups,
     planted_bias,
     few_ratings,
+    small_providers,
     false_alarms,
 )
 

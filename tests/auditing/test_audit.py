@@ -162,3 +162,11 @@ def test_movielens_has_a_noise_floor(real):
         {"name": "M", "users": 670},
     ]
     assert 0.5 < value.chance[0] < value.value < 0.61
+
+
+def test_a_random_split_makes_nobody_more_active():
+    random = np.random.default_rng(0)
+    rows = [(user, item) for user in range(100) for item in random.permutation(60)[:20].tolist()]
+    data = eh.read(pl.DataFrame(rows, ["user", "item"], orient="row"))
+    (divided,) = audit(data, "activity", shuffles=100).divisions
+    assert list(divided.counts().values()) == [100]

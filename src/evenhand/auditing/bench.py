@@ -66,6 +66,8 @@ class Watched(Mapping[str, Attribute]):
 class Bench:
     data: Dataset
     train: Dataset
+    split: SplitKind | None
+    """None where a test table was given."""
     held: Feedback
     """The held-out rows of `people`."""
     people: Ints
@@ -91,9 +93,8 @@ class Bench:
                 "An audit finds the minority in each group itself, and groups formed by an "
                 "attribute would spoil its shuffles. Leave by= out of --groups."
             )
-        data, parts, description, notices = _held_out(
-            data, setup.pop("split", None), setup.pop("test", None), seed
-        )
+        test = setup.pop("test", None)
+        data, parts, description, notices = _held_out(data, setup.pop("split", None), test, seed)
         people = np.unique(parts.train.feedback.user)
         if len(people) > MOST_PEOPLE:
             notices.append(f"{MOST_PEOPLE:,} of the {len(people):,} users are drawn at random.")
@@ -108,6 +109,7 @@ class Bench:
         return cls(
             data=data,
             train=parts.train,
+            split=parts.kind if test is None else None,
             held=held,
             people=people,
             preferences=preferences,

@@ -1,6 +1,7 @@
 """Gaps between two segments' means, where a person or an item is the unit of chance."""
 
 from dataclasses import dataclass, replace
+from statistics import NormalDist
 from typing import Self
 
 import numpy as np
@@ -99,8 +100,13 @@ class Shares(Statistic):
         factor = inside.sum() * (~inside).sum() / len(inside)
         means = Means(self.measures, self.units, factor * self._surplus[None], np.ones(len(inside)))
         (gap,) = means.observe(inside, random)
+        # A few items hold most exposure. A small segment that has none of them looks steady, so
+        # its interval is at least as wide as the scatter of all the items makes it.
+        value = self._surplus[inside].sum()
+        reach = NormalDist().inv_cdf((1 + LEVEL) / 2) * np.sqrt(factor) * self._surplus.std(ddof=1)
+        low, high = min(gap.low, value - reach), max(gap.high, value + reach)
         own, merited = (part[inside].sum() / part.sum() for part in (self.exposure, self.merit))
-        return [Observed(max(gap.low, -merited), min(gap.high, 1 - merited), own, merited)]
+        return [Observed(max(low, -merited), min(high, 1 - merited), own, merited)]
 
     @property
     def _surplus(self) -> Floats:

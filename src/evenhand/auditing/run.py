@@ -79,7 +79,9 @@ def audit(
 
 def _of_model(bench: Bench, by: list[str], shuffles: int, method: Method | None) -> Audit:
     train, rules = bench.train, bench.rules
-    divisions = list(divisions_of(train, by).values())
+    divisions = list(
+        divisions_of(train, by, bench.data if bench.split == "random" else None).values()
+    )
     # Before the mitigation, which opens the attribute that it is asked to go by.
     process = Process.of(bench, divisions)
     mitigation = None if method is None else tried(method, bench, by)

@@ -67,21 +67,30 @@ class Segments:
         return replace(self, classes=_largest(taken), size=len(rows))
 
 
-def segments(data: Dataset, by: str) -> Segments:
-    """Divide users or items as `by` says. Behaviour is read from `data`: give the training part."""
-    parts = [_divided(data, cut) for cut in _cuts(data, by)]
+def segments(data: Dataset, by: str, whole: Dataset | None = None) -> Segments:
+    """Divide users or items as `by` says. Behaviour is read from `data`: give the training part.
+
+    After a random split, give the `whole` data too. Activity is counted there, or else the least
+    active would be those who happened to have the most rows held out.
+    """
+    parts = [
+        _divided(whole if whole and cut.attribute == "activity" else data, cut)
+        for cut in _cuts(data, by)
+    ]
     if len({part.side for part in parts}) > 1:
         raise InputError(f"{quoted(by)} mixes users and items. Give each a --by of its own.")
     return reduce(_intersected, parts)
 
 
-def divisions_of(data: Dataset, by: str | Iterable[str]) -> dict[str, Segments]:
+def divisions_of(
+    data: Dataset, by: str | Iterable[str], whole: Dataset | None = None
+) -> dict[str, Segments]:
     """The segments of each entry, by the entry. Two spellings of one count once."""
     several = isinstance(by, Iterable) and not isinstance(by, str)
     entries = list(islice(by if several else [by], MOST_DIVISIONS + 1))
     if len(entries) > MOST_DIVISIONS:
         raise InputError(f"Give at most {MOST_DIVISIONS} attributes or cuts at once.")
-    found = ((str(entry), segments(data, entry)) for entry in entries)  # type: ignore[arg-type]
+    found = ((str(entry), segments(data, entry, whole)) for entry in entries)  # type: ignore[arg-type]
     return dict({divided.attribute: (entry, divided) for entry, divided in found}.values())
 
 
