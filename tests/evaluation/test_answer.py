@@ -80,3 +80,10 @@ def test_measures_that_rank_alike_are_redundant_whichever_way_they_point():
     assert found.redundant == (("min-satisfaction", "score-disparity"),)
     assert set(found.measures) == set(means)
     assert "opposite directions" in " ".join(found.sentences)
+
+
+def test_strategies_that_are_the_same_need_no_more_data():
+    found = answered({"one": (0.5, 0.3), "two": (0.5, 0.3)}, noise=0)
+    assert str(found).endswith("they all have the same recall and min-satisfaction.")
+    flat = dict.fromkeys(("min-satisfaction", "score-disparity"), np.ones(3))
+    assert agreement(flat, EVERY, 5).sentences[0].startswith("Fewer than two")

@@ -35,7 +35,10 @@ class Agreement:
         said = [
             f"{joined(names)} rank the strategies alike, so one of them is enough."
             for names in self.redundant
-        ] or ["No two fairness measures rank the strategies alike, so none is redundant."]
+        ]
+        if len(self.measures) < 2:
+            said = ["Fewer than two fairness measures tell these strategies apart."]
+        said = said or ["No two fairness measures rank the strategies alike, so none is redundant."]
         if len(self.measures) > 1 and (least := self.tau.min()) < 0:
             one, other = np.unravel_index(self.tau.argmin(), self.tau.shape)
             said.append(

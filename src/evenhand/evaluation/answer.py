@@ -62,12 +62,14 @@ def answer(scores: Scores, k: int, goal: Goal) -> Answer:
         said = [f"{pick} was evaluated alone, so there is nothing to choose.", field.standing(pick)]
         return Answer(k, goal, "single", pick, *orders, (), tuple(said))
     if not any(field.varies.values()):
-        said = [
-            "These strategies cannot be told apart on this data.",
+        why = (
             f"At k = {k}, every difference in {goal.accuracy} and in {goal.fairness} is within "
             "what chance gives among this many strategies. It would take more cases, from more "
-            "people, to choose.",
-        ]
+            "people, to choose."
+        )
+        if len(set(map(field.point, field.labels))) == 1:
+            why = f"At k = {k}, they all have the same {goal.accuracy} and {goal.fairness}."
+        said = ["These strategies cannot be told apart on this data.", why]
         return Answer(k, goal, "indistinguishable", None, *orders, (), tuple(said))
     rivals = [label for label in field.allowed if label != pick]
     tied = tuple(label for label in rivals if not field.differ(pick, label, goal.fairness))

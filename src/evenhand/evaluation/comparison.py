@@ -89,6 +89,8 @@ def evaluate(
     preferences, rules, _ = settle(model.preferences, fill=fill, backoff=backoff, seen=seen)
     rules, about_seen = with_seen_rule(rules, seen is not None, protocol, preferences)
     notices = [*model.notices, *protocol.notices, *about_seen]
+    if max(ks) >= (items := len(protocol.train.items)):
+        notices.append(f"There are only {items:,} items, so a list of {max(ks):,} leaves none out.")
     few = protocol.kind != "sampled" and Overlap(protocol.trials.groups).separate < _FEWEST_SEPARATE
     if few:
         notices.append(
