@@ -146,3 +146,8 @@ def test_a_time_column_of_small_numbers_is_ambiguous(write):
     says(refusal(path), "--column timestamp=time", "--column amount=time")
     assert rows(read(path, columns={"amount": "time"})) == [("u", "a", 30)]
     assert read(path, columns={"timestamp": "time"}).feedback.time.tolist() == [30]
+
+
+def test_a_blank_day_beside_a_timestamp_is_pointed_out(write):
+    data = read(write("user,item,timestamp,day\nu,a,2026-03-14 20:45,\nu,b,,monday\nu,c,,\n"))
+    says(data.notices, '"day" is blank in 1 row with a timestamp', "delete the column")

@@ -301,7 +301,7 @@ def test_checks_name_who_was_passed_over():
 
 
 def test_whoever_has_given_way_is_named_once_and_only_in_detail():
-    decision = replace(decide([[0.9, 0.1], [0.5, 0.8]]), turn=("bo",))
+    decision = replace(decide([[0.9, 0.1], [0.5, 0.8]]), turn=("bo",), gave_way=True)
     assert ["given way" in pick.reason for pick in decision.items] == [False, True]
     basic = [item["reason"] for item in decision.to_dict(detail=False)["items"]]
     assert "giving way" in basic[0]
@@ -313,3 +313,26 @@ def test_where_no_one_can_tip_an_item_why_not_says_who_likes_it_least():
     decision = eh.aggregate(scores, k=1)
     assert "least to ana and cy, who rated it 1. No one member" in str(decision.why_not("y"))
     assert "least to" not in str(decision.explain("y", detail=False))
+
+
+def test_a_tipping_point_holds_when_the_survey_is_edited_and_read_again():
+    def decided(table):
+        rows = {NAMES[u]: dict(zip("abcd", row, strict=True)) for u, row in enumerate(table)}
+        return eh.aggregate(rows, scale=(1, 5), k=1, strategy="average")
+
+    random, tipped = np.random.default_rng(0), 0
+    for _ in range(25):
+        table = random.integers(1, 6, (3, 4)).astype(float)
+        table[0, 0] = np.nan
+        if listed(decision := decided(table)) == ["a"]:
+            continue
+        found = evidence(decision, "a", "why-not")
+        trials = [(seat, 5) for seat in range(3)]
+        if found["member"]:
+            trials, tipped = [(NAMES.index(found["member"]), found["in_words"][1])], tipped + 1
+        for seat, rating in trials:
+            edited = table.copy()
+            edited[seat, 0] = rating
+            assert (listed(decided(edited)) == ["a"]) == bool(found["member"])
+        assert NAMES[0] not in found.get("coolest", ())
+    assert tipped >= 5

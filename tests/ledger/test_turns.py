@@ -161,3 +161,34 @@ def test_the_worst_off_member_gains_on_movielens(real):
     assert ours[WORST].mean() >= 1.35 * others[0][WORST].mean()
     assert ours[MEAN].mean() >= 0.95 * others[0][MEAN].mean()
     assert all(ours[WORST].mean() > other[WORST].mean() for other in others)
+
+
+def test_a_newcomer_is_not_said_to_have_given_way(home):
+    home.choose(["ana", "bo"], "x")
+    decision = home.recommend(["ana", "cy"], k=1)
+    assert decision.items[0].reason.endswith("cy counts more, to even out earlier choices.")
+    assert "giving way counts" not in decision.to_dict(detail=False)["items"][0]["reason"]
+
+
+def test_a_score_that_is_one_members_utility_needs_detail(home):
+    def basic_score(**question):
+        return home.recommend(TRIO, **question).to_dict(detail=False)["items"][0]["score"]
+
+    assert basic_score(strategy="average", weights={"ana": 2}) > 0
+    assert basic_score(strategy="average", weights={"ana": 100}) is None
+    home.choose(["ana", "bo"], "x")
+    assert basic_score(strategy="sdaa") is None
+
+
+def test_a_late_retry_does_not_undo_a_later_word(anywhere):
+    choice = anywhere.choose(["ana", "bo"], "x", key="k")
+    assert anywhere.choose(["ana", "bo"], "x", veto=[], context={}, key="k") == choice
+    for share, key in ((0.9, "first"), (0.1, "second"), (0.9, "first")):
+        said = anywhere.report(choice.id, "bo", share, key=key)
+    assert said.satisfaction["bo"] == 0.1
+
+
+def test_a_choice_among_a_mistyped_shortlist_is_refused(home):
+    with pytest.raises(eh.InputError, match='no item "yy" to shortlist'):
+        home.choose(["ana", "bo"], "x", only=["x", "yy"])
+    assert home.choose(["ana", "bo"], "x", only=["x", "y", "brand new"]).satisfaction["bo"] == 0

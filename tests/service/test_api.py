@@ -12,6 +12,7 @@ from evenhand.ledger.records import Choice
 from evenhand.service import limits
 from evenhand.service.access import Access
 from evenhand.service.app import create_app
+from evenhand.service.listing import matching
 
 PAIR = {"members": ["ana", "zelda"]}
 TOKEN = "a-token-for-this-test"
@@ -242,3 +243,8 @@ def test_metrics_and_logs_name_nobody(client, home, monkeypatch, caplog):
     assert 'requests_total{method="DELETE",route="/v1/users/{user}",status="500"} 1.0' in metrics
     assert "KeyError" in caplog.text
     assert "zelda" not in metrics + caplog.text
+
+
+def test_a_search_finds_words_in_any_order():
+    titles = [(title.casefold(), title) for title in ("Godfather, The", "The Godfather II", "Up")]
+    assert list(matching("the godfather", titles)) == ["The Godfather II", "Godfather, The"]

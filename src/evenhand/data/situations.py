@@ -8,9 +8,10 @@ import numpy as np
 import polars as pl
 
 from evenhand.core import calendar
-from evenhand.core.arrays import Ints
+from evenhand.core.arrays import Bools, Ints
 from evenhand.core.contexts import Contexts, Dimension, folded
 from evenhand.core.errors import InputError, did_you_mean, quoted
+from evenhand.core.words import counted
 from evenhand.data.columns import key, listed, named
 from evenhand.data.limits import MOST_CONTEXT_VALUES, MOST_CONTEXTS
 from evenhand.data.recipe import Recipe
@@ -84,6 +85,8 @@ def context_codes(table: Table, when: Times | None, contexts: Contexts) -> Ints:
                 digits = [dimension.digit(value) if dimension.has(value) else 0 for value in values]
                 codes += (np.array(digits) * stride)[rows]
                 table.used[header] = "context"
+                if derivable and when is not None:
+                    _note_blanks(table, header, np.array([not v for v in values])[rows], when)
                 continue
         if derivable:
             digits = [dimension.digit(value) for value in usual]
@@ -91,6 +94,14 @@ def context_codes(table: Table, when: Times | None, contexts: Contexts) -> Ints:
     if when is not None and any(lookup.any() for lookup in by_minute.values()):
         _add_derived(codes, when, contexts.timezone, by_minute["day"], by_minute["slot"])
     return codes
+
+
+def _note_blanks(table: Table, header: str, blank: Bools, when: Times) -> None:
+    if count := int((blank & ~np.isnan(when.seconds)).sum()):
+        table.note(
+            f"{quoted(header)} is blank in {counted(count, 'row')} with a timestamp, which means "
+            "in general. To take it from the timestamps, delete the column."
+        )
 
 
 def without(contexts: Contexts, codes: Ints, names: Iterable[str]) -> Ints:

@@ -34,7 +34,7 @@ DEFAULT_K = 5
 DEFAULT_STRATEGY = "balanced"
 LONGEST_LIST = 10_000
 _LARGEST_WEIGHT = 1e12
-_VETOES_COMPARED = 5
+_SLIPS_COMPARED = 5
 
 
 class Settings(TypedDict, total=False):
@@ -219,18 +219,18 @@ def _find_items(
         return None
     found = {name: data.find_item(name) for name in listed_ids(names)}
     if unknown := [name for name, item in found.items() if item < 0]:
-        if role == "veto":
-            _refuse_slips(data, unknown)
+        if role == "veto":  # A slip would leave in the very item that it was meant to rule out.
+            refuse_slips(data, unknown, "veto")
         notices.append(f"Unknown item in the {role}, ignored: {some(map(quoted, unknown))}.")
     return np.array([item for item in found.values() if item >= 0], dtype=np.int32)
 
 
-def _refuse_slips(data: Dataset, vetoes: list[str]) -> None:
-    """A mistyped veto would leave in the very item that it was meant to rule out.
+def refuse_slips(data: Dataset, names: list[str], verb: str) -> None:
+    """Refuse what looks like a mistyped item, where passing over it would do harm.
 
-    An app may well veto items that are newer than the model, and numbered ids all look alike.
+    An app may well name items that are newer than the model, and numbered ids all look alike.
     """
-    worded = (name for name in vetoes if not any(map(str.isdigit, name)))
-    for name in islice(worded, _VETOES_COMPARED):
+    worded = (n for n in names if not any(map(str.isdigit, n)) and data.find_item(n) < 0)
+    for name in islice(worded, _SLIPS_COMPARED):
         if near := _near_items(data, name):
-            raise InputError(f"{data.name} has no item {quoted(name)} to veto.{near}")
+            raise InputError(f"{data.name} has no item {quoted(name)} to {verb}.{near}")

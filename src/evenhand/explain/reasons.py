@@ -22,12 +22,13 @@ _HIGH = 10
 _ALTERNATIVES = 2
 
 
-def reasons(case: Case, detail: bool, turn: Sequence[str] = ()) -> list[str]:
+def reasons(case: Case, detail: bool, turn: Sequence[str], gave_way: bool) -> list[str]:
     """One sentence per listed item.
 
     Without detail a sentence depends on the strategy and the item's place alone, so it reveals
     nothing that the list does not. Even "everyone likes it" would tell each member of the others.
-    `turn` names the members who count more because they have given way before.
+    `turn` names the members whom the past makes count more, who need not have given way themselves:
+    a newcomer counts more beside someone who has been getting their way.
     """
     strategy, say = in_effect(case), say_of(case)
     said = placings(strategy, len(case.names), len(case.listed), say)
@@ -36,9 +37,9 @@ def reasons(case: Case, detail: bool, turn: Sequence[str] = ()) -> list[str]:
         said = _detailed(case, said)
     if turn and said and detail:
         theirs = case.utilities[np.isin(case.names, turn)].sum(axis=0)
-        said[np.argmax(rounded(theirs))] += f" {one_line.giving_way(list(turn))}"
+        said[np.argmax(rounded(theirs))] += f" {one_line.counting_more(list(turn), gave_way)}"
     elif turn and said:
-        said[0] += f" {one_line.giving_way([])}"
+        said[0] += f" {one_line.counting_more([], gave_way)}"
     return said
 
 

@@ -15,6 +15,9 @@ from evenhand.strategies.aggregates import Average
 from evenhand.strategies.base import Strategy
 from evenhand.strategies.fargo import ConsensusAverage
 from evenhand.strategies.skyline import Skyline
+from evenhand.strategies.voting import RoundRobin
+
+_DOMINANT = 0.9
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,6 +95,14 @@ def say_of(case: Case) -> Say:
     if case.carried:
         return "past"
     return "rule" if (given == given[0]).all() else "given"
+
+
+def scores_are_personal(case: Case) -> bool:
+    """Whether a score is about one member's utility, and the group can tell whose."""
+    if isinstance(case.rules.strategy.ranker, RoundRobin):
+        return True
+    weighted = len(case.names) > 1 and say_of(case) != "rule"
+    return weighted and bool(case.weights.max() >= _DOMINANT * case.weights.sum())
 
 
 def stated_rule(case: Case) -> str:

@@ -11,6 +11,7 @@ from evenhand.core.groups import Groups
 from evenhand.core.panel import Panel
 from evenhand.engine.case import Case
 from evenhand.explain.patience import check_time
+from evenhand.scorers.given import Given
 from evenhand.strategies.skyline import Skyline
 
 _CELLS = 2**21
@@ -65,6 +66,10 @@ def rerated(case: Case, item: int, seat: int, utility: float) -> Case:
     items = np.append(person.item[kept], item)
     values = np.append(person.value[kept], scale.rating(utility))
     contexts = np.append(person.context[kept], preferences.contexts_used(groups)[seat])
+    # A rating in the data, unlike a guest's, also moves the means that estimate others' blanks.
+    if isinstance(preferences.scorer, Given) and not person.fresh[0]:
+        scorer = preferences.scorer.rerated(int(person.user[0]), item, utility)
+        case = replace(case, preferences=preferences.with_scorer(scorer))
     return with_histories(case, {seat: Feedback.of(np.zeros_like(items), items, values, contexts)})
 
 

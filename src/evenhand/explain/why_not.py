@@ -107,17 +107,16 @@ def _assumed(case: Case, item: int) -> Bools:
 
 
 def _coolest(case: Case, item: int) -> Evidence:
-    """Who likes the item least, unless that is everyone whose taste is known."""
+    """Who likes the item least of those whose taste is known, unless that is all of them."""
     panel, scale = case.plain, quoted_scale(case)
     points = rounded(panel.utilities[:, item])
-    known = panel.known[panel.rows, item] & case.has_history
+    known = ~_assumed(case, item)
     if len(set(points[known])) < 2:
         return {}
     least = known & (points == points[known].min())
-    stated = not _assumed(case, item)[least].any()
     utility = float(panel.utilities[least, item][0])
-    rating = round(scale.rating(utility), 2) if scale and stated else None
-    return {"coolest": those(case, least), "coolest_rating": rating}
+    rating = round(scale.rating(utility), 2) if scale else None
+    return {"coolest": those(case, least), "coolest_rating": rating, "all_known": bool(known.all())}
 
 
 def _confirmed(case: Case, item: int, tip: tipping.Tip) -> Evidence:

@@ -143,16 +143,21 @@ class Ledger:
 
         return self._add(write, {rating.member for rating in ratings}, state, retry)
 
-    def report(self, choice: int, member: str, satisfaction: float) -> Choice:
+    def report(
+        self, choice: int, member: str, satisfaction: float, retry: Retry | None = None
+    ) -> Choice:
         """A member's own word on a choice, from 0 to 1. It replaces the prediction."""
         if not 0 <= satisfaction <= 1:
             raise InputError(f"Satisfaction is a number from 0 to 1, not {quoted(satisfaction)}.")
         if (name := as_id(member)) not in self.choice(choice).members:
             raise NotFoundError(f"{quoted(name)} was not part of choice {choice}.")
         with self.database.writing() as connection:
-            _advance(connection)
-            seat = seats.update().where(seats.c.choice == choice, seats.c.member == name)
-            connection.execute(seat.values(reported=float(satisfaction)))
+            salt, _ = _advance(connection)
+            if not (retry and _receipt(connection, salt, retry)):
+                seat = seats.update().where(seats.c.choice == choice, seats.c.member == name)
+                connection.execute(seat.values(reported=float(satisfaction)))
+                # Under the choice's number, so that undoing or erasing voids it with the choice's.
+                _keep_receipt(connection, salt, retry, choice)
         return self.choice(choice)
 
     def undo(self, number: int) -> Choice:
@@ -233,11 +238,7 @@ class Ledger:
             if any(name in just_erased for name in names):
                 raise ConflictError("A member was erased meanwhile, so nothing was recorded.")
             write(connection, revision)
-            if retry:
-                key, request = retry.marks(salt)
-                connection.execute(
-                    receipts.insert().values(key=key, request=request, revision=revision)
-                )
+            _keep_receipt(connection, salt, retry, revision)
         return revision
 
 
@@ -246,6 +247,12 @@ def _advance(connection: sa.Connection) -> tuple[str, int]:
     connection.execute(head.update().values(revision=head.c.revision + 1))
     salt, revision, _ = connection.exec_driver_sql(_HEAD).one()
     return salt, revision
+
+
+def _keep_receipt(connection: sa.Connection, salt: str, retry: Retry | None, number: int) -> None:
+    if retry:
+        key, request = retry.marks(salt)
+        connection.execute(receipts.insert().values(key=key, request=request, revision=number))
 
 
 def _receipt(connection: sa.Connection, salt: str, retry: Retry) -> int | None:

@@ -49,6 +49,11 @@ class Preferences:
     def with_histories(self, histories: Mapping[int, Feedback]) -> "Preferences":
         return replace(self, histories={**self.histories, **histories}) if histories else self
 
+    def with_scorer(self, scorer: Scorer) -> "Preferences":
+        """Without what was remembered of each person. What strategies have learned stays."""
+        fresh = Preferences.of(scorer)
+        return replace(self, scorer=scorer, numbers=fresh.numbers, rows=fresh.rows)
+
     def people(self, users: Ints) -> People:
         return People.of(self.data, users, self.histories)
 

@@ -13,8 +13,7 @@ from evenhand.explain.answer import Explanations, Methods, explain
 from evenhand.explain.base import by_member, number, those
 from evenhand.explain.checks import Checks
 from evenhand.explain.reasons import reasons
-from evenhand.explain.standing import estimated
-from evenhand.strategies.voting import RoundRobin
+from evenhand.explain.standing import estimated, scores_are_personal
 
 if TYPE_CHECKING:
     import polars as pl
@@ -42,7 +41,9 @@ class Decision:
     case: Case
     notices: list[str] = field(default_factory=list)
     turn: tuple[str, ...] = ()
-    """The members who count more this time, because a ledger shows that they have given way."""
+    """The members whom a ledger makes count more this time."""
+    gave_way: bool = False
+    """Whether each of them has a balance that shows it."""
 
     @property
     def members(self) -> list[str]:
@@ -59,7 +60,7 @@ class Decision:
     @cached_property
     def items(self) -> list[Pick]:
         case = self.case
-        sentences, blanks = reasons(case, True, self.turn), estimated(case, case.listed)
+        sentences, blanks = self._reasons(True), estimated(case, case.listed)
         scores, unknown = case.slates.scores[0], ~case.known
         return [
             Pick(
@@ -152,10 +153,11 @@ class Decision:
         heading = f"For {', '.join(self.members)}, by {self.strategy}:"
         return "\n".join([heading, *lines, *self.notices])
 
+    def _reasons(self, detail: bool) -> list[str]:
+        return reasons(self.case, detail, self.turn, self.gave_way)
+
     def _basic_items(self) -> list[dict[str, Any]]:
-        case = self.case
-        # Under round-robin, an item's score is the utility of the member whose turn it was.
-        personal = isinstance(case.rules.strategy.ranker, RoundRobin)
+        case, personal = self.case, scores_are_personal(self.case)
         return [
             {
                 "item": case.data.items[item],
@@ -164,7 +166,7 @@ class Decision:
                 "reason": reason,
             }
             for place, (item, reason) in enumerate(
-                zip(case.listed, reasons(case, False, self.turn), strict=True)
+                zip(case.listed, self._reasons(False), strict=True)
             )
         ]
 

@@ -50,7 +50,8 @@ class Remembering(Model):
         case, notices, past = self._ask(self.ledger.state(), members, guests, question)
         case, overruled, turn = take_turns(case, past)
         notices += [*overruled, *notices_of(case, settings.get("k", DEFAULT_K))]
-        return Decision(case, notices, turn=turn)
+        gave_way = bool((past.balance[np.isin(case.names, turn)] > 0).all())
+        return Decision(case, notices, turn, gave_way and bool(turn))
 
     def choose(
         self,
@@ -75,9 +76,12 @@ class Remembering(Model):
         question: dict[str, Any] = {"context": context, "at": at, "seen": seen, "backoff": backoff}
         for name, items in (("only", only), ("veto", veto)):
             question[name] = None if items is None else sorted(listed_ids(items))
+        question["veto"] = question["veto"] or None
         retry = _retry(key, sorted({*named, *visitors}), as_id(item), visitors, question)
         if earlier := self.ledger.receipt(retry):
             return self._titled(self.ledger.choice(earlier))
+        # What the members missed is judged against the shortlist, and is recorded for good.
+        asking.refuse_slips(self.data, question["only"] or [], "shortlist")
         state = self.ledger.state()
         case = self._ask(state, named, visitors, question)[0]
         chosen = asking.find_item(self.data, item)
@@ -136,9 +140,12 @@ class Remembering(Model):
         self.ledger.add_ratings(new, self.ledger.state(), retry)
         return len(new)
 
-    def report(self, choice: int, member: Id, satisfaction: float) -> Choice:
+    def report(
+        self, choice: int, member: Id, satisfaction: float, *, key: str | None = None
+    ) -> Choice:
         """Record how satisfied a member says they were with a choice, from 0 to 1."""
-        return self._titled(self.ledger.report(choice, as_id(member), satisfaction))
+        retry = _retry(key, "report", choice, member, satisfaction)
+        return self._titled(self.ledger.report(choice, as_id(member), satisfaction, retry))
 
     def balance(self, members: Iterable[Id]) -> list[dict[str, Any]]:
         """Each member's standing. A positive balance means that they have been giving way."""

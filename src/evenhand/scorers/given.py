@@ -1,7 +1,7 @@
 """People's own scores, as a survey collects them."""
 
 from dataclasses import dataclass
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, Self
 
 import numpy as np
 
@@ -11,7 +11,13 @@ from evenhand.core.options import option
 from evenhand.core.people import People
 from evenhand.scorers.base import SCORERS, Scorer, Situation
 from evenhand.scorers.history import History
-from evenhand.scorers.ratings import from_utilities, item_means, leaning, require_ratings
+from evenhand.scorers.ratings import (
+    damped_means,
+    from_utilities,
+    item_means,
+    leaning,
+    require_ratings,
+)
 from evenhand.scorers.sparse import ratio
 
 
@@ -45,6 +51,14 @@ class Given(Scorer):
 
     def predict(self, people: People, situation: Situation) -> Floats:
         return from_utilities(self.data, self.score(people, situation))
+
+    def rerated(self, user: int, item: int, utility: float) -> Self:
+        """With the items' means as they would be had that user's rating of the item been this."""
+        data, rows = self.data, self.data.feedback
+        kept = (rows.user != user) | (rows.item != item)
+        utilities = np.append(data.scale.utility(rows.value[kept]), utility)
+        means = damped_means(np.append(rows.item[kept], item), utilities, len(data.items))
+        return self.restore(data, self.state | {"means": means})
 
     def _stated(self, people: People, situation: Situation) -> Floats:
         """Per item: the context's own row, else the mean of narrower ones, else a step wider."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from evenhand.core.arrays import Floats
+from evenhand.core.arrays import Floats, Ints
 from evenhand.core.dataset import Dataset
 from evenhand.core.errors import InputError
 from evenhand.core.people import People
@@ -30,11 +30,15 @@ def overall_mean(data: Dataset) -> float:
 
 
 def item_means(data: Dataset) -> Floats:
-    rows, items = data.feedback, len(data.items)
-    utilities = data.scale.utility(rows.value)
-    mean = overall_mean(data)
-    counts = np.bincount(rows.item, minlength=items)
-    return mean + totals(rows.item, utilities - mean, items) / (counts + DAMPING)
+    return damped_means(
+        data.feedback.item, data.scale.utility(data.feedback.value), len(data.items)
+    )
+
+
+def damped_means(item: Ints, utilities: Floats, items: int) -> Floats:
+    mean = utilities.mean() if len(item) else 0.5
+    counts = np.bincount(item, minlength=items)
+    return mean + totals(item, utilities - mean, items) / (counts + DAMPING)
 
 
 def leaning(data: Dataset, people: People, means: Floats, weights: Floats | None = None) -> Floats:

@@ -62,7 +62,7 @@ def add_deciding(routes: APIRouter, model: Remembering) -> None:
         """Record new ratings, or how satisfied a member was with a choice."""
         if isinstance(body, NewRatings):
             return reply({"recorded": model.rate(**body.without(), key=key)}, 201)
-        model.report(body.choice, body.member, body.satisfaction)
+        model.report(body.choice, body.member, body.satisfaction, key=key)
         return reply({"recorded": 1}, 201)
 
     @routes.get("/v1/balance", response_model=replies.Balance)

@@ -47,10 +47,15 @@ Searching = Annotated[Search, Query()]
 
 
 def matching(query: str, entries: list[tuple[str, Entry]]) -> Iterator[Entry]:
-    """Entries by folded text: first those that begin with the query, then those that hold it."""
+    """Entries by folded text: first those that begin with the query, then those with its words."""
     query = query.strip().casefold()
+    words = set(query.split())
     yield from (entry for text, entry in entries if text.startswith(query))
-    yield from (entry for text, entry in entries if text.find(query) > 0)
+    yield from (
+        entry
+        for text, entry in entries
+        if not text.startswith(query) and all(word in text for word in words)
+    )
 
 
 @dataclass(frozen=True)

@@ -95,7 +95,8 @@ def _tipping(evidence: Mapping[str, Any]) -> str:
             return alone
         rating = evidence["coolest_rating"]
         rated = "" if rating is None else f", who rated it {exactly(rating)}"
-        return f"It appeals least to {people(names)}{rated}. {alone}"
+        among = "It" if evidence["all_known"] else "Of those whose view is known, it"
+        return f"{among} appeals least to {people(names)}{rated}. {alone}"
     start, end = evidence["in_words"]
     who, falls = person(evidence["member"]), evidence["to"] < evidence["from"]
     guess = "an estimated " * evidence["estimated"]

@@ -36,10 +36,12 @@ def turn(name: str) -> str:
     return f"The best that was left for {person(name)}, whose turn it was."
 
 
-def giving_way(names: list[str]) -> str:
-    if not names:
+def counting_more(names: list[str], gave_way: bool) -> str:
+    if not names and gave_way:
         return "Whoever has been giving way counts more this time."
-    return f"This time {people(names)} {verb(names, 'counts', 'count')} more, having given way."
+    who = f"{people(names)} {verb(names, 'counts', 'count')}" if names else "some count"
+    why = "having given way" if gave_way else "to even out earlier choices"
+    return f"This time {who} more, {why}."
 
 
 def rated_at_least(rating: float) -> str:

@@ -66,7 +66,9 @@ const suggest = newest(findOffers, (offers) => {
 
 // The suggestions on show may be those of an earlier letter, so Enter searches for itself.
 const addFirstMatch = newest(findOffers, ([first]) => {
-  if (first) add(first.names);
+  const typed = byId("find-people").value.trim().toLowerCase();
+  if (everyone().some((name) => name.toLowerCase() === typed)) add([]);
+  else if (first) add(first.names);
   changed();
 });
 
