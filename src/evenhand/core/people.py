@@ -62,16 +62,14 @@ class People:
     @property
     def lengths(self) -> Ints:
         """How many rows each history has."""
-        starts, stops, _ = self._stored_contexts()
+        starts, stops, _ = self.stored()
         return stops - starts
 
     def backed_off(self, contexts: Contexts, context: int) -> Ints:
         """For each person, the first context on the way up that has feedback of theirs."""
         chain = contexts.chain(context)
-        starts, stops, codes = self._stored_contexts()
-        if not contexts.few:
-            starts, stops, codes = self.offsets[:-1], self.offsets[1:], self.context
-        codes, steps = contexts.depth_table(chain, codes)
+        starts, stops, rows = self.stored(in_place=contexts.few)
+        codes, steps = contexts.depth_table(chain, rows.context)
         fewest = np.full(len(self), len(chain) - 1)
         _fewest_steps(starts, stops, codes, steps, fewest)
         return np.array(chain, dtype=np.int64).take(fewest)
@@ -81,9 +79,12 @@ class People:
         history = (self.item[rows], self.value[rows], self.context[rows])
         return People(self.user[people], self.fresh[people], offsets, *history)
 
-    def _stored_contexts(self) -> tuple[Ints, Ints, Ints]:
-        """Where each person's rows start and stop in an array of contexts."""
-        return self.offsets[:-1], self.offsets[1:], self.context
+    def stored(self, in_place: bool = True) -> "tuple[Ints, Ints, People | Feedback]":
+        """Where each person's rows start and stop, and in what.
+
+        In place, that may be the whole of the data: copying a long log costs more than reading it.
+        """
+        return self.offsets[:-1], self.offsets[1:], self
 
 
 class _Fitted(People):
@@ -117,9 +118,11 @@ class _Fitted(People):
     def take(self, people: Ints) -> People:
         return _Fitted(self._data, self.user[people], self.fresh[people])
 
-    def _stored_contexts(self) -> tuple[Ints, Ints, Ints]:
+    def stored(self, in_place: bool = True) -> tuple[Ints, Ints, People | Feedback]:
+        if not in_place:
+            return super().stored()
         offsets = self._data.user_offsets
-        return offsets[self.user], offsets[self.user + 1], self._data.feedback.context
+        return offsets[self.user], offsets[self.user + 1], self._data.feedback
 
 
 @lean_kernel

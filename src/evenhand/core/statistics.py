@@ -8,9 +8,11 @@ from evenhand.core.kernels import kernel, lean_kernel
 
 @kernel
 def weighted_sum(table: Floats | Bools, rows: Ints, offsets: Ints, weights: Floats) -> Floats:
-    sums = np.zeros((len(offsets) - 1, table.shape[1]))
+    sums = np.empty((len(offsets) - 1, table.shape[1]))
     for group in range(len(sums)):
         total = sums[group]
+        for item in range(len(total)):  # Here, so that the row is in the cache for the sums.
+            total[item] = 0.0
         for seat in range(offsets[group], offsets[group + 1]):
             row, weight = table[rows[seat]], weights[seat]
             if weight != 0:

@@ -92,12 +92,7 @@ def eligible_items(preferences: Preferences, batch: Batch, rules: Rules) -> Bool
 
 
 def drop_seen(eligible: Bools, preferences: Preferences, groups: Groups, seen: Seen) -> None:
-    if seen == "keep":
-        return
-    seat, item = preferences.seen(groups.members)
     if seen == "any":
-        eligible[groups.owners[seat], item] = False
-    else:
-        knows = np.zeros((len(groups.members), eligible.shape[1]), dtype=np.bool_)
-        knows[seat, item] = True
-        eligible &= ~np.logical_and.reduceat(knows, groups.offsets[:-1], axis=0)
+        preferences.clear_seen(eligible, groups.members, groups.owners)
+    elif seen == "all":
+        eligible &= np.logical_or.reduceat(preferences.unseen(groups.members), groups.offsets[:-1])

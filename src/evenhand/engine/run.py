@@ -1,10 +1,10 @@
 """Run a batch in chunks on a thread pool, so that memory is bounded by the chunk."""
 
 import math
-import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from functools import cache
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from evenhand.core.panel import Slates
 from evenhand.engine.panels import plain_panel, screen_for, strategy_panel
 from evenhand.engine.request import Batch, Rules
 from evenhand.preferences.utilities import Preferences
+from evenhand.scorers.machine import cores
 
 Result = TypeVar("Result")
 
@@ -76,15 +77,21 @@ def _map(
     if len(parts) <= 1:
         yield from ((part, work(batch.take(part))) for part in parts)
         return
-    from threadpoolctl import threadpool_limits
-
     pool = ThreadPoolExecutor(threads)
     try:
         # The chunks are the parallelism; threads inside BLAS would only compete with them.
-        with threadpool_limits(1, "blas"):
+        with _thread_pools().limit(limits=1, user_api="blas"):
             yield from pool.map(lambda part: (part, work(batch.take(part))), parts)
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+@cache
+def _thread_pools() -> Any:
+    """Finding the loaded libraries takes longer than a small batch does."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
 
 
 def chunks(groups: Groups, items: int) -> list[Ints]:
@@ -113,7 +120,7 @@ def _screened_chunks(groups: Groups, items: int, threads: int) -> list[Ints]:
 
 def thread_count(threads: int | None) -> int:
     if threads is None:
-        return min(os.cpu_count() or 1, MOST_THREADS)
+        return min(cores(), MOST_THREADS)
     if not 1 <= threads <= MOST_THREADS:
         raise InputError(f"The number of threads is from 1 to {MOST_THREADS}, not {threads}.")
     return threads

@@ -56,8 +56,7 @@ class WhyNot(Explainer):
         if evidence["place"] or evidence["constraint"]:
             return Finding(evidence)
         if not case.panel.eligible[0, item]:
-            seats, items = case.preferences.seen(case.batch.groups.members)
-            knows = np.isin(np.arange(len(case.names)), seats[items == item])
+            knows = ~case.preferences.unseen(case.batch.groups.members)[:, item]
             return Finding(evidence | {"constraint": "seen", "known_to": those(case, knows)})
         evidence |= _defeat(case, item)
         if isinstance(case.rules.strategy, Profile) and not tipping.rerates(case):

@@ -12,11 +12,13 @@ from evenhand.core.contexts import UNIVERSAL
 from evenhand.core.dataset import Choices, Dataset
 from evenhand.core.feedback import Feedback
 from evenhand.core.groups import Groups
+from evenhand.core.kernels import lean_kernel
 from evenhand.core.panel import Panel
 from evenhand.core.people import People
 from evenhand.preferences.log import ChoiceLog
 from evenhand.preferences.memo import NumberMemo, RowMemo, SharedMemo, split_unknown
 from evenhand.scorers.base import Scorer, Situation
+from evenhand.scorers.sparse import read_only
 
 Backoff: TypeAlias = Literal["member", "group"]
 Rows: TypeAlias = tuple[Floats, Bools, Ints]
@@ -136,20 +138,32 @@ class Preferences:
         fitted = users < len(self.data.users)
         return fitted & ~np.isin(users, self._changed) if self.histories else fitted
 
-    def seen(self, users: Ints) -> tuple[Ints, Ints]:
-        """Pairs of a place in `users` and an item in their feedback or their groups' choices."""
-        people = self.people(users)
-        places, items = [people.owners], [people.item]
+    def clear_seen(self, marks: Bools, users: Ints, rows: Ints) -> None:
+        """In each user's row, clear the items in their feedback or their groups' choices."""
+        starts, stops, history = self.people(users).stored()
+        _clear(marks, rows, *map(read_only, (starts, stops, history.item)))
         for log in (self.log, self.recent):
             if len(log.choices):
                 place, choice = log.attended(users)
-                places.append(place)
-                items.append(log.choices.item[choice])
-        return np.concatenate(places), np.concatenate(items)
+                marks[rows[place], log.choices.item[choice]] = False
+
+    def unseen(self, users: Ints) -> Bools:
+        """Users x items."""
+        marks = np.ones((len(users), len(self.data.items)), dtype=np.bool_)
+        self.clear_seen(marks, users, np.arange(len(users), dtype=np.int32))
+        return marks
 
     @cached_property
     def _changed(self) -> Ints:
         return np.array(list(self.histories), dtype=np.int32)
+
+
+@lean_kernel
+def _clear(marks: Bools, rows: Ints, starts: Ints, stops: Ints, items: Ints) -> None:
+    for person, row in enumerate(rows):
+        own = marks[row]
+        for item in items[starts[person] : stops[person]]:
+            own[item] = False
 
 
 def by_context(contexts: Ints) -> Iterator[tuple[int, Ints]]:

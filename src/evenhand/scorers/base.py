@@ -12,6 +12,7 @@ from evenhand.core.arrays import Arrays, Bools, Floats
 from evenhand.core.contexts import UNIVERSAL
 from evenhand.core.dataset import Dataset
 from evenhand.core.errors import InputError
+from evenhand.core.kernels import lean_kernel
 from evenhand.core.options import Configured, Registry
 from evenhand.core.people import People
 
@@ -112,7 +113,13 @@ SCORERS: Registry[Scorer] = Registry("scorer")
 
 def relative_to_best(scores: Floats) -> Floats:
     """Floor unbounded scores at 0 and divide each row by its best, in place."""
-    np.maximum(scores, 0.0, out=scores)
-    best = scores.max(axis=1, keepdims=True, initial=0.0)
-    np.divide(scores, best, out=scores, where=best > 0)
+    divide_floored(scores, scores.max(axis=1, initial=0.0))
     return scores
+
+
+@lean_kernel
+def divide_floored(scores: Floats, best: Floats) -> None:
+    for person in range(len(scores)):
+        own, divisor = scores[person], best[person] if best[person] > 0 else 1.0
+        for item in range(len(own)):
+            own[item] = 0.0 if own[item] <= 0 else own[item] / divisor

@@ -10,7 +10,7 @@ import numpy as np
 from evenhand.core.arrays import Floats
 from evenhand.core.options import option
 from evenhand.core.people import People
-from evenhand.scorers.base import SCORERS, Scorer, Situation, relative_to_best
+from evenhand.scorers.base import SCORERS, Scorer, Situation, divide_floored, relative_to_best
 from evenhand.scorers.history import SIGNAL, Signal, endorsement
 from evenhand.scorers.sparse import totals
 from evenhand.scorers.weighting import row_weights
@@ -62,8 +62,8 @@ class Personal(Scorer):
 
     def utilities(self, raw: Floats, situation: Situation) -> Floats:
         """Unbounded scores relative to each person's best, in place."""
-        blank = raw.max(axis=1, initial=0.0) <= 1e-12
-        relative_to_best(raw)
-        if blank.any():
+        best = raw.max(axis=1, initial=0.0)
+        divide_floored(raw, best)
+        if (blank := best <= 1e-12).any():
             raw[blank] = self.crowd.newcomer(situation)
         return raw

@@ -10,7 +10,6 @@ import numpy as np
 from evenhand.core.arrays import Floats, Ints
 from evenhand.core.contexts import UNIVERSAL, Contexts
 from evenhand.core.dataset import Dataset
-from evenhand.core.feedback import Feedback
 from evenhand.core.kernels import kernel
 from evenhand.core.people import People
 from evenhand.scorers.base import Situation
@@ -32,15 +31,8 @@ def row_weights(
 def weighted_totals(
     data: Dataset, people: People, situation: Situation, prior: float, zero: float, least: float
 ) -> Floats:
-    """People x items: Σ row weight x (value − zero), over the rows where that exceeds `least`.
-
-    Fitted histories are read where they lie, since copying a long log costs more than adding it up.
-    """
-    rows: People | Feedback = data.feedback
-    if people.fresh.any() or not data.contexts.few:
-        rows, starts, stops = people, people.offsets[:-1], people.offsets[1:]
-    else:
-        starts, stops = data.user_offsets[people.user], data.user_offsets[people.user + 1]
+    """People x items: Σ row weight x (value − zero), over the rows where that exceeds `least`."""
+    starts, stops, rows = people.stored(in_place=data.contexts.few)
     totals = np.zeros((len(people), len(data.items)))
     columns = map(read_only, (starts, stops, rows.item, rows.value))
     rule = _rule(data.contexts, situation, rows.context, prior)
