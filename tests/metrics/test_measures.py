@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from dataclasses import replace
 from statistics import fmean, variance
 
 import numpy as np
@@ -141,3 +142,12 @@ def test_miscalibration_compares_the_history_with_the_list():
     genres = Genres(*genre_mixes(eh.read(feedback, items=items)))
     expected = 0.625 * math.log(1 / 0.01) + 0.375 * math.log(0.375 / (0.99 + 0.00375))
     assert value("miscalibration", [[1.0, 1, 1]], [2], genres=genres) == pytest.approx(expected)
+
+
+def test_a_short_list_reads_nothing_of_rows_that_are_not_its_own():
+    """A panel's table may have rows that were never written."""
+    panel = Panel.single(np.array([[0.5, 0.25], [0.0, 0.0]]))
+    panel.table[1] = np.nan
+    alone = replace(panel, offsets=np.array([0, 1]), rows=panel.rows[:1], weights=np.ones(1))
+    outcome = Outcome(alone, Slates(np.array([[0, -1]], np.int32), np.zeros((1, 2))), 2)
+    assert outcome.satisfaction == pytest.approx([2 / 3])

@@ -100,7 +100,7 @@ class Outcome:
 
     def _utilities_of(self, items: Ints) -> Floats:
         cells = self.panel.rows.astype(np.int64) * self.panel.width + items
-        return np.asarray(self.panel.table.take(cells) * (items >= 0))
+        return np.where(items >= 0, self.panel.table.take(cells), 0.0)
 
 
 def ratio(above: Floats, below: Floats | Ints) -> Floats:
