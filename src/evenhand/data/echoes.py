@@ -17,12 +17,16 @@ _NEARLY_ALL = 0.9
 class Echoes:
     data: Dataset
 
-    def of(self, hidden: Ints) -> Bools:
-        """A mask of the feedback rows that would give these rows of the log away."""
+    def of(self, hidden: Ints, later: bool = True) -> Bools:
+        """A mask of the feedback rows that would give these rows of the log away.
+
+        Without `later`, it leaves out those that only their time connects with a choice.
+        """
         groups = self.data.choices.groups
         seats = take_ragged(groups.offsets, hidden)[1]
         echoes = np.isin(self.data.feedback.choice, hidden)
-        echoes[self._later(seats)] = True
+        if later:
+            echoes[self._later(seats)] = True
         if self._copies is not None:
             copy, each_member = self._copies
             seats = seats[copy[seats] >= 0]

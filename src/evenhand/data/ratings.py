@@ -78,9 +78,10 @@ def ordered(table: Table, rows: Feedback, apart: Ints) -> Feedback:
         rows = _merged(table, rows, apart)
     order = _order(rows, rows.context)
     columns = (rows.user, rows.item, rows.value, rows.context, rows.time, rows.choice)
-    # Gathering waits on memory, not on the interpreter, so two columns go at once.
+    # Gathering waits on memory, not on the interpreter, so two columns go at once. Clipping spares
+    # it a check of each index.
     with ThreadPoolExecutor(2) as pool:
-        return Feedback(*pool.map(lambda column: np.take(column, order), columns))
+        return Feedback(*pool.map(lambda column: column.take(order, mode="clip"), columns))
 
 
 def _order(rows: Feedback, context: Ints) -> Ints:

@@ -81,7 +81,8 @@ def split(
         held_choices = _drawn(units, share, seed)
     gone_rows = held_rows
     if held_choices.any():
-        gone_rows = held_rows | Echoes(data).of(np.flatnonzero(held_choices))
+        # Whatever came after a choice that a cut holds out is held out already.
+        gone_rows = held_rows | Echoes(data).of(np.flatnonzero(held_choices), later=cut is None)
     # A choice from a table of its own may be the very event behind a held-out feedback row,
     # unless its time shows that it came first.
     doubtful = np.isnan(choices.groups.time) | (cut is None)
@@ -147,7 +148,7 @@ def without_rows(data: Dataset, gone_rows: Bools, gone_choices: Bools) -> Datase
     held_pairs = pair_codes(data, rows.user[gone_rows], rows.item[gone_rows])
     renumbered = np.full(len(choices) + 1, -1, dtype=np.int32)
     renumbered[kept] = np.arange(len(kept))
-    left = rows.take(~gone_rows)
+    left = rows.take(np.flatnonzero(~gone_rows))
     return replace(
         data,
         feedback=replace(left, choice=renumbered[left.choice]),

@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar, Self, cast
 
-import numpy as np
-
 from evenhand.core.arrays import Arrays, Bools, Floats
 from evenhand.core.contexts import UNIVERSAL
 from evenhand.core.dataset import Dataset

@@ -19,6 +19,7 @@ _MOST_LAPS = 1000
 _HOPE = 0.5
 """While the list is partial, its empty places count as this share of a member's best."""
 _LAPS_RECORDED = 8
+_RUN = 64
 
 
 @STRATEGIES.register
@@ -127,7 +128,7 @@ def _search(
             step += 1
 
 
-@kernel
+@lean_kernel
 def _best_item(
     table: Floats,
     rows: Ints,
@@ -145,7 +146,7 @@ def _best_item(
     # sum. Only items whose bound reaches the best so far pay for the powers.
     intercept = 0.0
     for item in range(len(bounds)):
-        bounds[item] = 0.0
+        bounds[item] = 0.0 if free[item] else -np.inf
     for seat in range(len(rows)):
         if per_best[seat] > 0:
             row = table[rows[seat]]
@@ -155,16 +156,13 @@ def _best_item(
             slope *= per_best[seat]
             for item in range(len(bounds)):
                 bounds[item] += slope * row[item]
-    start = int(held)
-    if start < 0:
-        for item in range(len(bounds)):
-            if free[item] and (start < 0 or bounds[item] > bounds[start]):
-                start = item
-    best, most, largest, noise, needed = -1, -np.inf, 0.0, 0.0, -np.inf
-    for turn in range(-1, len(bounds)):
-        item = start if turn < 0 else turn
-        if turn >= 0 and not (bounds[item] >= needed and free[item]):
-            continue
+    # The likeliest winner goes first, so that few others reach its welfare.
+    item, highest, searched = int(held), -np.inf, 0
+    for other in range(len(bounds) if held < 0 else 0):
+        if bounds[other] > highest:
+            item, highest = other, bounds[other]
+    best, most, largest, noise, needed = -1, -np.inf, 0.0, 0.0, 0.0
+    while item < len(bounds):
         welfare = total = 0.0
         for seat in range(len(rows)):
             utility = table[rows[seat], item]
@@ -177,7 +175,24 @@ def _best_item(
             best, largest, most = item, total, welfare if welfare > most else most
             noise = 5e-10 + 1e-13 * abs(most)
             needed = most - intercept - 2 * noise - 1e-12 * abs(intercept)
+        item = _first_reaching(bounds, searched, needed)
+        searched = item + 1
     return best
+
+
+@lean_kernel
+def _first_reaching(values: Floats, start: int, floor: float) -> int:
+    """The first place from `start` with at least that value, or the end. Few have it."""
+    while start + _RUN <= len(values):
+        run, reached = values[start : start + _RUN], 0
+        for place in range(len(run)):
+            reached += run[place] >= floor
+        if reached:
+            break
+        start += _RUN
+    while start < len(values) and not values[start] >= floor:
+        start += 1
+    return start
 
 
 @lean_kernel
@@ -238,7 +253,7 @@ def _replay(
             step += 1
 
 
-@kernel
+@lean_kernel
 def _concave(level: float, alpha: float) -> float:
     """f, up to a constant. Near 1 that constant, 1 / (1 - alpha), would drown every difference."""
     if alpha == 1:
