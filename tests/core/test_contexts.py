@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from evenhand import InputError
-from evenhand.core import calendar
+from evenhand.core import calendar, contexts
 from evenhand.core.contexts import Contexts, Dimension
 
 CONTEXTS = Contexts(
@@ -27,7 +27,7 @@ def test_a_context_covers_itself_and_what_is_narrower():
     assert CONTEXTS.covers(code(), np.array(others)).all()
 
 
-def test_the_way_up_widens_the_most_specific_dimension_first():
+def test_a_chain_widens_the_most_specific_dimension_first():
     assert CONTEXTS.chain(code("saturday", "prime-time")) == [
         code("saturday", "prime-time"),
         code("saturday", "evening"),
@@ -35,6 +35,19 @@ def test_the_way_up_widens_the_most_specific_dimension_first():
         code("weekend"),
         code(),
     ]
+
+
+@pytest.mark.parametrize("table", [10_000, 0])
+def test_a_row_is_met_at_the_narrowest_context_that_covers_both(monkeypatch, table):
+    monkeypatch.setattr(contexts, "_LARGEST_TABLE", table)
+    every, asked = np.arange(CONTEXTS.possible), code("saturday", "evening")
+    codes, steps, wider = CONTEXTS.way_up(asked, every[::-1])
+    assert wider.tolist() == [
+        *(asked, code("weekend", "evening"), code("saturday")),
+        *(code("weekend"), code(slot="evening"), code()),
+    ]
+    covering = np.array([CONTEXTS.covers(context, every[::-1]) for context in wider])
+    assert steps[codes].tolist() == covering.argmax(axis=0).tolist()
 
 
 @pytest.mark.parametrize(

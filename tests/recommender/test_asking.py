@@ -65,7 +65,7 @@ def test_with_a_guest_the_list_still_follows_the_others(base_csv, scorer):
 
 def test_a_member_without_feedback_is_pointed_out(model):
     notices = model.recommend([1], guests={"zed": {}, "yan": {"c": 5}}, k=1).notices
-    assert notices == ['There is no feedback from "zed", so what is popular stands in.']
+    assert notices == ['There is no feedback to go on from "zed", so what is popular stands in.']
 
 
 def test_a_guests_ratings_count_and_do_not_outlast_the_question(model):
@@ -221,3 +221,33 @@ def test_an_own_rule_with_no_name_goes_by_its_class(model, base, monkeypatch):
 
     assert "the rule Keenest" in str(model.recommend([1, 2], strategy="Keenest").explain())
     assert type(eh.STRATEGIES.parse("average")) is eh.Average
+
+
+def test_saturday_ratings_count_on_a_saturday_evening():
+    rows = [
+        *[("ana", "x", 5, "saturday", None), ("ana", "x", 1, "sunday", None)],
+        *[("ana", "y", 4, "saturday", None), ("ana", "y", 4, "sunday", None)],
+    ]
+    asked = {"day": "saturday", "slot": "evening"}
+    for more, used in [("bo", {"day": "saturday"}), ("ana", asked)]:
+        table = [*rows, (more, "z", 2, "saturday", "evening")]
+        frame = pd.DataFrame(table, columns=["user", "item", "rating", "day", "slot"])
+        model = eh.fit(eh.read(frame, context=list(asked)), "given")
+        decision = model.recommend(["ana"], context=asked, k=2)
+        assert (items(decision), decision.to_dict()["context_used"]) == (["x", "y"], {"ana": used})
+
+
+def test_rows_below_the_least_amount_do_not_keep_a_member_in_a_context():
+    rows = [("ana", "x", 1, "sunday"), ("ana", "y", 50, "monday"), ("bo", "x", 9, "sunday")]
+    frame = pd.DataFrame([*rows, ("cy", "y", 2, None)], columns=["user", "item", "amount", "day"])
+    model = eh.fit(eh.read(frame, context=["day"]), "shares:min_amount=3")
+    decision = model.recommend(["ana", "bo"], context={"day": "sunday"}, backoff="group")
+    assert decision.to_dict()["context_used"] == {"ana": {}, "bo": {}}
+    assert 'go on from "cy"' in model.recommend(["ana", "cy"]).notices[0]
+
+
+@pytest.mark.parametrize("scorer", ["ease", "item-knn", "user-knn"])
+def test_popularity_is_not_told_as_a_members_own_taste(scorer):
+    rows = [("ana", "odd"), *((user, item) for user in "bcd" for item in "xy"), ("b", "z")]
+    model = eh.fit(eh.read(pd.DataFrame(rows, columns=["user", "item"])), scorer)
+    assert 'go on from "ana", so' in model.recommend(["ana", "c"], k=1).notices[0]

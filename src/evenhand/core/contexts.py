@@ -161,6 +161,29 @@ class Contexts:
                 covered &= self.dimensions[axis].under(digit)[self.digits(others, axis)]
         return covered
 
+    def way_up(self, context: int, rows: Ints) -> tuple[Ints, Ints, Ints]:
+        """A code for each row, each code's step, and each step's context.
+
+        A row's step is the narrowest context that covers both it and `context`. Steps run from
+        the fewest widenings to the universal context, and among equals `chain`'s comes first.
+        """
+        known = np.arange(self.possible)
+        if not self.few:
+            known, rows = np.unique(rows, return_inverse=True)
+        known = np.append(known, UNIVERSAL)
+        shared = np.zeros(len(known), dtype=np.int64)
+        kept = np.zeros((len(self.dimensions), len(known)), dtype=np.int64)
+        for axis, digit in enumerate(self._digits(context)):
+            dimension, theirs = self.dimensions[axis], self.digits(known, axis)
+            down = dimension.climb(digit)[::-1]
+            for narrower in down[1:]:
+                kept[axis] += dimension.under(narrower)[theirs]
+            shared += np.array(down)[kept[axis]] * self.strides[axis]
+        ways, first, way = np.unique(shared, return_index=True, return_inverse=True)
+        kept = kept[:, first]
+        order = np.lexsort((*-kept[::-1], kept.max(axis=0, initial=0), -kept.sum(axis=0)))
+        return rows, np.argsort(order)[way], ways[order]
+
     def chain(self, context: int) -> list[int]:
         """A context and ever more general ones, ending with the universal context.
 

@@ -65,14 +65,13 @@ class People:
         starts, stops, _ = self.stored()
         return stops - starts
 
-    def backed_off(self, contexts: Contexts, context: int) -> Ints:
-        """For each person, the first context on the way up that has feedback of theirs."""
-        chain = contexts.chain(context)
+    def backed_off(self, contexts: Contexts, context: int, least: float) -> Ints:
+        """For each person, the first context on the way up with a value of theirs above `least`."""
         starts, stops, rows = self.stored(in_place=contexts.few)
-        codes, steps = contexts.depth_table(chain, rows.context)
-        fewest = np.full(len(self), len(chain) - 1)
-        _fewest_steps(starts, stops, codes, steps, fewest)
-        return np.array(chain, dtype=np.int64).take(fewest)
+        codes, steps, wider = contexts.way_up(context, rows.context)
+        fewest = np.full(len(self), len(wider) - 1)
+        _fewest_steps(starts, stops, codes, steps, rows.value, least, fewest)
+        return wider.take(fewest)
 
     def take(self, people: Ints) -> "People":
         offsets, rows = take_ragged(self.offsets, people)
@@ -126,10 +125,12 @@ class _Fitted(People):
 
 
 @lean_kernel
-def _fewest_steps(starts: Ints, stops: Ints, codes: Ints, steps: Ints, fewest: Ints) -> None:
+def _fewest_steps(
+    starts: Ints, stops: Ints, codes: Ints, steps: Ints, values: Floats, least: float, fewest: Ints
+) -> None:
     for person in range(len(fewest)):
         for row in range(starts[person], stops[person]):
-            if steps[codes[row]] < fewest[person]:
+            if steps[codes[row]] < fewest[person] and values[row] > least:
                 fewest[person] = steps[codes[row]]
                 if not fewest[person]:
                     break

@@ -12,7 +12,7 @@ from evenhand.core.panel import Panel, Slates
 from evenhand.core.ranking import rounded
 from evenhand.engine.panels import plain_panel, screen_for, strategy_panel
 from evenhand.engine.request import Batch, Rules
-from evenhand.preferences.utilities import Preferences
+from evenhand.preferences.utilities import Preferences, by_context
 
 if TYPE_CHECKING:
     from evenhand.engine.screening import Finals
@@ -56,8 +56,15 @@ class Case:
 
     @cached_property
     def has_history(self) -> Bools:
-        """Which members have any feedback."""
-        return self.preferences.people(self.batch.groups.members).lengths > 0
+        """Which members have feedback that the scorer can go on."""
+        preferences, groups = self.preferences, self.batch.groups
+        own = preferences.people(groups.members).lengths > 0
+        if self._finals is None:
+            for context, seats in by_context(preferences.contexts_used(groups)):
+                people = preferences.people(groups.members[seats])
+                scored = preferences.situation(context), self.plain.table[self.plain.rows[seats]]
+                own[seats] = ~preferences.scorer.at_a_loss(people, *scored)
+        return own
 
     # What follows is all that a decision and its reasons need. On a large catalogue it comes from
     # the finalists, whereas `plain` and `panel` score every item in float64.

@@ -22,7 +22,8 @@ def notices_of(case: Case, asked_k: int) -> list[str]:
 
 def _newcomers(case: Case) -> list[str]:
     new = [quoted(n) for n, has in zip(case.names, case.has_history, strict=True) if not has]
-    return [f"There is no feedback from {some(new)}, so what is popular stands in."] if new else []
+    said = f"There is no feedback to go on from {some(new)}, so what is popular stands in."
+    return [said] if new else []
 
 
 def _context(case: Case) -> list[str]:

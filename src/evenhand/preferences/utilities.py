@@ -85,7 +85,7 @@ class Preferences:
         return used
 
     def climb_from(self, context: int, users: Ints) -> Ints:
-        return self.people(users).backed_off(self.data.contexts, context)
+        return self.scorer.backed_off(self.people(users), context)
 
     def score(self, context: int, users: Ints) -> Floats:
         return self.scorer.score(self.people(users), self.situation(context))

@@ -1,12 +1,15 @@
 """The contract of a scorer: learn arrays from data, then give each person a utility per item."""
 
 import copy
+import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar, Self, cast
 
-from evenhand.core.arrays import Arrays, Bools, Floats
+import numpy as np
+
+from evenhand.core.arrays import Arrays, Bools, Floats, Ints
 from evenhand.core.contexts import UNIVERSAL
 from evenhand.core.dataset import Dataset
 from evenhand.core.errors import InputError
@@ -64,6 +67,19 @@ class Scorer(Configured, ABC):
     def estimated(self, people: People, situation: Situation) -> Bools | None:
         """Which utilities stand in for a blank, for scorers that otherwise quote the person."""
         return None
+
+    @property
+    def least(self) -> float:
+        """A row of feedback tells the scorer something only if its value is above this."""
+        return -math.inf
+
+    def backed_off(self, people: People, context: int) -> Ints:
+        """For each person, the first context on the way up that has feedback of theirs."""
+        return people.backed_off(self.data.contexts, context, self.least)
+
+    def at_a_loss(self, people: People, situation: Situation, utilities: Floats) -> Bools:
+        """Whose utilities, as scored, are the crowd's for want of anything of their own."""
+        return np.equal(people.lengths, 0)
 
     def predict(self, people: People, situation: Situation) -> Floats:
         """People x items predicted ratings, for scorers that predict them."""

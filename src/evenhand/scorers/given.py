@@ -62,13 +62,13 @@ class Given(Scorer):
 
     def _stated(self, people: People, situation: Situation) -> Floats:
         """Per item: the context's own row, else the mean of narrower ones, else a step wider."""
-        contexts = self.data.contexts
-        chain = contexts.chain(situation.context)
-        depth = contexts.depths(chain, people.context)
-        distance = 2 * depth + (people.context != np.array(chain)[depth])
+        codes, steps, wider = self.data.contexts.way_up(situation.context, people.context)
+        depth = steps[codes]
+        distance = 2 * depth + (people.context != wider[depth])
         history = History(self.data, people, np.ones(len(depth)))
         cells = history.relevance
-        nearest = np.full(len(cells.value), 2 * len(chain) if situation.shrink else 1)
+        within = 1 if wider[0] == situation.context else -1
+        nearest = np.full(len(cells.value), 2 * len(wider) if situation.shrink else within)
         np.minimum.at(nearest, history.cell, distance)
         used = (distance == nearest[history.cell]).astype(np.float64)
         utilities = np.full((len(people), len(self.data.items)), np.nan)

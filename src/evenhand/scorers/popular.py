@@ -7,7 +7,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from evenhand.core.arrays import Floats
+from evenhand.core.arrays import Bools, Floats
 from evenhand.core.options import option
 from evenhand.core.people import People
 from evenhand.scorers.base import SCORERS, Scorer, Situation, divide_floored, relative_to_best
@@ -67,3 +67,9 @@ class Personal(Scorer):
         if (blank := best <= 1e-12).any():
             raw[blank] = self.crowd.newcomer(situation)
         return raw
+
+    def at_a_loss(self, people: People, situation: Situation, utilities: Floats) -> Bools:
+        borrowed: Bools = utilities.min(axis=1) > 0
+        if borrowed.any():
+            borrowed &= (utilities == self.crowd.newcomer(situation)).all(axis=1)
+        return borrowed | super().at_a_loss(people, situation, utilities)

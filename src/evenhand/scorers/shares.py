@@ -6,7 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from evenhand.core.arrays import Floats, Ints
+from evenhand.core.arrays import Bools, Floats, Ints
 from evenhand.core.kernels import kernel
 from evenhand.core.options import option
 from evenhand.core.people import People
@@ -31,11 +31,18 @@ class Shares(Personal):
     def score(self, people: People, situation: Situation) -> Floats:
         shares, blank = self._shares(people, situation)
         if len(blank):
-            # Someone whose rows in this context are all too small still has a taste in general.
+            # Inside a hybrid, people have backed off without regard to `min_amount`.
             shares[blank], unknown = self._shares(people.take(blank), Situation())
             if len(unknown):
                 shares[blank[unknown]] = self._usual_best * self.crowd.newcomer(situation)
         return shares
+
+    @property
+    def least(self) -> float:
+        return self._zero + self.min_amount
+
+    def at_a_loss(self, people: People, situation: Situation, utilities: Floats) -> Bools:
+        return ~np.isin(np.arange(len(people)), people.owners[people.value > self.least])
 
     def contributions(self, people: People, situation: Situation, item: int) -> Floats:
         above = people.value - self._zero

@@ -9,7 +9,7 @@ import numpy as np
 
 from evenhand.core.arrays import Floats
 from evenhand.core.contexts import UNIVERSAL, Contexts
-from evenhand.core.errors import InputError, quoted
+from evenhand.core.errors import InputError, did_you_mean, quoted
 from evenhand.core.groups import Groups
 from evenhand.core.options import option
 from evenhand.core.panel import Panel
@@ -123,7 +123,10 @@ def _context(where: str, contexts: Contexts) -> int:
         return UNIVERSAL
     name, equals, value = where.rpartition("=")
     names = [name] if equals else [dim.name for dim in contexts.dimensions if dim.has(value)]
-    if len(names) != 1:
+    if not names:
+        near = did_you_mean(value, [known for dim in contexts.dimensions for known in dim.values])
+        raise InputError(f"The tolerance names {quoted(value)}, which no context has.{near}")
+    if len(names) > 1:
         raise InputError(
             f"The tolerance names {quoted(value)}, which {len(names)} of the data's contexts have. "
             "Write it with its context, as in tolerance=day=weekend:0.5."

@@ -32,7 +32,7 @@ class Profile(ItemWise):
         merged = _merged(groups, preferences)
         scores = np.empty(panel.eligible.shape)
         for context, places in by_context(preferences.group_contexts(groups)):
-            used = merged.take(places).backed_off(preferences.data.contexts, context)
+            used = preferences.scorer.backed_off(merged.take(places), context)
             for wider, among in by_context(used):
                 people, situation = merged.take(places[among]), preferences.situation(wider)
                 scores[places[among]] = preferences.scorer.score(people, situation)
