@@ -47,11 +47,13 @@ def test_fail_on_disparity(people, folder, tmp_path, bias, code):
 
 
 def test_predictions_under_another_header(people, folder, tmp_path):
-    predictions(people, 0.5).rename({"prediction": "Ours"}).write_csv(tmp_path / "p.csv")
+    renamed = predictions(people, 0.5).rename({"prediction": "Ours", "rating": "r_ui"})
+    renamed.write_csv(tmp_path / "p.csv")
     words = folder, "--by", "coin", "--predictions", tmp_path / "p.csv", "--json"
-    with pytest.raises(InputError, match="--column prediction=HEADER"):
+    with pytest.raises(InputError, match=r"--column predictions\.rating=HEADER"):
         run(*words)
-    findings = json.loads(run(*words, "--column", "prediction=Ours").stdout)["findings"]
+    named = "--column", "prediction=Ours", "--column", "predictions.rating=r_ui"
+    findings = json.loads(run(*words, *named).stdout)["findings"]
     assert {f["own"] for f in findings if f["measure"] == "mean-error"} == {0.5}
 
 

@@ -174,3 +174,14 @@ def test_no_table_of_the_data_is_overwritten(cli, base_csv, tmp_path, source):
     assert (tmp_path / "club/users.csv").read_text() == "user,age\n1,30\n"
     for _ in range(2):
         assert cli("batch", *source.split(), "pairs.csv", "-o", "club/lists.csv")[0] == 0
+
+
+@pytest.mark.parametrize("form", ["csv", "parquet"])
+def test_lists_replace_earlier_lists_but_not_a_table_of_data(model, groups, tmp_path, form):
+    for _ in range(2):
+        eh.batch_to(output := tmp_path / f"out.{form}", model, groups)
+    getattr(pl.DataFrame({"user": ["ana"], "item": ["x"]}), f"write_{form}")(output)
+    before = output.read_bytes()
+    with pytest.raises(eh.InputError, match="not earlier lists"):
+        eh.batch_to(output, model, groups)
+    assert output.read_bytes() == before

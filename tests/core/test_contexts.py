@@ -68,3 +68,8 @@ def test_slots_follow_table_5_1_in_local_time(time, slot):
 def test_a_hierarchy_must_be_a_tree(hierarchy):
     with pytest.raises(InputError, match="hierarchy"):
         Dimension.of("mood", [], hierarchy)
+
+
+@pytest.mark.parametrize("compact", ["202603142045", 20260314204500])
+def test_a_time_in_figures_alone_is_not_seconds(compact):
+    assert calendar.moment(compact, CONTEXTS) == calendar.moment("2026-03-14T20:45", CONTEXTS)

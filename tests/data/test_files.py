@@ -328,3 +328,35 @@ def test_group_ratings_under_a_strange_header_are_pointed_out(write, base_csv):
     says(read(base_csv, choices=choices).notices, '"Rating out of 5"', "choices.rating=")
     data = read(base_csv, choices=choices, columns={"choices.rating": "Rating out of 5"})
     assert not data.choices.chosen.any()
+
+
+def test_durations_of_more_than_a_day(write):
+    hours = [25, 24 * 45, 24 * 70]
+    log = [["user", "item", "duration"], *(["u", f"i{h}", timedelta(hours=h)] for h in hours)]
+    assert sorted(read(write(workbook(log=log), "log.xlsx")).feedback.value / 60) == hours
+
+
+def test_a_stored_number_is_not_read_with_a_decimal_comma(write):
+    def book(*amounts):
+        cells = ([f"u{n}", "a", amount] for n, amount in enumerate(amounts))
+        return write(workbook(log=[["user", "item", "amount"], *cells]), "log.xlsx")
+
+    assert read(book(4.5, "3,5"), decimal="comma").feedback.value.tolist() == [4.5, 3.5]
+    says(refusal(book(4.125, 3), decimal="comma"), "row 2", "decimals or thousands")
+
+
+@pytest.mark.parametrize("slip", [20261301, 0])
+def test_one_slip_does_not_turn_dates_into_seconds(write, slip):
+    path = write(f"user,item,date\nu,a,20260314\nu,b,{slip}\nu,c,20260315\n")
+    says(refusal(path), "line 3", "not a date")
+
+
+def test_a_stored_date_beside_a_time(write):
+    frame = pd.DataFrame({"user": ["u"], "item": "a", "date": pd.Timestamp("2026-03-14")})
+    clean = write("user,item,timestamp\nu,a,2026-03-14 20:45\n")
+    assert everything(read(frame.assign(time="20:45"))) == everything(read(clean))
+
+
+def test_the_last_day_of_the_calendar_is_no_end(base_csv, write):
+    written = write("item,start,end\na,2026-01-01,9999-12-31\n")
+    assert read(base_csv, availability=written).availability.end.tolist() == [float("inf")]

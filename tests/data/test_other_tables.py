@@ -9,7 +9,7 @@ from evenhand.data.reader import read
 from evenhand.data.requests import read_requests
 from evenhand.data.tables import read_table
 from evenhand.data.writing import write_table
-from tests.data.plain import TABLES, choices, everything, rows, says
+from tests.data.plain import TABLES, choices, everything, refusal, rows, says
 
 
 def test_cases_widen_the_data_and_change_nothing_in_it(folder, write):
@@ -96,3 +96,46 @@ def test_a_failed_write_leaves_the_old_file(write):
     with pytest.raises(pl.exceptions.PolarsError):
         write_table(pl.DataFrame({"nested": [[1]]}), path)
     assert (path.read_text(), list(path.parent.iterdir())) == ("old", [path])
+
+
+@pytest.mark.parametrize("cell", ['"a,b"', "a;b", "a b", "\"['a', 'b']\"", "[a b]"])
+def test_candidates_that_run_together_are_no_new_item(base_csv, write, cell):
+    with pytest.raises(InputError, match=r"line 2: .* holds several items"):
+        read_cases(write(f"members,item,candidates\n1|2,c,{cell}\n"), read(base_csv))
+
+
+@pytest.mark.parametrize("header", ["members", "user"])
+def test_a_named_group_that_runs_together_is_no_new_person(base_csv, write, header):
+    says(refusal(base_csv, groups=write(f'group,{header}\ng,"1, 2"\n')), "several people")
+
+
+def test_a_test_table_is_read_with_the_settings_of_its_data(write):
+    write("Wer,item,rating,date\nu,a,5,03/04/2026\nv,b,1,03/04/2026\n", "club/feedback.csv")
+    data = read(write('date_order = "dmy"\n[columns]\nuser = "Wer"\n', "club/dataset.toml"))
+    held = read_held_out(write("Wer,item,rating,date\nu,b,4,03/04/2026\n"), data)
+    assert held.feedback.time.tolist() == data.feedback.time[:1].tolist()
+    bare = read(write("u,a,5\nv,b,1\n"), columns={"user": 1, "item": 2, "rating": 3})
+    assert rows(bare, read_held_out(write("u,b,4\n"), bare).feedback) == [("u", "b", 4)]
+
+
+def test_the_feedback_tells_which_column_is_the_id(base_csv, write):
+    for text in ("id,title,artist\na,Alpha,x\nb,Beta,x\n", "id,title,song\n1,Alpha,a\n2,Beta,b\n"):
+        assert read(base_csv, items=write(text)).titles[:2] == ("Alpha", "Beta")
+
+
+@pytest.mark.parametrize(
+    ("cells", "moments"),
+    [
+        (["14/03/2026", "soon"], ["2026-03-14", "soon"]),
+        (["20260314", "20261301"], ["2026-03-14", "2026-13-01"]),
+    ],
+)
+def test_a_bad_time_spoils_only_its_own_request(base_csv, write, cells, moments):
+    path = write("members,timestamp\n" + "".join(f"1,{cell}\n" for cell in cells))
+    assert read_requests(path, read(base_csv).contexts)["timestamp"].to_list() == moments
+
+
+def test_a_private_file_stays_private_when_replaced(write):
+    (path := write("old")).chmod(0o600)
+    write_table(pl.DataFrame({"a": [1]}), path)
+    assert path.stat().st_mode & 0o777 == 0o600

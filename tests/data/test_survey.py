@@ -10,6 +10,9 @@ FORMS = {
     "plain": "Name,Pizza,Sushi\nAna,5,3.5\nBo,3,\n",
     "blank corner": "Dinner poll\n\n;Pizza;Sushi\nAna;5;3,5\nBo;3;-\nAverage;4;3,5\n",
     "two rows of totals": "Name,Pizza,Sushi\nAna,5,3.5\nBo,3,\nAverage,4,3.5\nTotal,8,3.5\n",
+    "totals beside": "Name,Pizza,Sushi,Total points,Average rating\nAna,5,3.5,8.5,4\nBo,3,,3,3\n",
+    "ranks under totals": "#,Name,Pizza,Sushi\n1,Ana,5,3.5\n2,Bo,3,\n,Total,8,3.5\n,Rank,1,2\n",
+    "totals between": "Name,Pizza,Sushi\nAna,5,3.5\nGrand Total,8,3.5\nBo,3,\n",
     "any corner": "Friend,Pizza,Sushi\nAna,5,3.5\nBo,3,n/a\n",
     "items down": "Restaurant,Ana,Bo\nPizza,5,3\nSushi,3.5,\n",
     "online form": "Timestamp,Email,What is your name?,Age,Rate [Pizza],Rate [Sushi],Comments\n"
@@ -42,6 +45,8 @@ def test_a_blank_is_no_rating_and_three_is_not_the_worst(write, form):
     [
         ("Name,Pizza,Sushi,Budget\nAna,5,3,20\nBo,3,,35\n", '"Budget" are on a scale of their own'),
         ("Name,Rank [Pizza],Rank [Sushi],Rank [Thai]\nAna,1,2,3\nBo,1,,2\n", "look like ranks"),
+        ("Name,Rank [Pizza],Rank [Sushi],Rank [Thai]\nAna,1,1,3\nBo,3,,2\n", "look like ranks"),
+        ("Name,A,B,C\nAna,1,2,3\nBo,2,1,1\nCy,1,4,5\nSumme,4,7,9\n", '"Summe" holds the sums'),
     ],
 )
 def test_numbers_that_may_not_be_ratings_need_a_scale(write, text, why):
@@ -87,4 +92,12 @@ def test_an_item_may_be_called_like_an_item_column(write):
     assert data.items.ids == ("Film", "Walk")
     films = read(write("Name,No,Time,Dune [1984],Dune [2021]\nAna,5,3,1,4\nBo,4,2,2,5\n"))
     assert films.items.ids == ("Dune [1984]", "Dune [2021]", "No", "Time")
+    parts = read(write("Name,Up,Dune [Part One],Dune [Part Two]\nAna,5,3,1\nBo,4,2,2\n"))
+    assert len(parts.items) == 3
     assert read(write("Name,Film,Seat\nAna,Up,3\nBo,It,2\n")).items.ids == ("It", "Up")
+
+
+def test_a_column_of_means_in_another_language_is_no_item(write):
+    text = "Name,A,B,C,{}\nAna,1,2,3,2\nBo,2,1,1,1.3\nCy,,4,5,{}\n"
+    says(refusal(write(text.format("Media", 4.5))), '"Media" holds the sums or the means')
+    assert "D" in read(write(text.format("D", 4))).items

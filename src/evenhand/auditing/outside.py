@@ -41,7 +41,11 @@ class Outside:
         conventions: Conventions | None,
     ) -> "Outside":
         roles = ["user", "item", "rating", "prediction"]
-        frame, notices = read_table(source, roles, columns=columns, conventions=conventions)
+        said = dict(columns or {})
+        said |= {role: said[key] for role in roles if (key := f"predictions.{role}") in said}
+        frame, notices = read_table(
+            source, roles, name="predictions", columns=said, conventions=conventions
+        )
         if not len(frame):
             raise InputError(
                 "The predictions have no row with a user, item, rating and prediction."

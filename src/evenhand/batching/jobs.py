@@ -21,6 +21,7 @@ from evenhand.core.atomic import replacing
 from evenhand.core.calendar import Moment
 from evenhand.core.errors import InputError
 from evenhand.data.source import TableLike
+from evenhand.data.writing import refuse_replacing_data
 from evenhand.engine import run
 from evenhand.engine.asking import Settings, settle
 from evenhand.engine.cluster import Cluster
@@ -128,6 +129,7 @@ def batch_to(
         raise InputError(f"{target} is the table of groups itself. Choose another output.")
     if single and target.is_dir():
         raise InputError(f"{target} is a folder. Name a file, or a folder without that ending.")
+    refuse_replacing_data(target, ["group", "rank", "item", "score", "error"])
     job, cluster, notices = _plan(model, settings)
     pieces = pieces_of(groups, model.data.contexts, encoding=encoding, date_order=date_order)
     with ExitStack() as stack:

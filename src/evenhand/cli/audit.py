@@ -1,5 +1,6 @@
 """evenhand audit"""
 
+import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -15,6 +16,8 @@ from evenhand.core.errors import InputError
 if TYPE_CHECKING:
     from evenhand.auditing import Mitigation
     from evenhand.core.dataset import Dataset
+
+_OUTSIDE = re.compile(r"prediction$|predictions\.")
 
 
 def _judging(metavar: str, summary: str) -> Any:
@@ -98,7 +101,7 @@ def audit(
             "An audit covers all situations. --at and a context's value need --rerank."
         )
     columns = reading.arguments().get("columns", {})
-    of_data = [f"{role}={header}" for role, header in columns.items() if role != "prediction"]
+    of_data = [f"{role}={header}" for role, header in columns.items() if not _OUTSIDE.match(role)]
     reading = replace(reading, column=of_data or None)
     check_apart(closing.output, source, reading, closing.rerank, holding.test, holding.predictions)
     data = reading.read(source)

@@ -16,7 +16,7 @@ Moment: TypeAlias = date | np.datetime64 | str | float
 
 DATE_ALONE = r"^\d{4}-\d\d-\d\d$"
 """It has a day but no slot."""
-_COMPACT_DATE = re.compile(r"^((?:19|20)\d\d)(0[1-9]|1[0-2])([0-3]\d)$")
+_COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)(\d{4}|\d{6})?")
 _SECONDS = re.compile(r"-?\d+(\.\d*)?(e-\d+)?")
 
 DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
@@ -50,7 +50,9 @@ def slots_of(minute_of_day: Ints) -> Ints:
 def written(at: Moment) -> str:
     """ISO 8601 or seconds since 1970, as text. 20260314 is a date, as it is in a table."""
     text = at.isoformat() if isinstance(at, date) else as_id(at)
-    return _COMPACT_DATE.sub(r"\1-\2-\3", text)
+    if not (parts := _COMPACT.fullmatch(text)):
+        return text
+    return parts.expand(r"\1-\2-\3T\4" if parts[4] else r"\1-\2-\3")
 
 
 def moment(at: Moment, contexts: Contexts) -> datetime:

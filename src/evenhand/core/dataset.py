@@ -87,6 +87,8 @@ class Dataset:
     generated: bool = False
     notices: tuple[str, ...] = ()
     """What the reader assumed, merged or skipped."""
+    spelling: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    """What the reader was told of the files' headers, dates and numbers."""
 
     @cached_property
     def user_offsets(self) -> Ints:

@@ -8,19 +8,21 @@ import polars as pl
 
 from evenhand.core.arrays import Floats
 from evenhand.core.errors import InputError
-from evenhand.data.columns import key, listed
+from evenhand.data.columns import is_total, key, listed
 from evenhand.data.table import Table, is_nothing
 
 _NOT_ITEMS = re.compile(
     r"id|index|(column|unnamed)\d+|(response|respondent)id|(what(i?s))?(your)?age|howoldareyou|year"
-    r"|total|sum|average|avg|mean|zip(code)?|postcode|phone|progress|finished"
+    r"|zip(code)?|postcode|phone|progress|finished"
     r"|(start|end|completion|lastmodified)(time|date)"
 )
 _ROW_NUMBER = re.compile(r"#|n[or]\.?|num(ber)?|row", re.IGNORECASE)
 _NOT_ASKED_IN_NUMBERS = re.compile(r"comment|note|mail|name|else|\?$", re.IGNORECASE)
 _IN_GRID = re.compile(r"(.*)\[([^\[\]]+)\]")
+_EDITION = re.compile(r"\d{4}|(part|vol(ume)?|chapter|season)\b.*", re.IGNORECASE)
 _RANKS = re.compile(r"\brank(s|ing)?\b", re.IGNORECASE)
 _SMALL_SCALE = 10
+_FEWEST_SUMMED = 3
 
 
 def in_grids(headers: list[str]) -> dict[str, str]:
@@ -32,8 +34,8 @@ def in_grids(headers: list[str]) -> dict[str, str]:
     return {
         header: item
         for grid in grids.values()
-        # "Dune [1984]" and "Dune [2021]" are two films.
-        if len(grid) > 1 and not all(re.fullmatch(r"\d{4}", item) for item in grid.values())
+        # "Dune [1984]" and "Dune [Part Two]" are two films.
+        if len(grid) > 1 and not all(map(_EDITION.fullmatch, grid.values()))
         for header, item in grid.items()
     }
 
@@ -46,7 +48,9 @@ def answers_among(table: Table, headers: list[str]) -> list[str]:
 
 def is_bookkeeping(table: Table, header: str) -> bool:
     first = header == table.frame.columns[0]
-    return bool(_NOT_ITEMS.fullmatch(key(header)) or (first and _ROW_NUMBER.fullmatch(header)))
+    numbering = first and _ROW_NUMBER.fullmatch(header)
+    derived = is_total(header) or _RANKS.fullmatch(header)
+    return bool(numbering or derived or _NOT_ITEMS.fullmatch(key(header)))
 
 
 def filled(table: Table, header: str) -> pl.Series:
@@ -70,14 +74,26 @@ def item_names(table: Table, headers: list[str]) -> pl.Series:
     return pl.Series(names if distinct else headers).str.normalize("NFC")
 
 
-def doubt_about(headers: list[str], ratings: Floats) -> str | None:
+def doubt_about(rows: list[str], headers: list[str], ratings: Floats) -> str | None:
     """Why rows x headers of numbers may not all be ratings."""
-    given = np.sort(ratings, axis=1)
-    places = np.isnan(given) | (given == np.arange(1, len(headers) + 1))
-    if places.all() and all(map(_RANKS.search, headers)):
+    if all(map(_RANKS.search, headers)):
         return "the answers look like ranks. Turn them round, so that the best is the highest."
+    for name, cells in ((headers[-1], ratings), (rows[-1], ratings.T)):
+        if _ends_with_totals(cells):
+            return f"{listed([name])} holds the sums or the means of the others. Delete it."
     apart = np.fmin.reduce(ratings, axis=0) > _SMALL_SCALE
     if 0 < 2 * apart.sum() < len(headers) and not (ratings[:, ~apart] > _SMALL_SCALE).any():
         odd = listed([headers[column] for column in np.flatnonzero(apart)])
         return f"the answers under {odd} are on a scale of their own. Delete what is not an item."
     return None
+
+
+def _ends_with_totals(cells: Floats) -> bool:
+    """Whether the last column sums up the others, in whatever language it is headed."""
+    rest, last = np.ma.masked_invalid(cells[:, :-1]), cells[:, -1]
+    varied = np.ma.filled(rest.std(axis=1) > 0, False)
+    if min(rest.shape[1], varied.sum()) < _FEWEST_SUMMED:
+        return False
+    totals = (rest.sum(axis=1), rest.mean(axis=1))
+    # A mean may be rounded to one decimal.
+    return any(np.allclose(last[varied], total[varied], atol=0.051) for total in totals)

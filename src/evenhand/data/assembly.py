@@ -13,7 +13,7 @@ from evenhand.core.feedback import Feedback, Scale
 from evenhand.core.groups import Groups
 from evenhand.data import ratings, sides, together
 from evenhand.data.coding import Ids, Lists, ids_in, lookalikes
-from evenhand.data.columns import SHAPES, listed
+from evenhand.data.columns import SHAPES, key, listed
 from evenhand.data.recipe import Recipe
 from evenhand.data.situations import context_codes, contexts_of, without
 from evenhand.data.table import Table
@@ -57,21 +57,25 @@ class Coder:
 def assemble(recipe: Recipe) -> Reading:
     tables = _opened(recipe)
     log, diary = tables["feedback"], tables.get("choices")
+    for role in ("user", "item"):
+        if (side := tables.get(f"{role}s")) is not None:
+            _prefer_matching_id(side, role, ids_in(log, role))
     known = {
         role: {name: ids_in(t, role) for name, t in tables.items()} for role in ("user", "item")
     }
     _warn_of_strangers(tables, known)
+    known["user"].pop("groups", None)
     for name in tables.keys() - {"feedback", "choices", "groups"}:
         tables[name].require("user", "item")
 
     values = ratings.feedback_values(log)
     rated = [(log, values)] if "rating" in log else []
-    groups = together.named_groups(tables["groups"]) if "groups" in tables else {}
+    users, items = Ids.of(known["user"].values()), Ids.of(known["item"].values())
+    groups = together.named_groups(tables["groups"], users) if "groups" in tables else {}
     in_groups = pl.Series([user for group in groups.values() for user in group], dtype=pl.String)
-    users, items = Ids.of([*known["user"].values(), in_groups]), Ids.of(known["item"].values())
+    users = Ids.of([users.text, in_groups])
     if diary is not None:
-        members = together.members_of(diary, groups)
-        together.refuse_run_together(diary, members, users)
+        members = together.members_of(diary, groups, users)
         users = Ids.of([users.text, members.names])
         verdicts = together.group_ratings(diary)
         rated += [(diary, verdicts)] if "rating" in diary else []
@@ -114,6 +118,7 @@ def assemble(recipe: Recipe) -> Reading:
         opinions=sides.opinions(opinions),
         name=recipe.name,
         generated=recipe.generated,
+        spelling=recipe.spelling(),
         notices=tuple(notice for table in tables.values() for notice in table.notices),
     )
     return Reading(data, tables, recipe)
@@ -134,6 +139,18 @@ def _opened(recipe: Recipe) -> dict[str, Table]:
         for name in SHAPES
         if name in recipe.tables
     }
+
+
+def _prefer_matching_id(table: Table, role: str, used: pl.Series) -> None:
+    """In `id,title,artist` the items may be songs or artists. The feedback tells which."""
+
+    def matches(header: str) -> int:
+        return int(used.is_in(table.text(header).implode()).sum())
+
+    for header in table.extras():
+        if key(header) == "id" and matches(header) > matches(table.header(role)):
+            table.note(f"the feedback's {role}s are under {listed([header])}, so that is the id.")
+            table.roles[role] = header
 
 
 def _warn_of_strangers(tables: dict[str, Table], known: dict[str, dict[str, pl.Series]]) -> None:

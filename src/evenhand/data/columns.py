@@ -39,6 +39,9 @@ _WEAK = {
 _IDS = ("user", "item", "group", "session")
 _SUFFIXES = ("id", "", "name")
 _SURVEY = " A survey needs a row for each person, and two or more columns of numbers."
+_TOTAL = re.compile(
+    r"(grand|group|overall)?(totals?|sum|averages?|avg|mean|median)(points|scores?|votes|ratings?)?"
+)
 
 NUMERIC = ("rating", "amount", "timestamp", "start", "end", "sentiment", "prediction")
 CHOSEN, EXACT, COMMON, WEAK = range(4)
@@ -79,6 +82,11 @@ SHAPES = {
 def key(header: str) -> str:
     """A header without case, punctuation or a unit in brackets: "User ID" is "userid"."""
     return re.sub(r"[(\[][^(\[]*[)\]]\s*$|[\W_]", "", header[:200].casefold())
+
+
+def is_total(label: str) -> bool:
+    """Whether a header, or the start of a row, is such as "Total points" or "Avg."."""
+    return bool(_TOTAL.fullmatch(key(label)))
 
 
 def listed(names: Sequence[str]) -> str:
@@ -159,7 +167,10 @@ class Wanted:
     def _remedy(self, role: str) -> str:
         if not self.settable:
             return f"Give it the header {role}."
-        return f"Name it with --column {role}=HEADER, or by its number if there is no header row."
+        return f"Name it with {self._option(role)}, or by its number if there is no header row."
+
+    def _option(self, role: str) -> str:
+        return f"--column {'' if self.shape is FEEDBACK else f'{self.shape.name}.'}{role}=HEADER"
 
     def roles(self, table: str, headers: Sequence[str]) -> dict[str, str]:
         """Role to header, or an error that says how to name the column."""
@@ -187,6 +198,6 @@ class Wanted:
             if len(rivals) > 1:
                 raise InputError(
                     f"{table} has several columns that could be the {role}: {listed(rivals)}. "
-                    + (f"Choose one with --column {role}=HEADER." if self.settable else "Keep one.")
+                    + (f"Choose one with {self._option(role)}." if self.settable else "Keep one.")
                 )
         return {role: found[role][1][0] for role in self.shape.roles if role in found}

@@ -69,7 +69,7 @@ def read_json_lines(name: str, text: bytes) -> Table:
             column_names(name, [_cell(k) or "" for k in keys]), keys, strict=True
         )
     }
-    return Table(name, pl.DataFrame(columns), np.array(lines, dtype=np.int32))
+    return Table(name, pl.DataFrame(columns), np.array(lines, dtype=np.int32), has_numbers=True)
 
 
 def _from_pandas(column: Any) -> pl.Series:

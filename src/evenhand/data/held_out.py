@@ -77,15 +77,17 @@ class HeldOut:
 def read_cases(source: TableLike, data: Dataset, **options: Unpack[ReadOptions]) -> Cases:
     """A held-out `choices` table, or the groupRatingNegative.txt of an AGREE folder.
 
-    `options` are those that `data` was read with; `columns`, `encoding`, `date_order` and
-    `decimal` matter here. Notices are added to `Cases.data.notices`.
+    It is read as `data` was, unless `columns`, `encoding`, `date_order` or `decimal` says
+    otherwise. Notices are added to `Cases.data.notices`.
     """
     table = _open("choices", source, data, options)
-    members = together.members_of(table, data.named_groups)
+    members = together.members_of(table, data.named_groups, Ids(_text(data.users.ids)))
     if not len(table):
         raise InputError(f"{table.name} has no choices under its header.")
-    together.refuse_run_together(table, members, Ids.of([_text(data.users.ids)]))
     rivals = Lists.of(table, "candidates") if "candidates" in table else None
+    if rivals:
+        known = Ids.of([_text(data.items.ids), ids_in(table, "item")])
+        together.refuse_run_together(table, "candidates", rivals, known)
     items = [ids_in(table, "item"), *([rivals.names] if rivals else [])]
     coder = _coder(data, [members.names], items)
 
@@ -129,10 +131,17 @@ def read_held_out(source: TableLike, data: Dataset, **options: Unpack[ReadOption
 
 def _open(name: str, source: TableLike, data: Dataset, options: ReadOptions) -> Table:
     recipe = Recipe(name, conventions=Conventions(timezone=data.contexts.timezone))
+    recipe.apply(data.spelling.get("conventions", {}))
     recipe.apply({key: value for key, value in options.items() if key != "folder"})
     recipe.context = tuple(dimension.name for dimension in data.contexts.dimensions)
     published = published_source(Path(source)) if isinstance(source, str | PathLike) else None
-    return open_table(published or source, recipe.wanted(name), recipe.conventions)
+    wanted = recipe.wanted(name)
+    hints = {**data.spelling.get(name, {}), **wanted.hints}
+    # A file without a header row cannot show that it has the columns.
+    numbered = {role: header for role, header in hints.items() if header.isdecimal()}
+    columns = (numbered if name == "feedback" else {}) | dict(wanted.columns)
+    wanted = replace(wanted, hints=hints, columns=columns)
+    return open_table(published or source, wanted, recipe.conventions)
 
 
 def _text(ids: tuple[str, ...]) -> pl.Series:

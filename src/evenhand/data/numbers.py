@@ -10,6 +10,11 @@ from evenhand.data.table import Table, is_nothing
 
 _THOUSANDS = r"[1-9]\d{0,2}(?:MARK\d{3})+"
 _DURATION = r"^(\d+):([0-5]\d):([0-5]\d)$"
+_UNCLEAR = (
+    "could have decimals or thousands, and no other row settles it. "
+    "Name the decimal mark with --decimal point or --decimal comma."
+)
+_STORED = "could have decimals or thousands. Store the column as numbers, and set no --decimal."
 
 
 def numbers(table: Table, role: str) -> Floats:
@@ -23,12 +28,7 @@ def numbers(table: Table, role: str) -> Floats:
         table.refuse(
             labels.rows_with(wrong), role, "is not a number. Correct it, or leave it blank."
         )
-        table.refuse(
-            labels.rows_with(unclear),
-            role,
-            "could have decimals or thousands, and no other row settles it. "
-            "Name the decimal mark with --decimal point or --decimal comma.",
-        )
+        table.refuse(labels.rows_with(unclear), role, _STORED if table.has_numbers else _UNCLEAR)
         values = parsed.to_numpy()[labels.codes]
     if max(np.abs(span(values))) > LARGEST_NUMBER:
         huge = np.abs(values) > LARGEST_NUMBER
@@ -57,6 +57,10 @@ def _parsed(text: pl.Series, table: Table, amounts: bool) -> tuple[pl.Series, pl
     doubtful = text.str.contains("[,.]" if amounts and table.separator in (";", "\t") else ",")
     unclear = (doubtful & (point != comma) & (mark is None)).fill_null(False)
     values = comma if mark == "comma" else point if mark == "point" else point.fill_null(comma)
+    if table.has_numbers and mark == "comma":
+        stored = ~text.str.contains(",")
+        unclear = (stored & (point != comma)).fill_null(False)
+        values = values.fill_null(point.set(~stored.fill_null(False), None))
     if amounts:
         parts = [text.str.extract(_DURATION, at).cast(pl.Float64, strict=False) for at in (1, 2, 3)]
         values = values.fill_null(parts[0] * 60 + parts[1] + parts[2] / 60)

@@ -99,6 +99,14 @@ class Recipe:
         logged = table in ("feedback", "choices")
         return Wanted(shape, (plain if main else {}) | own, plain, reserved if logged else ())
 
+    def spelling(self) -> dict[str, dict[str, str]]:
+        """The conventions, and each log's named headers: what a test table is read by too."""
+        said = {"conventions": {name: c for name, c in vars(self.conventions).items() if c}}
+        for name in ("feedback", "choices"):
+            wanted, source = self.wanted(name), self.tables.get(name)
+            said[name] = {**wanted.hints, **(source.columns if source else {}), **wanted.columns}
+        return said
+
 
 def _text(name: str, value: object) -> str:
     if not isinstance(value, str):

@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+from evenhand.core import calendar
 from evenhand.core.contexts import Contexts
 from evenhand.core.errors import InputError
 from evenhand.data.columns import Shape, Wanted, named
@@ -27,7 +28,7 @@ def read_requests(
     The columns are `group` (the row's line if the table has none), `members` (`a|b`), one for each
     dimension of `contexts` that the table has, under the dimension's name, and `timestamp` if it
     has one. Cells are not checked, so that a bad one spoils only its own group. Times are given as
-    seconds since 1970, or as an ISO date alone, if all can be read, and else are left as written.
+    seconds since 1970, or as an ISO date alone, and one that cannot be read is left as written.
 
     A table of `group` and `user` has a row for each member. Notices are added to `notices`.
     """
@@ -63,15 +64,16 @@ def read_requests(
 
 
 def _moments(table: Table) -> pl.Series:
+    written = table.text("timestamp")
+    written = written.set(is_nothing(written), None)
     try:
-        when = times(table, "timestamp")
+        when = times(table, "timestamp", strict=False)
     except InputError as error:
         table.notices.append(str(error))
-        written = table.text("timestamp")
-        return written.set(is_nothing(written), None)
-    seconds = pl.Series(when.seconds, nan_to_null=True).cast(pl.String).str.strip_suffix(".0")
+        return written.map_elements(calendar.written, pl.String)
+    moments = pl.Series(when.seconds, nan_to_null=True).cast(pl.String).str.strip_suffix(".0")
     dated = np.ones(len(table), np.bool_) if only_dates(table, "timestamp") else when.dated
-    if dated is None:
-        return seconds
-    days = datetimes(to_local(when.seconds, table.conventions.timezone)).dt.date()
-    return days.cast(pl.String).zip_with(pl.Series(dated), seconds)
+    if dated is not None:
+        days = datetimes(to_local(when.seconds, table.conventions.timezone)).dt.date()
+        moments = days.cast(pl.String).zip_with(pl.Series(dated), moments)
+    return moments.fill_null(written)

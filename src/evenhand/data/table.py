@@ -11,6 +11,7 @@ import polars as pl
 from evenhand.core.arrays import Bools, Ints
 from evenhand.core.errors import InputError, quoted
 from evenhand.core.words import counted, some
+from evenhand.data.columns import is_total, key
 
 # How programs write a missing number, time, context or attribute. Ids are exempt.
 _NOTHING = [
@@ -20,7 +21,7 @@ _NOTHING = [
 _MOST_LINES_NAMED = 5
 _PADDING = " \t\r\n\0\u200b\u3000\ufeff"
 _RULE = r"^[-\u2013\u2014]+$"
-_TOTALS = re.compile(r"(grand )?totals?( (points|score|votes))?|sum|averages?|avg\.?|mean|```")
+_UNDER_TOTALS = re.compile(r"rank(ing)?|place|position|count|votes|m(in|ax)imum|winner|std?dev")
 _MOST_FOOT_ROWS = 20
 
 
@@ -114,6 +115,8 @@ class Table:
     roles: dict[str, str] = field(default_factory=dict)
     conventions: Conventions = field(default_factory=Conventions)
     separator: str | None = None
+    has_numbers: bool = False
+    """Whether cells that were stored as numbers are among the text, written with a point."""
     notices: list[str] = field(default_factory=list)
     skipped: int = 0
     merged: int = 0
@@ -209,16 +212,15 @@ class Table:
 
     def _foot(self) -> Bools:
         """The last rows from a word such as "Total" that starts no other row, with any notes."""
-
-        def starts(rows: pl.DataFrame) -> pl.Series:
-            return as_text(rows.to_series()).str.strip_chars(" :").str.to_lowercase()
-
         foot = np.zeros(len(self), np.bool_)
         for row in range(len(self) - 1, max(0, len(self) - _MOST_FOOT_ROWS), -1):
-            word = starts(self.frame[row])[0] or ""
-            if _TOTALS.fullmatch(word) and starts(self.frame).eq(word).sum() == 1:
+            cells = {cell.name: as_text(cell)[0] or "" for cell in self.frame[row]}
+            filled = {name: cell for name, cell in cells.items() if cell.strip()}
+            column, start = next(iter(filled.items()), ("", ""))
+            closes = is_total(start) or start.strip() == "```"
+            if closes and as_text(self.frame[column]).eq(start).sum() == 1:
                 foot[row:] = True
-            elif any(cell not in (None, "") for cell in self.frame.row(row)[1:]):
+            elif len(filled) > 1 and not _UNDER_TOTALS.fullmatch(key(start)):
                 break
         return foot
 

@@ -23,6 +23,7 @@ def read_table(
     needed: Collection[str],
     optional: Collection[str] = (),
     *,
+    name: str = "input",
     columns: Mapping[str, str] | None = None,
     conventions: Conventions | None = None,
 ) -> tuple[pl.DataFrame, list[str]]:
@@ -34,7 +35,7 @@ def read_table(
 
         frame, notices = read_table(path, ["user", "item", "rating", "prediction"])
     """
-    shape = Shape("input", tuple(needed), tuple(optional))
+    shape = Shape(name, tuple(needed), tuple(optional))
     table = open_table(source, Wanted(shape, hints=columns or {}), conventions or Conventions())
 
     def typed(role: str) -> pl.Series:

@@ -33,8 +33,8 @@ class Times(NamedTuple):
     """Rows that give a date but no time of day."""
 
 
-def times(table: Table, role: str) -> Times:
-    """Times without an offset are in the table's time zone."""
+def times(table: Table, role: str, strict: bool = True) -> Times:
+    """Times without an offset are in the table's zone. Unless strict, what is no time is NaN."""
     column = table.column(role)
     zone = table.conventions.timezone
     if column.dtype == pl.Date:
@@ -47,9 +47,13 @@ def times(table: Table, role: str) -> Times:
     elif column.dtype.is_numeric() and not _is_compact(column):
         read = Times(_from_numbers(table, role, column.cast(pl.Float64).to_numpy()))
     else:
-        read = _from_text(table, role)
-    table.refuse((read.seconds >= _LATEST) | (read.seconds <= -_LATEST / 2), role, _NOT_A_TIME)
-    return read
+        read = _from_text(table, role, strict)
+    late, early = read.seconds >= _LATEST, read.seconds <= -_LATEST / 2
+    # Databases write "no end" as 9999-12-31, and "no start" as 0001-01-01.
+    if strict:
+        table.refuse(late & (role != "end") | early & (role != "start"), role, _NOT_A_TIME)
+    beyond = late | early
+    return Times(np.where(beyond, np.nan, read.seconds), read.dated) if beyond.any() else read
 
 
 def only_dates(table: Table, role: str) -> bool:
@@ -102,7 +106,7 @@ def settle_timestamp(table: Table, chosen: bool) -> None:
         for clock in table.extras():
             cells = _some_cells(table, clock) if key(clock) in ("time", "starttime") else []
             if cells and all(map(_CLOCK.fullmatch, cells)):
-                day = table.text(header).str.strip_suffix(" 00:00:00")
+                day = table.text(header).str.replace(r" 00:00:00(\.0+)?$", "")
                 joined = day + " " + table.text(clock).fill_null("")
                 table.roles["timestamp"] = f"{header} + {clock}"
                 both = joined.alias(table.roles["timestamp"])
@@ -122,11 +126,11 @@ def datetimes(seconds: Floats) -> pl.Series:
 
 
 def _is_compact(column: pl.Series) -> bool:
-    """Whether every number is a date such as 20260314."""
-    return all(
-        part.len() > part.null_count() and as_text(part).str.contains(_COMPACT).all()
-        for part in (column.drop_nulls().head(10), column)
-    )
+    """Whether half of the numbers or more are dates such as 20260314."""
+    filled = column.drop_nulls()
+    if not as_text(filled.head(100)).str.contains(_COMPACT).any():
+        return False
+    return 2 * as_text(filled).str.contains(_COMPACT).sum() >= len(filled)
 
 
 def _from_numbers(table: Table, role: str, values: Floats) -> Floats:
@@ -142,7 +146,7 @@ def _from_numbers(table: Table, role: str, values: Floats) -> Floats:
     return values
 
 
-def _from_text(table: Table, role: str) -> Times:
+def _from_text(table: Table, role: str, strict: bool) -> Times:
     zone = table.conventions.timezone
     text = as_text(table.column(role))
     for layout in ("%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%dT%H:%M:%S%.f", "%Y-%m-%dT%H:%M:%S%.fZ"):
@@ -152,6 +156,8 @@ def _from_text(table: Table, role: str) -> Times:
     text = text.str.strip_chars().str.normalize("NFKC")
     text = text.set(is_nothing(text), None)
     if _is_compact(text):
+        other = text.str.contains(r"^\d+$") & ~text.str.contains(_COMPACT)
+        table.refuse(other.fill_null(False), role, "is not a date as the others are. Correct it.")
         text = text.str.replace(_COMPACT, "$1-$2-$3 $4:$5:$6$7")
         text = text.str.replace(" ::$|:(Z?)$", "$1")
     plain = (
@@ -163,7 +169,7 @@ def _from_text(table: Table, role: str) -> Times:
     if len(rows):
         parts = parse_dates(text.gather(rows), table, role, rows)
         local, offset = parts["local"].to_numpy(), parts["offset"].to_numpy()
-        if np.isnan(local).any():
+        if strict and np.isnan(local).any():
             table.fail(rows[np.argmax(np.isnan(local))], role, _NOT_A_TIME)
         if np.nan_to_num(offset).any():
             _note_offsets(table, role)

@@ -1,5 +1,6 @@
 """Named groups, and what groups chose: from a choices table and from shared sessions."""
 
+import re
 from collections.abc import Mapping
 from typing import TypeAlias
 
@@ -20,24 +21,23 @@ from evenhand.data.table import Table, as_text, is_nothing
 NamedGroups: TypeAlias = Mapping[str, tuple[str, ...]]
 
 
-def membership(table: Table) -> pl.DataFrame:
+def membership(table: Table, known: Ids) -> pl.DataFrame:
     """Columns `group` and `user`, from either `group,user` or `group,members`."""
     role = "user" if "user" in table else "members"
     table.require("group", role)
-    if role == "user":
-        return pl.DataFrame({"group": table.text("group"), "user": table.text("user")})
     lists = Lists.of(table, role)
+    refuse_run_together(table, role, lists, known)
     group = table.text("group").gather(owners_of(lists.offsets))
     return pl.DataFrame({"group": group, "user": lists.names.gather(lists.codes)})
 
 
-def named_groups(table: Table) -> NamedGroups:
-    pairs = membership(table).unique().sort("group", "user")
+def named_groups(table: Table, known: Ids) -> NamedGroups:
+    pairs = membership(table, known).unique().sort("group", "user")
     rows = pairs.group_by("group", maintain_order=True).agg("user").iter_rows()
     return {group: tuple(users) for group, users in rows}
 
 
-def members_of(table: Table, groups: NamedGroups) -> Lists:
+def members_of(table: Table, groups: NamedGroups, known: Ids) -> Lists:
     """Who made each choice: its `members`, else its named `group`. Unusable rows are skipped."""
     table.require("item")
     cells = pl.repeat(None, len(table), dtype=pl.String, eager=True)
@@ -60,21 +60,21 @@ def members_of(table: Table, groups: NamedGroups) -> Lists:
                 f"is in no groups table.{near} Add a table of group and user, or a members column.",
             )
     table.skip(cells.is_null().to_numpy(), "with no members")
-    return Lists.of(Table(table.name, cells.drop_nulls().to_frame("cell"), table.lines), "cell")
+    members = Lists.of(Table(table.name, cells.drop_nulls().to_frame("cell"), table.lines), "cell")
+    refuse_run_together(table, "members" if "members" in table else "group", members, known)
+    return members
 
 
-def refuse_run_together(table: Table, members: Lists, others: Ids) -> None:
-    """A cell such as "ana, bo" would otherwise pass for one new person."""
-    suspects = members.names.str.contains("[,;+&/ ]") & ~members.names.is_in(others.text.implode())
+def refuse_run_together(table: Table, role: str, lists: Lists, known: Ids) -> None:
+    """A cell such as "ana, bo" would otherwise pass for one new person, or one new item."""
+    suspects = lists.names.str.contains("[,;+&/ ]") & ~lists.names.is_in(known.text.implode())
     for at in suspects.arg_true():
-        parts = (
-            pl.Series([members.names[at]]).str.extract_all(r"[^,;+&/\[\]'\"]+")[0].str.strip_chars()
-        )
-        parts = parts if len(parts) > 1 else pl.Series(members.names[at].split())
-        if sum(part in others.vocabulary for part in parts) > 1:
-            row = owners_of(members.offsets)[np.argmax(members.codes == at)]
-            role = "members" if "members" in table else "group"
-            table.fail(row, role, "holds several people. Put | between them, as in ana|bo.")
+        parts = [part.strip() for part in re.findall(r"[^,;+&/\[\]'\"]+", lists.names[at])]
+        parts = parts if len(parts) > 1 else "".join(parts).split()
+        if sum(part in known.vocabulary for part in parts) > 1:
+            row = owners_of(lists.offsets)[np.argmax(lists.codes == at)]
+            what = "items" if role == "candidates" else "people"
+            table.fail(row, role, f"holds several {what}. Put | between them, as in a|b.")
 
 
 def group_ratings(table: Table) -> Floats:

@@ -4,6 +4,7 @@ import io
 import re
 import zipfile
 from collections.abc import Mapping
+from datetime import date
 
 import numpy as np
 import polars as pl
@@ -15,8 +16,10 @@ from evenhand.data.limits import HEADER_ROWS, MOST_SHEET_CELLS
 from evenhand.data.source import Source
 from evenhand.data.table import Table
 
-_DAY_ZERO = "1899-12-31 "
-_CLOCK = r"^(?:1899-12-31|1900-01-(?<day>\d\d)) (?<hour>\d\d)(?<rest>:\d\d:\d\d)(?:\.\d+)?$"
+_DAY_ZERO = date(1899, 12, 31)
+_CLOCK = r"^(?<day>1899-12-31|1900-\d\d-\d\d) (?<hour>\d\d)(?<rest>:\d\d:\d\d)(?:\.\d+)?$"
+_NEW_CENTURY = "1900-01-01 00:00:00"
+"""A placeholder for a date more often than a duration of just one day."""
 
 
 def read_workbook(name: str, content: bytes, room: int, source: Source, wanted: Wanted) -> Table:
@@ -39,7 +42,7 @@ def read_workbook(name: str, content: bytes, room: int, source: Source, wanted: 
     frame = cells.slice(row + 1)
     frame.columns = column_names(name, names)
     title = f"{name}, sheet {quoted(sheet)}" if len(sheets) > 1 else name
-    return Table(title, frame, np.arange(row + 2, len(cells) + 1), unit="row")
+    return Table(title, frame, np.arange(row + 2, len(cells) + 1), unit="row", has_numbers=True)
 
 
 def _header(name: str, views: Mapping[str, Rows], wanted: Wanted) -> Header:
@@ -92,10 +95,14 @@ def _sheets(name: str, content: bytes, room: int) -> dict[str, pl.DataFrame]:
 
 def _with_clocks(column: pl.Series) -> pl.Series:
     """Times of day and durations as typed. They come as moments so long after Excel's day 0."""
-    if not column.str.starts_with(_DAY_ZERO).any():
+    clocks = column.str.contains(_CLOCK)
+    dates = column.str.contains(r"^\d{4}-\d\d-\d\d ") & ~clocks
+    if dates.any() or not (clocks & (column != _NEW_CENTURY)).any():
         return column
     parts = column.str.extract_groups(_CLOCK).struct.unnest()
-    hours = 24 * parts["day"].cast(pl.Int32).fill_null(0) + parts["hour"].cast(pl.Int32)
+    days = (parts["day"].str.to_date("%F", strict=False) - _DAY_ZERO).dt.total_days()
+    # Excel counts a 29 February 1900, which never was.
+    hours = 24 * (days + (days >= 60).cast(pl.Int64)) + parts["hour"].cast(pl.Int64)
     return (hours.cast(pl.String) + parts["rest"]).fill_null(column).alias(column.name)
 
 

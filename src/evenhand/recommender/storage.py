@@ -9,7 +9,7 @@ import hashlib
 import json
 import os
 import re
-import tempfile
+import shutil
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 
 from evenhand.core.arrays import Arrays
-from evenhand.core.atomic import SCRATCH_PREFIX, replacing
+from evenhand.core.atomic import replacing, scratch_in
 from evenhand.core.availability import Availability
 from evenhand.core.contexts import Contexts, Dimension
 from evenhand.core.dataset import Attribute, Choices, Dataset, Opinions
@@ -65,8 +65,7 @@ def write(folder: str | os.PathLike[str], scorer: Scorer, notices: tuple[str, ..
     if target.exists():
         _write_into(target, scorer, notices)
         return
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=SCRATCH_PREFIX, dir=target.parent) as scratch:
+    with scratch_in(target.parent) as scratch:
         _write_into(Path(scratch, target.name), scorer, notices)
         Path(scratch, target.name).rename(target)
 
@@ -108,20 +107,20 @@ def fingerprint(scorer: Scorer) -> str:
 
 
 def _body(scorer: Scorer, arrays: Arrays) -> dict[str, object]:
+    # No answer depends on these, and users' attributes may be sensitive.
+    data = dataclasses.replace(scorer.data, user_attributes={}, spelling={})
     return {
         "scorer": scorer.name,
         "settings": scorer.settings(),
         "state": _encoded(scorer.state, arrays),
-        # No answer depends on users' attributes, and they may be sensitive.
-        "data": _encoded(dataclasses.replace(scorer.data, user_attributes={}), arrays),
+        "data": _encoded(data, arrays),
     }
 
 
 def _write_into(folder: Path, scorer: Scorer, notices: tuple[str, ...]) -> None:
     arrays: Arrays = {}
     body = _body(scorer, arrays) | {"notices": notices}
-    folder.mkdir(exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=SCRATCH_PREFIX, dir=folder) as scratch:
+    with scratch_in(folder) as scratch:
         draft = Path(scratch, "arrays.npz")
         with replacing(draft) as path:
             np.savez(path, allow_pickle=False, **arrays)
@@ -130,6 +129,8 @@ def _write_into(folder: Path, scorer: Scorer, notices: tuple[str, ...]) -> None:
         manifest = {"kind": _KIND, "format": FORMAT, "checksum": _checksum(body), "model": body}
         with replacing(folder / MANIFEST) as path:
             path.write_text(json.dumps(manifest), encoding="utf-8")
+            if outdated:
+                shutil.copymode(outdated[0], draft)
             draft.replace(folder / name)
     for old in outdated:
         if old.name != name:
