@@ -17,10 +17,11 @@ from evenhand.core.arrays import Bools, Floats, Ints
 from evenhand.core.kernels import lean_kernel
 from evenhand.core.lanes import BLOCK, above, ones, reaching, spread, vector_at
 
-# 4 people x 3 vectors of 8 items fill 12 of AVX2's 16 registers. LLVM maps them to any processor.
-ROWS, _VECTORS, _LANES = 4, 3, 8
-STRIP = _VECTORS * _LANES
-STRIPS = 16
+# 4 people x 3 vectors of items fill 12 of AVX2's 16 registers. LLVM maps them to any processor.
+ROWS, _VECTORS = 4, 3
+STRIP = _VECTORS * 16
+"""One pass with AVX-512's vectors of 16, or two with vectors of 8."""
+STRIPS = 8
 TILE = STRIPS * STRIP
 BAND = 12
 """About how many people are multiplied before their scores are sifted."""
@@ -70,27 +71,29 @@ def _multiply(_: Any, people: Any, who: Any, strip: Any, out: Any) -> Any:
             context.make_array(kind)(context, builder, value)
             for kind, value in zip(signature.args, arguments, strict=True)
         )
-        index, vector = cgutils.intp_t, ir.VectorType(ir.FloatType(), _LANES)
+        lanes = 16 if "+avx512f" in context.codegen().magic_tuple()[2] else 8
+        index, vector = cgutils.intp_t, ir.VectorType(ir.FloatType(), lanes)
         add_product = cgutils.get_or_insert_function(
-            builder.module, ir.FunctionType(vector, [vector] * 3), f"llvm.fmuladd.v{_LANES}f32"
+            builder.module, ir.FunctionType(vector, [vector] * 3), f"llvm.fmuladd.v{lanes}f32"
         )
         rank = builder.extract_value(people.shape, 1)
         persons = [builder.load(builder.gep(who.data, [index(row)])) for row in range(ROWS)]
         starts = [builder.gep(people.data, [builder.mul(person, rank)]) for person in persons]
-        cells = [(row, part) for row in range(ROWS) for part in range(_VECTORS)]
-        sums = {cell: cgutils.alloca_once_value(builder, vector(None)) for cell in cells}
-        with cgutils.for_range(builder, rank) as factor:
-            line = builder.gep(strip.data, [builder.mul(factor.index, index(STRIP))])
-            parts = [vector_at(builder, line, index(at), _LANES) for at in range(0, STRIP, _LANES)]
-            items = [builder.load(part, align=4) for part in parts]
-            for row, start in enumerate(starts):
-                own = spread(builder, builder.load(builder.gep(start, [factor.index])), _LANES)
-                for part, item in enumerate(items):
-                    total = builder.call(add_product, [own, item, builder.load(sums[row, part])])
-                    builder.store(total, sums[row, part])
-        for row, part in cells:
-            target = vector_at(builder, out.data, index(row * TILE + part * _LANES), _LANES)
-            builder.store(builder.load(sums[row, part]), target, align=4)
+        for places in np.arange(0, STRIP, lanes).reshape(-1, _VECTORS).tolist():
+            cells = [(row, at) for row in range(ROWS) for at in places]
+            sums = {cell: cgutils.alloca_once_value(builder, vector(None)) for cell in cells}
+            with cgutils.for_range(builder, rank) as factor:
+                line = builder.gep(strip.data, [builder.mul(factor.index, index(STRIP))])
+                parts = [vector_at(builder, line, index(at), lanes) for at in places]
+                items = [builder.load(part, align=4) for part in parts]
+                for row, start in enumerate(starts):
+                    own = spread(builder, builder.load(builder.gep(start, [factor.index])), lanes)
+                    for at, item in zip(places, items, strict=True):
+                        total = builder.call(add_product, [own, item, builder.load(sums[row, at])])
+                        builder.store(total, sums[row, at])
+            for row, at in cells:
+                target = vector_at(builder, out.data, index(row * TILE + at), lanes)
+                builder.store(builder.load(sums[row, at]), target, align=4)
 
     return types.void(people, who, strip, out), generate
 
