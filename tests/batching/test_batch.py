@@ -180,8 +180,8 @@ def test_no_table_of_the_data_is_overwritten(cli, base_csv, tmp_path, source):
 def test_lists_replace_earlier_lists_but_not_a_table_of_data(model, groups, tmp_path, form):
     for _ in range(2):
         eh.batch_to(output := tmp_path / f"out.{form}", model, groups)
-    getattr(pl.DataFrame({"user": ["ana"], "item": ["x"]}), f"write_{form}")(output)
+    getattr(pl.DataFrame({"Friend": ["ana"], "Pizza": [5]}), f"write_{form}")(output)
     before = output.read_bytes()
-    with pytest.raises(eh.InputError, match="not earlier lists"):
+    with pytest.raises(eh.InputError, match="other than earlier lists"):
         eh.batch_to(output, model, groups)
     assert output.read_bytes() == before

@@ -9,7 +9,7 @@ from evenhand.data.reader import read
 from evenhand.data.requests import read_requests
 from evenhand.data.tables import read_table
 from evenhand.data.writing import write_table
-from tests.data.plain import TABLES, choices, everything, refusal, rows, says
+from tests.data.plain import TABLES, choices, everything, labels, refusal, rows, says
 
 
 def test_cases_widen_the_data_and_change_nothing_in_it(folder, write):
@@ -104,9 +104,14 @@ def test_candidates_that_run_together_are_no_new_item(base_csv, write, cell):
         read_cases(write(f"members,item,candidates\n1|2,c,{cell}\n"), read(base_csv))
 
 
-@pytest.mark.parametrize("header", ["members", "user"])
-def test_a_named_group_that_runs_together_is_no_new_person(base_csv, write, header):
-    says(refusal(base_csv, groups=write(f'group,{header}\ng,"1, 2"\n')), "several people")
+def test_a_named_group_that_runs_together_is_no_new_person(base_csv, write):
+    says(refusal(base_csv, groups=write('group,members\ng,"1, 2"\n')), "several people")
+
+
+def test_a_name_may_hold_other_names(base_csv, write):
+    assert read(base_csv, groups=write("group,user\ng,1|2\n")).named_groups == {"g": ("1|2",)}
+    cases = read_cases(write("members,item,candidates\n1|2,c,d|a and b\n"), read(base_csv))
+    assert "a and b" in cases.data.items
 
 
 def test_a_test_table_is_read_with_the_settings_of_its_data(write):
@@ -115,12 +120,15 @@ def test_a_test_table_is_read_with_the_settings_of_its_data(write):
     held = read_held_out(write("Wer,item,rating,date\nu,b,4,03/04/2026\n"), data)
     assert held.feedback.time.tolist() == data.feedback.time[:1].tolist()
     bare = read(write("u,a,5\nv,b,1\n"), columns={"user": 1, "item": 2, "rating": 3})
-    assert rows(bare, read_held_out(write("u,b,4\n"), bare).feedback) == [("u", "b", 4)]
+    for text in ("u,b,4\n", "item,user,rating\nb,u,4\n"):
+        assert rows(bare, read_held_out(write(text), bare).feedback) == [("u", "b", 4)]
 
 
 def test_the_feedback_tells_which_column_is_the_id(base_csv, write):
     for text in ("id,title,artist\na,Alpha,x\nb,Beta,x\n", "id,title,song\n1,Alpha,a\n2,Beta,b\n"):
         assert read(base_csv, items=write(text)).titles[:2] == ("Alpha", "Beta")
+    data = read(base_csv, users=write("id,viewer,gender\n1,2,F\n2,9,M\n"))
+    assert labels(data.user_attributes["gender"], data.users) == {"2": ["F"], "9": ["M"]}
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,6 @@ FORMS = {
     "two rows of totals": "Name,Pizza,Sushi\nAna,5,3.5\nBo,3,\nAverage,4,3.5\nTotal,8,3.5\n",
     "totals beside": "Name,Pizza,Sushi,Total points,Average rating\nAna,5,3.5,8.5,4\nBo,3,,3,3\n",
     "ranks under totals": "#,Name,Pizza,Sushi\n1,Ana,5,3.5\n2,Bo,3,\n,Total,8,3.5\n,Rank,1,2\n",
-    "totals between": "Name,Pizza,Sushi\nAna,5,3.5\nGrand Total,8,3.5\nBo,3,\n",
     "any corner": "Friend,Pizza,Sushi\nAna,5,3.5\nBo,3,n/a\n",
     "items down": "Restaurant,Ana,Bo\nPizza,5,3\nSushi,3.5,\n",
     "online form": "Timestamp,Email,What is your name?,Age,Rate [Pizza],Rate [Sushi],Comments\n"
@@ -45,7 +44,8 @@ def test_a_blank_is_no_rating_and_three_is_not_the_worst(write, form):
     [
         ("Name,Pizza,Sushi,Budget\nAna,5,3,20\nBo,3,,35\n", '"Budget" are on a scale of their own'),
         ("Name,Rank [Pizza],Rank [Sushi],Rank [Thai]\nAna,1,2,3\nBo,1,,2\n", "look like ranks"),
-        ("Name,Rank [Pizza],Rank [Sushi],Rank [Thai]\nAna,1,1,3\nBo,3,,2\n", "look like ranks"),
+        ("Name,Rank [Pizza],Rank [Sushi],Rank [Thai]\nAna,1,1,3\nBo,3,1,2\n", "look like ranks"),
+        ("Name,A,B,C\nAna,1,2,3\nTotal,1,2,3\nMax,1,2,3\n", '"Total" may hold totals'),
         ("Name,A,B,C\nAna,1,2,3\nBo,2,1,1\nCy,1,4,5\nSumme,4,7,9\n", '"Summe" holds the sums'),
     ],
 )
@@ -101,3 +101,16 @@ def test_a_column_of_means_in_another_language_is_no_item(write):
     text = "Name,A,B,C,{}\nAna,1,2,3,2\nBo,2,1,1,1.3\nCy,,4,5,{}\n"
     says(refusal(write(text.format("Media", 4.5))), '"Media" holds the sums or the means')
     assert "D" in read(write(text.format("D", 4))).items
+
+
+@pytest.mark.parametrize(
+    ("text", "items"),
+    [
+        ("Song,Ana,Bo\nHello,4,3\nMean (Live),5,2\n", ("Hello", "Mean (Live)")),
+        ("note,item,user,rating\nx,Up,bo,4\n,Total,ana,5\n", ("Total", "Up")),
+        ("Name,Rank 1 to 5 [A],Rank 1 to 5 [B]\nAna,5,5\nBo,4,3\n", ("A", "B")),
+        ("Name,Rate [Part 1],Rate [Part 2],Hunger\nAna,5,5,1\nBo,4,3,2\n", ("Part 1", "Part 2")),
+    ],
+)
+def test_what_only_resembles_totals_ranks_or_titles_is_read(write, text, items):
+    assert read(write(text)).items.ids == items

@@ -20,6 +20,7 @@ _ROW_NUMBER = re.compile(r"#|n[or]\.?|num(ber)?|row", re.IGNORECASE)
 _NOT_ASKED_IN_NUMBERS = re.compile(r"comment|note|mail|name|else|\?$", re.IGNORECASE)
 _IN_GRID = re.compile(r"(.*)\[([^\[\]]+)\]")
 _EDITION = re.compile(r"\d{4}|(part|vol(ume)?|chapter|season)\b.*", re.IGNORECASE)
+_ASKS = re.compile(r"\b(rate|rating|rank|score|these|each)\b|\?", re.IGNORECASE)
 _RANKS = re.compile(r"\brank(s|ing)?\b", re.IGNORECASE)
 _SMALL_SCALE = 10
 _FEWEST_SUMMED = 3
@@ -33,9 +34,9 @@ def in_grids(headers: list[str]) -> dict[str, str]:
             grids[row[1].strip()][header] = row[2].strip()
     return {
         header: item
-        for grid in grids.values()
+        for stem, grid in grids.items()
         # "Dune [1984]" and "Dune [Part Two]" are two films.
-        if len(grid) > 1 and not all(map(_EDITION.fullmatch, grid.values()))
+        if len(grid) > 1 and (_ASKS.search(stem) or not all(map(_EDITION.fullmatch, grid.values())))
         for header, item in grid.items()
     }
 
@@ -76,8 +77,12 @@ def item_names(table: Table, headers: list[str]) -> pl.Series:
 
 def doubt_about(rows: list[str], headers: list[str], ratings: Floats) -> str | None:
     """Why rows x headers of numbers may not all be ratings."""
-    if all(map(_RANKS.search, headers)):
+    given = np.sort(ratings, axis=1)
+    placed = (np.isnan(given) | (given == np.arange(1, len(headers) + 1))).all(axis=1)
+    if 2 * placed.sum() >= len(rows) and all(map(_RANKS.search, headers)):
         return "the answers look like ranks. Turn them round, so that the best is the highest."
+    if totals := [name for name in rows if is_total(name)]:
+        return f"the row {listed(totals)} may hold totals. Delete it and any statistics below it."
     for name, cells in ((headers[-1], ratings), (rows[-1], ratings.T)):
         if _ends_with_totals(cells):
             return f"{listed([name])} holds the sums or the means of the others. Delete it."

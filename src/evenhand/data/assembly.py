@@ -13,7 +13,7 @@ from evenhand.core.feedback import Feedback, Scale
 from evenhand.core.groups import Groups
 from evenhand.data import ratings, sides, together
 from evenhand.data.coding import Ids, Lists, ids_in, lookalikes
-from evenhand.data.columns import SHAPES, key, listed
+from evenhand.data.columns import SHAPES, listed
 from evenhand.data.recipe import Recipe
 from evenhand.data.situations import context_codes, contexts_of, without
 from evenhand.data.table import Table
@@ -58,13 +58,12 @@ def assemble(recipe: Recipe) -> Reading:
     tables = _opened(recipe)
     log, diary = tables["feedback"], tables.get("choices")
     for role in ("user", "item"):
-        if (side := tables.get(f"{role}s")) is not None:
-            _prefer_matching_id(side, role, ids_in(log, role))
+        if f"{role}s" in tables and role not in recipe.named_headers(f"{role}s"):
+            sides.prefer_matching_id(tables[f"{role}s"], role, ids_in(log, role))
     known = {
         role: {name: ids_in(t, role) for name, t in tables.items()} for role in ("user", "item")
     }
     _warn_of_strangers(tables, known)
-    known["user"].pop("groups", None)
     for name in tables.keys() - {"feedback", "choices", "groups"}:
         tables[name].require("user", "item")
 
@@ -139,18 +138,6 @@ def _opened(recipe: Recipe) -> dict[str, Table]:
         for name in SHAPES
         if name in recipe.tables
     }
-
-
-def _prefer_matching_id(table: Table, role: str, used: pl.Series) -> None:
-    """In `id,title,artist` the items may be songs or artists. The feedback tells which."""
-
-    def matches(header: str) -> int:
-        return int(used.is_in(table.text(header).implode()).sum())
-
-    for header in table.extras():
-        if key(header) == "id" and matches(header) > matches(table.header(role)):
-            table.note(f"the feedback's {role}s are under {listed([header])}, so that is the id.")
-            table.roles[role] = header
 
 
 def _warn_of_strangers(tables: dict[str, Table], known: dict[str, dict[str, pl.Series]]) -> None:

@@ -86,7 +86,8 @@ def key(header: str) -> str:
 
 def is_total(label: str) -> bool:
     """Whether a header, or the start of a row, is such as "Total points" or "Avg."."""
-    return bool(_TOTAL.fullmatch(key(label)))
+    titled = re.search(r"[(\[][^\d%]*[)\]]\s*$", label[:200])  # As is "Mean (Live)".
+    return not titled and bool(_TOTAL.fullmatch(key(label)))
 
 
 def listed(names: Sequence[str]) -> str:

@@ -7,6 +7,7 @@ shifts indices, so fit on the data set that comes back:
     model = fit(cases.data)
 """
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -137,10 +138,13 @@ def _open(name: str, source: TableLike, data: Dataset, options: ReadOptions) -> 
     published = published_source(Path(source)) if isinstance(source, str | PathLike) else None
     wanted = recipe.wanted(name)
     hints = {**data.spelling.get(name, {}), **wanted.hints}
-    # A file without a header row cannot show that it has the columns.
+    wanted = replace(wanted, hints=hints)
     numbered = {role: header for role, header in hints.items() if header.isdecimal()}
-    columns = (numbered if name == "feedback" else {}) | dict(wanted.columns)
-    wanted = replace(wanted, hints=hints, columns=columns)
+    if numbered and name == "feedback" and isinstance(source, str | PathLike):
+        # The data had no header row. This table may have one, or be laid out like the data.
+        with suppress(InputError):
+            return open_table(published or source, wanted, recipe.conventions)
+        wanted = replace(wanted, columns=numbered)
     return open_table(published or source, wanted, recipe.conventions)
 
 

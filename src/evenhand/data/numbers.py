@@ -28,7 +28,9 @@ def numbers(table: Table, role: str) -> Floats:
         table.refuse(
             labels.rows_with(wrong), role, "is not a number. Correct it, or leave it blank."
         )
-        table.refuse(labels.rows_with(unclear), role, _STORED if table.has_numbers else _UNCLEAR)
+        stored = unclear & ~labels.values.str.contains(",") & table.has_numbers
+        table.refuse(labels.rows_with(stored), role, _STORED)
+        table.refuse(labels.rows_with(unclear), role, _UNCLEAR)
         values = parsed.to_numpy()[labels.codes]
     if max(np.abs(span(values))) > LARGEST_NUMBER:
         huge = np.abs(values) > LARGEST_NUMBER

@@ -99,13 +99,15 @@ class Recipe:
         logged = table in ("feedback", "choices")
         return Wanted(shape, (plain if main else {}) | own, plain, reserved if logged else ())
 
+    def named_headers(self, table: str) -> dict[str, str]:
+        """Role to header, wherever that was said."""
+        wanted, source = self.wanted(table), self.tables.get(table)
+        return {**wanted.hints, **(source.columns if source else {}), **wanted.columns}
+
     def spelling(self) -> dict[str, dict[str, str]]:
         """The conventions, and each log's named headers: what a test table is read by too."""
         said = {"conventions": {name: c for name, c in vars(self.conventions).items() if c}}
-        for name in ("feedback", "choices"):
-            wanted, source = self.wanted(name), self.tables.get(name)
-            said[name] = {**wanted.hints, **(source.columns if source else {}), **wanted.columns}
-        return said
+        return said | {name: self.named_headers(name) for name in ("feedback", "choices")}
 
 
 def _text(name: str, value: object) -> str:

@@ -24,6 +24,23 @@ _PROSE = re.compile(r".*url|links?|descriptions?|synopsis|comments?|notes?|remar
 _SCIENTIFIC = r"^-?[0-9]([.,][0-9]+)?[eE][+-][0-9]{2}$"
 
 
+def prefer_matching_id(table: Table, role: str, used: pl.Series) -> None:
+    """In `id,title,artist` the items may be songs or artists. The feedback tells which."""
+
+    def matches(header: str) -> int:
+        return int(used.is_in(table.text(header).implode()).sum())
+
+    guessed = table.header(role)
+    for header in table.extras():
+        if key(header) != "id" or key(guessed).startswith(role):
+            continue
+        # Row numbers match numbered ids by chance, so they oust only a column that cannot be it.
+        unfit = not matches(guessed) or 4 * table.text(guessed).n_unique() < 3 * len(table)
+        if unfit and matches(header) > matches(guessed):
+            table.note(f"the feedback's {role}s are under {listed([header])}, so that is the id.")
+            table.roles[role] = header
+
+
 def attributes(table: Table, role: str, ids: Ids) -> dict[str, Attribute]:
     """Every other column, under its header in lower case. Links and prose class nothing."""
     owner = ids.rows(table, role)

@@ -16,7 +16,7 @@ from evenhand.data.answers import (
     is_bookkeeping,
     item_names,
 )
-from evenhand.data.columns import CHOSEN, COMMON, WEAK, Wanted, is_total, key, listed, named
+from evenhand.data.columns import CHOSEN, COMMON, WEAK, Wanted, key, listed, named
 from evenhand.data.numbers import numbers
 from evenhand.data.table import Table
 
@@ -49,7 +49,6 @@ def from_survey(table: Table, wanted: Wanted) -> Table | None:
     table.roles = {down: who}
     table.tidy()
     table.require(down)
-    table.skip(np.array([is_total(name) for name in table.text(who)], np.bool_), "of totals")
     people = table.text(who).n_unique()
     chosen = down in found and found[down][0] == CHOSEN
     if people <= len(table) / 2 and not (kept or chosen):

@@ -218,7 +218,8 @@ class Table:
             filled = {name: cell for name, cell in cells.items() if cell.strip()}
             column, start = next(iter(filled.items()), ("", ""))
             closes = is_total(start) or start.strip() == "```"
-            if closes and as_text(self.frame[column]).eq(start).sum() == 1:
+            leads = column in (self.frame.columns[0], next(iter(self.roles.values())))
+            if closes and leads and as_text(self.frame[column]).eq(start).sum() == 1:
                 foot[row:] = True
             elif len(filled) > 1 and not _UNDER_TOTALS.fullmatch(key(start)):
                 break

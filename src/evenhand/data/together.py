@@ -25,6 +25,8 @@ def membership(table: Table, known: Ids) -> pl.DataFrame:
     """Columns `group` and `user`, from either `group,user` or `group,members`."""
     role = "user" if "user" in table else "members"
     table.require("group", role)
+    if role == "user":
+        return pl.DataFrame({"group": table.text("group"), "user": table.text("user")})
     lists = Lists.of(table, role)
     refuse_run_together(table, role, lists, known)
     group = table.text("group").gather(owners_of(lists.offsets))
@@ -70,9 +72,15 @@ def refuse_run_together(table: Table, role: str, lists: Lists, known: Ids) -> No
     suspects = lists.names.str.contains("[,;+&/ ]") & ~lists.names.is_in(known.text.implode())
     for at in suspects.arg_true():
         parts = [part.strip() for part in re.findall(r"[^,;+&/\[\]'\"]+", lists.names[at])]
-        parts = parts if len(parts) > 1 else "".join(parts).split()
-        if sum(part in known.vocabulary for part in parts) > 1:
-            row = owners_of(lists.offsets)[np.argmax(lists.codes == at)]
+        spaced = len(parts) < 2
+        if (
+            sum(part in known.vocabulary for part in ("".join(parts).split() if spaced else parts))
+            < 2
+        ):
+            continue
+        row = owners_of(lists.offsets)[np.argmax(lists.codes == at)]
+        # Whoever writes bars in a cell does not mean its spaces to separate.
+        if not spaced or lists.offsets[row + 1] - lists.offsets[row] == 1:
             what = "items" if role == "candidates" else "people"
             table.fail(row, role, f"holds several {what}. Put | between them, as in a|b.")
 

@@ -1,8 +1,6 @@
 """Write a table whole or not at all."""
 
 import os
-import re
-from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,9 +8,8 @@ import polars as pl
 
 from evenhand.core.atomic import replacing
 from evenhand.core.errors import InputError, quoted
-from evenhand.data.columns import CHOICES, FEEDBACK, Wanted, listed
 
-_LONGEST_HEADER = 2**16
+_ENOUGH_TO_TELL = 2**20
 _FORMULA = r"^\s*[=+\-@]|^[\t\r]"
 _NUMBER = r"^[+-]?\d+(\.\d+)?$"
 
@@ -32,21 +29,21 @@ def write_table(frame: pl.DataFrame, path: str | os.PathLike[str]) -> None:
             frame.write_parquet(draft)
 
 
-def refuse_replacing_data(target: Path, own: Collection[str]) -> None:
-    """A saved model no longer knows the files that it came from, so go by the headers."""
+def refuse_replacing_data(target: Path, own: list[str]) -> None:
+    """A saved model no longer knows the files that it came from, so any other table may be one."""
     if not target.is_file():
         return
     with target.open("rb") as table:
-        start = table.readline(_LONGEST_HEADER)
-    headers = re.findall(r"[^,;\t|\"\r\n]+", start.decode("utf-8-sig", "replace"))
+        start = table.read(_ENOUGH_TO_TELL)
+    lines = start.splitlines()
+    foreign = len(lines) > 1 and lines[0] != ",".join(own).encode()
     if start.startswith(b"PAR1"):
         with suppress(pl.exceptions.PolarsError):
-            headers = list(pl.read_parquet_schema(target))
-    wanted = (Wanted(FEEDBACK), Wanted(CHOICES))
-    if set(headers) != set(own) and any(each.candidates(headers) for each in wanted):
+            foreign = list(pl.read_parquet_schema(target)) != own
+    if foreign:
         raise InputError(
-            f"{quoted(target.name)} holds a table of {listed(headers)}, not earlier lists, so it "
-            "was left as it is. Choose another output."
+            f"{quoted(target.name)} holds something other than earlier lists, so it was left as "
+            "it is. Choose another output."
         )
 
 
