@@ -107,6 +107,8 @@ def test_a_column_of_means_in_another_language_is_no_item(write):
     ("text", "items"),
     [
         ("Song,Ana,Bo\nHello,4,3\nMean (Live),5,2\n", ("Hello", "Mean (Live)")),
+        ("item,user,rating\nUp,ana,4\nMean,ana,5\n", ("Mean", "Up")),
+        ("Name,Max,B,Avg,Min\nAna,5,1,3,1\nBo,4,3,3.5,3\n", ("B", "Max")),
         ("note,item,user,rating\nx,Up,bo,4\n,Total,ana,5\n", ("Total", "Up")),
         ("Name,Rank 1 to 5 [A],Rank 1 to 5 [B]\nAna,5,5\nBo,4,3\n", ("A", "B")),
         ("Name,Rate [Part 1],Rate [Part 2],Hunger\nAna,5,5,1\nBo,4,3,2\n", ("Part 1", "Part 2")),

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from itertools import dropwhile
 
 import numpy as np
 import polars as pl
@@ -21,6 +22,7 @@ _NOT_ASKED_IN_NUMBERS = re.compile(r"comment|note|mail|name|else|\?$", re.IGNORE
 _IN_GRID = re.compile(r"(.*)\[([^\[\]]+)\]")
 _EDITION = re.compile(r"\d{4}|(part|vol(ume)?|chapter|season)\b.*", re.IGNORECASE)
 _ASKS = re.compile(r"\b(rate|rating|rank|score|these|each)\b|\?", re.IGNORECASE)
+_STATISTIC = re.compile(r"m(in|ax)(imum|\.)?|count|votes|std?[ .]?dev\.?|sd", re.IGNORECASE)
 _RANKS = re.compile(r"\brank(s|ing)?\b", re.IGNORECASE)
 _SMALL_SCALE = 10
 _FEWEST_SUMMED = 3
@@ -43,7 +45,10 @@ def in_grids(headers: list[str]) -> dict[str, str]:
 
 def answers_among(table: Table, headers: list[str]) -> list[str]:
     """Where a form has a grid of items, its other questions are not about an item."""
-    numeric = [h for h in headers if not is_bookkeeping(table, h) and holds_numbers(table, h)]
+    after_totals = dropwhile(lambda header: not is_total(header), headers)
+    statistics = set(filter(_STATISTIC.fullmatch, after_totals))
+    asked = (h for h in headers if h not in statistics and not is_bookkeeping(table, h))
+    numeric = [header for header in asked if holds_numbers(table, header)]
     return list(in_grids(numeric)) or numeric
 
 

@@ -219,11 +219,17 @@ class Table:
             column, start = next(iter(filled.items()), ("", ""))
             closes = is_total(start) or start.strip() == "```"
             leads = column in (self.frame.columns[0], next(iter(self.roles.values())))
-            if closes and leads and as_text(self.frame[column]).eq(start).sum() == 1:
+            if closes and leads and self._stands_alone(cells, column):
                 foot[row:] = True
             elif len(filled) > 1 and not _UNDER_TOTALS.fullmatch(key(start)):
                 break
         return foot
+
+    def _stands_alone(self, cells: dict[str, str], column: str) -> bool:
+        """Whether no other row has this one's cell in the column, or its user, or its item."""
+        ids = [self.header(role) for role in ("user", "item") if role in self]
+        named = (name for name in (column, *ids) if cells[name])
+        return all(as_text(self.frame[name]).eq(cells[name]).sum() == 1 for name in named)
 
     def skip(self, rows: Bools, reason: str) -> None:
         """Drop rows, and tell the user which."""

@@ -72,11 +72,9 @@ def refuse_run_together(table: Table, role: str, lists: Lists, known: Ids) -> No
     suspects = lists.names.str.contains("[,;+&/ ]") & ~lists.names.is_in(known.text.implode())
     for at in suspects.arg_true():
         parts = [part.strip() for part in re.findall(r"[^,;+&/\[\]'\"]+", lists.names[at])]
-        spaced = len(parts) < 2
-        if (
-            sum(part in known.vocabulary for part in ("".join(parts).split() if spaced else parts))
-            < 2
-        ):
+        if spaced := len(parts) < 2:
+            parts = "".join(parts).split()
+        if sum(part in known.vocabulary for part in parts) < 2:
             continue
         row = owners_of(lists.offsets)[np.argmax(lists.codes == at)]
         # Whoever writes bars in a cell does not mean its spaces to separate.
