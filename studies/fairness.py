@@ -120,7 +120,7 @@ def false_alarms(audits=400):
     section("False alarms", headers, rows)
 
 
-def small_providers(audits=400):
+def small_providers(audits=2000):
     """Labels drawn by lot for real films, whose true gap in exposure is 0."""
     bench, rows, random = fold("ease"), [], np.random.default_rng(0)
     items = len(bench.train.items)

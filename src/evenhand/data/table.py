@@ -86,8 +86,10 @@ def trimmed(text: pl.Series) -> pl.Series:
 
     A column of nothing but 1.0, 2.0 and so on has been through floats, and is 1, 2 and so on.
     """
-    text = text.str.replace_all("[\u00a0\u202f]", " ").str.strip_chars(_PADDING)
-    text = text.str.normalize("NFC").replace("", None)
+    # Composing is slow, and ASCII needs none.
+    if (text.str.len_bytes() != text.str.len_chars()).any():
+        text = text.str.replace_all("[\u00a0\u202f]", " ").str.normalize("NFC")
+    text = text.str.strip_chars(_PADDING).replace("", None)
     return text.str.strip_suffix(".0") if text.str.contains(r"^[0-9]+\.0$").all() else text
 
 

@@ -59,10 +59,11 @@ class Case:
         """Which members have feedback that the scorer can go on."""
         preferences, groups = self.preferences, self.batch.groups
         own = preferences.people(groups.members).lengths > 0
-        if self._finals is None:
+        # What stands in for someone's taste is above 0 for every item, which few tastes are.
+        if self._finals is None and self.plain.utilities.min(axis=1).any():
             for context, seats in by_context(preferences.contexts_used(groups)):
                 people = preferences.people(groups.members[seats])
-                scored = preferences.situation(context), self.plain.table[self.plain.rows[seats]]
+                scored = preferences.situation(context), self.plain.utilities[seats]
                 own[seats] = ~preferences.scorer.at_a_loss(people, *scored)
         return own
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from evenhand.core.contexts import UNIVERSAL
 from evenhand.core.errors import quoted
 from evenhand.core.words import some
 from evenhand.engine.case import Case
@@ -28,6 +29,8 @@ def _newcomers(case: Case) -> list[str]:
 
 def _context(case: Case) -> list[str]:
     groups = case.batch.groups
+    if groups.context[0] == UNIVERSAL:
+        return []
     lacking = int((case.preferences.contexts_used(groups) != groups.context[0]).sum())
     if not lacking:
         return []
