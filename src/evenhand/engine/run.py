@@ -19,7 +19,7 @@ from evenhand.scorers.machine import cores
 
 Result = TypeVar("Result")
 
-CHUNK_CELLS = 2**20
+CHUNK_CELLS = 2**21
 """About how many members x items a chunk holds."""
 MOST_THREADS = 256
 _SCREENED_BYTES = 2**24
