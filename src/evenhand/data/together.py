@@ -23,12 +23,12 @@ NamedGroups: TypeAlias = Mapping[str, tuple[str, ...]]
 
 def membership(table: Table, known: Ids) -> pl.DataFrame:
     """Columns `group` and `user`, from either `group,user` or `group,members`."""
-    role = "user" if "user" in table else "members"
-    table.require("group", role)
-    if role == "user":
+    if "user" in table:
+        table.require("group", "user")
         return pl.DataFrame({"group": table.text("group"), "user": table.text("user")})
-    lists = Lists.of(table, role)
-    refuse_run_together(table, role, lists, known)
+    table.require("group", "members")
+    lists = Lists.of(table, "members")
+    refuse_run_together(table, "members", lists, known)
     group = table.text("group").gather(owners_of(lists.offsets))
     return pl.DataFrame({"group": group, "user": lists.names.gather(lists.codes)})
 
