@@ -2,8 +2,8 @@
 
 import evenhand as eh
 from benchmarks.harness import Row, interleaved
-from evenhand.data.sampling import RandomGroups
 from evenhand.explain import Lore
+from evenhand.splitting.sampling import RandomGroups
 from tests.real_data import folder
 
 

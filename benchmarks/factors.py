@@ -9,9 +9,9 @@ from benchmarks.harness import Row, interleaved
 from benchmarks.peers import peer
 from evenhand.core.groups import Groups
 from evenhand.engine import run
-from evenhand.engine.asking import settle
 from evenhand.engine.panels import plain_panel, strategy_panel
 from evenhand.engine.request import Batch
+from evenhand.engine.resolve import settle
 
 USERS, ITEMS, GROUPS, K = 40_000, 100_000, 10_000, 10
 GOALS = {"least-misery": 1.3, "fargo": 1.3, "gfar": 1.3, "balanced": 1.6, "ep-fuzzda": 1.6}

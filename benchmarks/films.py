@@ -9,9 +9,9 @@ import evenhand as eh
 from benchmarks.catalogues import random_groups
 from benchmarks.harness import Row, interleaved
 from benchmarks.peers import peer
-from evenhand.engine.asking import settle
 from evenhand.engine.panels import plain_panel
 from evenhand.engine.request import Batch
+from evenhand.engine.resolve import settle
 from evenhand.preferences.utilities import Preferences
 from tests.real_data import folder
 

@@ -14,8 +14,8 @@ from benchmarks import catalogues
 from benchmarks.harness import duration, interleaved
 from benchmarks.processes import peak_gigabytes, python
 from evenhand.engine import run
-from evenhand.engine.asking import settle
 from evenhand.engine.request import Batch
+from evenhand.engine.resolve import settle
 
 BASE = {"users": 10_000, "items": 20_000, "groups": 1_000, "members": 4}
 

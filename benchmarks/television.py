@@ -12,9 +12,9 @@ import evenhand as eh
 from benchmarks.harness import Row, interleaved
 from evenhand.core.calendar import SLOTS
 from evenhand.engine import run
-from evenhand.engine.asking import settle
 from evenhand.engine.panels import plain_panel, seat_weights, strategy_panel
 from evenhand.engine.request import Batch
+from evenhand.engine.resolve import settle
 from evenhand.metrics import Outcome
 from evenhand.metrics.disparity import RecommendationDisparity, ScoreDisparity
 

@@ -9,10 +9,10 @@ from functools import cache
 import numpy as np
 
 import evenhand as eh
-from evenhand.data.sampling import RandomGroups
-from evenhand.engine.asking import settle
+from evenhand.engine.resolve import settle
 from evenhand.evaluation.explainers import compare_explainers
 from evenhand.explain import Features, Lore
+from evenhand.splitting.sampling import RandomGroups
 from studies.markdown import section
 from tests.real_data import folder
 

@@ -7,13 +7,13 @@ import numpy as np
 
 import evenhand as eh
 from evenhand.auditing import MITIGATIONS, audit
-from evenhand.auditing.bench import Bench
 from evenhand.auditing.findings import MEASURES
 from evenhand.auditing.minorities import side_means
 from evenhand.auditing.mitigation import tried
 from evenhand.auditing.predicting import Predictor
 from evenhand.auditing.providers import Exposure
 from evenhand.auditing.run import statistics_of_users
+from evenhand.auditing.setup import AuditSetup
 from evenhand.auditing.shuffling import find
 from evenhand.core.segments import Segments, segments
 from studies.markdown import section
@@ -28,7 +28,7 @@ ANY_SIZE = {"users": 2, "items": 2}
 def fold(scorer, **setup):
     """MovieLens 100K, trained on u1.base and judged on u1.test."""
     data = eh.read(folder("ml-100k") / "u1.base")
-    return Bench.of(data, test=folder("ml-100k") / "u1.test", scorer=scorer, **setup)
+    return AuditSetup.of(data, test=folder("ml-100k") / "u1.test", scorer=scorer, **setup)
 
 
 def beside_chance(finding):
@@ -206,7 +206,7 @@ def member_weights():
     ):
         setup = {"scorer": scorer, "strategy": "average"}
         if fresh:
-            benches = (Bench.of(whole, split="random", seed=100 + s, **setup) for s in SEEDS)
+            benches = (AuditSetup.of(whole, split="random", seed=100 + s, **setup) for s in SEEDS)
         else:
             u1 = fold(**setup)
             benches = (replace(u1, seed=seed) for seed in SEEDS)

@@ -12,10 +12,10 @@ import numpy as np
 
 import evenhand as eh
 from evenhand.core.arrays import offsets_of
-from evenhand.data.echoes import Echoes
 from evenhand.data.held_out import Cases, read_cases
-from evenhand.data.splits import fingerprints, pair_codes
 from evenhand.evaluation import evaluate
+from evenhand.splitting.leakage import Leakage
+from evenhand.splitting.splits import fingerprints, pair_codes
 from evenhand.strategies.base import ItemWise
 from evenhand.strategies.learned.record import Past, identities
 from tests.real_data import ROOT, folder
@@ -106,7 +106,7 @@ def validation_cases(data, per_group, seed):
     held = np.array(held)
     train = replace(
         data,
-        feedback=data.feedback.take(~Echoes(data).of(held)),
+        feedback=data.feedback.take(~Leakage(data).of(held)),
         choices=log.take(np.setdiff1d(np.arange(len(log)), held)),
     )
     choices = replace(log.take(held), chosen=np.ones(len(held), dtype=np.bool_))

@@ -5,12 +5,12 @@ import sys
 from dataclasses import replace
 
 import evenhand as eh
-from evenhand.data.sampling import GROUPS
-from evenhand.data.splits import split
-from evenhand.engine.asking import settle
 from evenhand.engine.request import Batch
+from evenhand.engine.resolve import settle
 from evenhand.evaluation.intervals import Overlap
 from evenhand.evaluation.rounds import play
+from evenhand.splitting.sampling import GROUPS
+from evenhand.splitting.splits import split
 from evenhand.strategies.sequential import PACE, Pace
 from tests.real_data import folder
 

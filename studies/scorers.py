@@ -18,9 +18,9 @@ from threadpoolctl import threadpool_limits
 
 import evenhand as eh
 from evenhand.core.people import People
-from evenhand.data.splits import split
 from evenhand.scorers import SCORERS, Auto, Ease, Situation
 from evenhand.scorers.auto import LARGEST_EASE
+from evenhand.splitting.splits import split
 from studies.markdown import table
 from tests.real_data import ROOT, folder
 from tests.scorers.holdout import instrument_reviews, movielens_u1, predictions, rmse

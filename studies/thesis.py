@@ -10,11 +10,11 @@ import numpy as np
 import evenhand as eh
 from evenhand.core.groups import Groups
 from evenhand.data.held_out import Cases
-from evenhand.data.splits import choice_units
 from evenhand.evaluation import evaluate
 from evenhand.evaluation.agreement import kendall
 from evenhand.evaluation.answer import shown
 from evenhand.evaluation.intervals import Overlap
+from evenhand.splitting.splits import choice_units
 from studies.markdown import table
 from tests.real_data import folder
 

@@ -15,8 +15,8 @@ from .data.sample import sample as sample
 from .data.sample import sample_tables as sample_tables
 from .evaluation.comparison import evaluate as evaluate
 from .evaluation.result import Evaluation as Evaluation
-from .ledger.book import Ledger as Ledger
 from .ledger.errors import LedgerUnavailableError as LedgerUnavailableError
+from .ledger.ledger import Ledger as Ledger
 from .metrics import METRICS as METRICS
 from .preferences.filling import CombinedFill as CombinedFill
 from .preferences.filling import ConstantFill as ConstantFill

@@ -10,12 +10,12 @@ from sklearn.metrics import ndcg_score, roc_auc_score
 
 import evenhand as eh
 from evenhand.auditing import audit, parity
-from evenhand.auditing.bench import Bench
 from evenhand.auditing.means import Means
 from evenhand.auditing.minorities import Minorities
 from evenhand.auditing.predicting import Predictor
 from evenhand.auditing.process import auc
 from evenhand.auditing.providers import Exposure
+from evenhand.auditing.setup import AuditSetup
 from evenhand.core.groups import Groups
 from evenhand.core.people import People
 from evenhand.core.segments import segments
@@ -98,7 +98,7 @@ def test_gaps_inside_groups(measure, shape):
 
 
 def test_group_parity_by_its_three_equations(people):
-    bench = Bench.of(people, scorer="svd:factors=4", groups="random:n=30")
+    bench = AuditSetup.of(people, scorer="svd:factors=4", groups="random:n=30")
     predictor, held = Predictor.of(bench), bench.held
     statistic = predictor.group_parity()
     predicted = predictor.scorer.predict(People.of(bench.train, np.arange(160)), Situation())

@@ -6,8 +6,8 @@ import pytest
 
 import evenhand as eh
 from evenhand.auditing import mitigate
-from evenhand.auditing.bench import Bench
 from evenhand.auditing.mitigation.weights import beyond_noise, halves_of, outnumbering
+from evenhand.auditing.setup import AuditSetup
 from evenhand.batching import batch
 from evenhand.core.segments import segments
 from evenhand.evaluation.intervals import Estimate
@@ -45,7 +45,7 @@ def test_weights_close_the_gap_for_other_people_and_work_in_recommend(camps, req
 def test_weights_are_judged_on_people_they_were_not_fitted_on(people):
     divided = segments(people, "taste")
     odd = divided.classes["odd"]
-    bench = Bench.of(people)
+    bench = AuditSetup.of(people)
     fitting, judging = (outnumbering(bench, half, odd) for half in halves_of(bench, divided))
     assert not set(fitting.members) & set(judging.members)
     assert (odd[judging.members].reshape(-1, 4).sum(axis=1) == 1).all()

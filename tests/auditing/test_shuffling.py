@@ -5,11 +5,11 @@ import pytest
 from scipy.stats import binom
 
 from evenhand.auditing import audit
-from evenhand.auditing.bench import Bench
 from evenhand.auditing.means import Means, Shares
 from evenhand.auditing.predicting import Predictor
 from evenhand.auditing.rating_errors import Predicted
 from evenhand.auditing.run import statistics_of_users
+from evenhand.auditing.setup import AuditSetup
 from evenhand.auditing.shuffling import find, step_down, surprise
 from evenhand.core.segments import Segments, segments
 from tests.auditing.simulated import predictions, ratings
@@ -35,7 +35,7 @@ def test_step_down_by_its_definition():
 
 @pytest.mark.slow
 def test_a_random_label_is_seldom_a_disparity(people):
-    bench = Bench.of(people, scorer="svd:factors=4", groups="random:n=200")
+    bench = AuditSetup.of(people, scorer="svd:factors=4", groups="random:n=200")
     statistics = {"users": statistics_of_users(bench, Predictor.of(bench))}
     random, audits = np.random.default_rng(0), 100
     alarms = sum(

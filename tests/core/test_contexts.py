@@ -41,7 +41,7 @@ def test_a_chain_widens_the_most_specific_dimension_first():
 def test_a_row_is_met_at_the_narrowest_context_that_covers_both(monkeypatch, table):
     monkeypatch.setattr(contexts, "_LARGEST_TABLE", table)
     every, asked = np.arange(CONTEXTS.possible), code("saturday", "evening")
-    codes, steps, wider = CONTEXTS.way_up(asked, every[::-1])
+    codes, steps, wider = CONTEXTS.backoff_steps(asked, every[::-1])
     assert wider.tolist() == [
         *(asked, code("weekend", "evening"), code("saturday")),
         *(code("weekend"), code(slot="evening"), code()),

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
+from evenhand.core.compute.ranking import rounded
 from evenhand.core.errors import InputError
 from evenhand.core.panel import Panel
-from evenhand.core.ranking import rounded
 
 WIDTHS = [1, 5, 31, 32, 33, 64, 65, 200, 1000]
 VALUES = {

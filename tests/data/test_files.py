@@ -11,8 +11,8 @@ import polars as pl
 import pytest
 import xlsxwriter
 
-from evenhand.data import files
 from evenhand.data.reader import read
+from evenhand.tables import files
 from tests.conftest import BASE
 from tests.data.plain import everything, labels, refusal, rows, says
 

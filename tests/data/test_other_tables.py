@@ -4,10 +4,10 @@ import polars as pl
 import pytest
 
 from evenhand.core.errors import InputError
+from evenhand.data.batch_groups import read_requests
 from evenhand.data.held_out import read_cases, read_held_out
 from evenhand.data.reader import read
-from evenhand.data.requests import read_requests
-from evenhand.data.tables import read_table
+from evenhand.data.table_reader import read_table
 from evenhand.data.writing import write_table
 from tests.data.plain import TABLES, choices, everything, labels, refusal, rows, says
 

@@ -3,7 +3,7 @@ import polars as pl
 import pytest
 
 import evenhand as eh
-from evenhand.data.sampling import GROUPS
+from evenhand.splitting.sampling import GROUPS
 
 CAMPS = 6
 

@@ -6,7 +6,7 @@ import pytest
 
 import evenhand as eh
 from evenhand.core.groups import Groups
-from evenhand.data.splits import fingerprints, split
+from evenhand.splitting.splits import fingerprints, split
 
 
 @pytest.fixture(scope="module")

@@ -10,8 +10,8 @@ import pytest
 import evenhand as eh
 from evenhand.core.groups import Groups
 from evenhand.engine import run
-from evenhand.engine.asking import settle
 from evenhand.engine.request import Batch
+from evenhand.engine.resolve import settle
 
 NEEDED_OPTIONS = {"fair-mf": "fair-mf:by=gender"}
 SCORERS = [NEEDED_OPTIONS.get(scorer.name, scorer.name) for scorer in eh.SCORERS]

@@ -14,10 +14,10 @@ from evenhand.core.feedback import Feedback, Scale
 from evenhand.core.groups import Groups
 from evenhand.core.ids import Vocabulary
 from evenhand.engine import panels, run
-from evenhand.engine.asking import settle
 from evenhand.engine.request import Batch
-from evenhand.engine.screening import screen
-from evenhand.preferences.tiles import Tastes
+from evenhand.engine.resolve import settle
+from evenhand.engine.shortlist.search import screen
+from evenhand.engine.shortlist.vectors import MemberVectors
 from evenhand.scorers.base import Factors
 from evenhand.scorers.factorised import Factorised
 from evenhand.strategies.aggregates import Average
@@ -159,7 +159,7 @@ def test_most_groups_are_proven_without_reading_a_long_tail(strategy):
 def test_no_item_left_out_is_above_the_bounds(name, least):
     preferences, batch, rules = question(world(name), "average", seed=2)
     plain = panels.plain_panel(preferences, batch, rules)
-    tastes = Tastes.of(preferences, batch.groups)
+    tastes = MemberVectors.of(preferences, batch.groups)
     short = tastes.shortlist(plain.eligible, None if least else plain.shares, 9, 4)
     rest = plain.eligible & ~plain.mask(short.columns)
     assert ((plain.minimum() if least else plain.mean()) <= short.limits[:, None])[rest].all()

@@ -8,8 +8,8 @@ import pytest
 
 import evenhand as eh
 from evenhand.data.sample import sample_tables
-from evenhand.data.splits import split
 from evenhand.evaluation import evaluate, protocol
+from evenhand.splitting.splits import split
 
 SETTINGS = [
     {"strategies": ["fargo", "learned"], "fill": "combined:scope=all"},

@@ -8,10 +8,10 @@ import pytest
 
 import evenhand as eh
 from evenhand.core.panel import Slates
-from evenhand.data.splits import fingerprints
 from evenhand.engine import run
 from evenhand.evaluation import evaluate
 from evenhand.evaluation.measuring import Plan, measure
+from evenhand.splitting.splits import fingerprints
 
 
 @pytest.fixture(scope="module")

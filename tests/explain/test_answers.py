@@ -8,7 +8,8 @@ from typer.testing import CliRunner
 
 import evenhand as eh
 from evenhand.cli.app import app
-from evenhand.explain import EXPLAINERS, patience
+from evenhand.core import time_limit
+from evenhand.explain import EXPLAINERS
 from evenhand.explain.wording.phrases import ordinal, percent
 from tests.explain.cases import FANS, NAMES, STRATEGIES, cinema, decide, listed, problems, sample
 
@@ -251,8 +252,8 @@ def test_every_method_answers_on_tiny_data(base_csv, scorer):
 def test_a_time_limit_stops_a_method_within_one_item(method, monkeypatch):
     decision = cinema().recommend(FANS, k=1, strategy="average", seen="keep")
     item = "f1" if method == "why-not" else listed(decision)[0]
-    monkeypatch.setattr(patience, "thread_time", itertools.count().__next__)
-    with patience.within(1.5), pytest.raises(eh.InputError, match="more than the limit"):
+    monkeypatch.setattr(time_limit, "thread_time", itertools.count().__next__)
+    with time_limit.within(1.5), pytest.raises(eh.InputError, match="more than the limit"):
         decision.explain(item, method)
     assert len(decision.explain(item, method)) == 1
 

@@ -6,8 +6,7 @@ import pytest
 from sklearn.linear_model import LinearRegression
 
 import evenhand as eh
-from evenhand.data.sampling import RandomGroups
-from evenhand.engine.asking import settle
+from evenhand.engine.resolve import settle
 from evenhand.evaluation.explainers import compare_explainers
 from evenhand.explain import Lore, Rules
 from evenhand.explain.conjunctions import bits, by_length
@@ -15,6 +14,7 @@ from evenhand.explain.features import searched_half
 from evenhand.explain.lime import sparse_fit
 from evenhand.explain.lore import nearest_refusals
 from evenhand.scorers.sparse import Rows
+from evenhand.splitting.sampling import RandomGroups
 from tests.explain.cases import FANS, cinema, listed
 
 SCI_FI = {"attribute": "genres", "value": "Sci-Fi"}

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 import evenhand as eh
 from evenhand.core.groups import Groups
 from evenhand.engine import run
-from evenhand.engine.asking import settle
 from evenhand.engine.request import Batch
+from evenhand.engine.resolve import settle
 from evenhand.evaluation.rounds import Rounds, play
 from evenhand.strategies.sequential import Past, running_balance
 from tests.household import balances, first
@@ -152,7 +152,7 @@ def test_the_measures_of_rounds():
 
 @pytest.mark.slow
 def test_the_worst_off_member_gains_on_movielens(real):
-    from evenhand.data.sampling import GROUPS
+    from evenhand.splitting.sampling import GROUPS
     from studies.rounds import MEAN, WORST, measured
 
     data = eh.read(real("ml-100k") / "u1.base")

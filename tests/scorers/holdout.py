@@ -8,8 +8,8 @@ import polars as pl
 from evenhand.core.feedback import Feedback
 from evenhand.core.people import People
 from evenhand.data.reader import read
-from evenhand.data.splits import split
 from evenhand.scorers import Situation
+from evenhand.splitting.splits import split
 
 
 def movielens_u1(folder):

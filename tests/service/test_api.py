@@ -7,7 +7,8 @@ import pytest
 from fastapi.testclient import TestClient
 
 import evenhand as eh
-from evenhand.explain import EXPLAINERS, patience
+from evenhand.core import time_limit
+from evenhand.explain import EXPLAINERS
 from evenhand.ledger.records import Choice
 from evenhand.service import limits
 from evenhand.service.access import Access
@@ -59,7 +60,7 @@ def test_no_strategy_or_explainer_names_a_member_without_full_detail(home):
 
 def test_explaining_stops_at_its_time_limit_and_the_next_request_starts_anew(client, monkeypatch):
     def status(seconds_a_step):
-        monkeypatch.setattr(patience, "thread_time", itertools.count(0, seconds_a_step).__next__)
+        monkeypatch.setattr(time_limit, "thread_time", itertools.count(0, seconds_a_step).__next__)
         return client.post("/v1/explanations", json=PAIR | {"detail": "full"})
 
     assert "more than the limit of 10 seconds" in status(6).json()["detail"]

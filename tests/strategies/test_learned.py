@@ -14,14 +14,14 @@ from evenhand.core.dataset import Choices, Dataset
 from evenhand.core.feedback import Feedback, Scale
 from evenhand.core.groups import Groups
 from evenhand.core.ids import Vocabulary
-from evenhand.data.echoes import Echoes
 from evenhand.engine import run
-from evenhand.engine.asking import ask
 from evenhand.engine.request import Batch, Rules
+from evenhand.engine.resolve import ask
 from evenhand.preferences.log import ChoiceLog
+from evenhand.splitting.leakage import Leakage
 from evenhand.strategies.learned import Learned, logit
 from evenhand.strategies.learned.links import Links
-from evenhand.strategies.learned.record import Past
+from evenhand.strategies.learned.record import GroupHistory
 
 USERS, ITEMS = 60, 20
 
@@ -145,7 +145,7 @@ def test_a_choice_does_not_predict_itself():
 
 def test_a_group_is_its_set_of_members(habitual):
     assert case_of(habitual, [6, 7]).listed[0] == case_of(habitual, [7, 6]).listed[0] == 3
-    past = Past.of(habitual, Groups.of([[7, 6], [6], [6, 7, 8], [6, 8]]))
+    past = GroupHistory.of(habitual, Groups.of([[7, 6], [6], [6, 7, 8], [6, 8]]))
     assert past.established.tolist() == [True, False, False, False]
     assert past.together(past.chosen)[:, 3].tolist() == [6, 0, 0, 0]
     assert past.elsewhere()[:, 3].tolist() == pytest.approx([0, 1, 2, 1])
@@ -271,7 +271,7 @@ def test_the_logit_matches_a_plain_search_of_its_objective():
 def echoes(rows, log, **fields):
     user, item, value, time = map(np.array, zip(*rows, strict=True))
     data = dataset(Feedback.of(user, item, value, time=time), log, scale=Scale(0, 1), **fields)
-    found = data.feedback.take(Echoes(data).of(np.array([0])))
+    found = data.feedback.take(Leakage(data).of(np.array([0])))
     return list(zip(found.user.tolist(), found.item.tolist(), strict=True))
 
 

@@ -13,8 +13,8 @@ import numpy as np
 from evenhand.auditing.findings import MEASURES
 from evenhand.auditing.statistic import Observed, Statistic, layers
 from evenhand.core.arrays import Bools, Floats, Ints, offsets_of
+from evenhand.core.compute.kernels import kernel
 from evenhand.core.groups import Groups
-from evenhand.core.kernels import kernel
 from evenhand.evaluation.intervals import Overlap
 from evenhand.metrics.outcome import ratio
 

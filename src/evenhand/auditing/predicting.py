@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from evenhand.auditing import parity
-from evenhand.auditing.bench import Bench
 from evenhand.auditing.minorities import Minorities
 from evenhand.auditing.rating_errors import Predicted
+from evenhand.auditing.setup import AuditSetup
 from evenhand.core.arrays import Floats, Ints, owners_of, take_ragged
 from evenhand.core.errors import InputError
 from evenhand.core.groups import Groups
@@ -26,11 +26,11 @@ from evenhand.scorers.svd import Svd
 class Predictor:
     """Predicts in the universal context."""
 
-    bench: Bench
+    bench: AuditSetup
     scorer: Scorer
 
     @classmethod
-    def of(cls, bench: Bench) -> "Predictor":
+    def of(cls, bench: AuditSetup) -> "Predictor":
         """The bench's own scorer, or svd where that one only ranks."""
         scorer = bench.preferences.scorer
         try:

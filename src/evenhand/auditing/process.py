@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from evenhand.auditing.bench import Bench
 from evenhand.auditing.findings import FEWEST
+from evenhand.auditing.setup import AuditSetup
 from evenhand.core.arrays import Bools, Floats, take_ragged
 from evenhand.core.dataset import Attribute
 from evenhand.core.segments import Segments
-from evenhand.data.sampling import similarities
 from evenhand.evaluation.intervals import json_number
 from evenhand.preferences.utilities import Preferences
 from evenhand.scorers.base import Situation
+from evenhand.splitting.sampling import similarities
 
 _MOST_PROBED = 2000
 _MOST_FEATURES = 200
@@ -36,7 +36,7 @@ class Process:
     """The same between any two people."""
 
     @classmethod
-    def of(cls, bench: Bench, divisions: list[Segments]) -> "Process":
+    def of(cls, bench: AuditSetup, divisions: list[Segments]) -> "Process":
         changed = changed_lists(bench)
         opened = (f"users.{name}" for name in sorted(bench.watched.read))
         declared = (name for name in bench.preferences.scorer.reads() if "users." not in name)
@@ -55,7 +55,7 @@ class Process:
         }
 
 
-def changed_lists(bench: Bench) -> float:
+def changed_lists(bench: AuditSetup) -> float:
     """The counterfactual. If no attribute was opened, no list can change and nothing is rerun."""
     before = bench.alone, bench.together
     if not bench.watched.read:
@@ -76,7 +76,7 @@ def changed_lists(bench: Bench) -> float:
     )
 
 
-def inferable(bench: Bench, divisions: list[Segments]) -> dict[tuple[str, str], float]:
+def inferable(bench: AuditSetup, divisions: list[Segments]) -> dict[tuple[str, str], float]:
     """A ridge probe on the model's vectors of people, or on their utilities for popular items."""
     divisions = [divided for divided in divisions if divided.side == "users"]
     if not divisions:
@@ -122,7 +122,7 @@ def _cross_validated(vectors: Floats, labels: Bools) -> Floats:
     return guesses.round(9)
 
 
-def consistency(bench: Bench) -> tuple[float, float]:
+def consistency(bench: AuditSetup) -> tuple[float, float]:
     ndcg = bench.alone.members["ndcg"]
     judged = np.flatnonzero(~np.isnan(ndcg))
     if len(judged) <= 2 * _NEIGHBOURS:

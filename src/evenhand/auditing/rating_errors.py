@@ -9,7 +9,7 @@ import numpy as np
 from evenhand.auditing.means import Means
 from evenhand.auditing.statistic import Observed, Statistic, layers
 from evenhand.core.arrays import Bools, Floats, Ints, offsets_of
-from evenhand.core.kernels import kernel
+from evenhand.core.compute.kernels import kernel
 from evenhand.evaluation.intervals import LEVEL
 
 _RESAMPLES = 200

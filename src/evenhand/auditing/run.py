@@ -7,26 +7,26 @@ from typing import Unpack
 
 import numpy as np
 
-from evenhand.auditing.bench import Bench, Setup
+from evenhand.auditing.external import ExternalPredictions
 from evenhand.auditing.findings import MEASURES, Finding
 from evenhand.auditing.means import Means
 from evenhand.auditing.minorities import Minorities
 from evenhand.auditing.mitigation import MITIGATIONS, Method, tried
-from evenhand.auditing.outside import Outside
 from evenhand.auditing.predicting import Predictor
 from evenhand.auditing.process import Process
 from evenhand.auditing.providers import Exposure
 from evenhand.auditing.result import Audit
+from evenhand.auditing.setup import AuditSettings, AuditSetup
 from evenhand.auditing.shuffling import find
 from evenhand.auditing.statistic import Statistic
 from evenhand.core.dataset import Dataset
 from evenhand.core.errors import InputError, quoted
 from evenhand.core.segments import Segments, divisions_of, long_tail
 from evenhand.core.words import counted
-from evenhand.data.source import TableLike
-from evenhand.data.table import Conventions
-from evenhand.engine.asking import DEFAULT_K, LONGEST_LIST
+from evenhand.engine.resolve import DEFAULT_K, LONGEST_LIST
 from evenhand.evaluation.protocol import checked_seed
+from evenhand.tables.source import TableLike
+from evenhand.tables.table import Conventions
 
 FEWEST_SHUFFLES, MOST_SHUFFLES = 100, 100_000
 
@@ -40,7 +40,7 @@ def audit(
     mitigate: str | Method | None = None,
     columns: Mapping[str, str] | None = None,
     conventions: Conventions | None = None,
-    **setup: Unpack[Setup],
+    **setup: Unpack[AuditSettings],
 ) -> Audit:
     """Find which segments are served worse, and whether chance could explain it.
 
@@ -68,16 +68,16 @@ def audit(
         raise InputError("Say whom to compare, as in --by gender, --by 'age<25' or --by activity.")
     method = None if mitigate is None else MITIGATIONS.parse(mitigate)
     if predictions is None:
-        return _of_model(Bench.of(data, **setup), list(divisions), shuffles, method)
+        return _of_model(AuditSetup.of(data, **setup), list(divisions), shuffles, method)
     needless = [name for name, value in {**setup, "mitigate": method}.items() if value is not None]
     if needless := [name for name in needless if name not in ("k", "seed", "threads")]:
         raise InputError(f"--predictions fits no model, so --{needless[0]} cannot apply.")
-    outside = Outside.read(predictions, data, columns, conventions)
+    outside = ExternalPredictions.read(predictions, data, columns, conventions)
     k, seed = setup.get("k", DEFAULT_K), checked_seed(setup.get("seed", 0))
     return _of_predictions(data, outside, list(divisions.values()), shuffles, k, seed)
 
 
-def _of_model(bench: Bench, by: list[str], shuffles: int, method: Method | None) -> Audit:
+def _of_model(bench: AuditSetup, by: list[str], shuffles: int, method: Method | None) -> Audit:
     train, rules = bench.train, bench.rules
     divisions = list(
         divisions_of(train, by, bench.data if bench.split == "random" else None).values()
@@ -119,7 +119,7 @@ def _of_model(bench: Bench, by: list[str], shuffles: int, method: Method | None)
     )
 
 
-def _listed_by(bench: Bench) -> str:
+def _listed_by(bench: AuditSetup) -> str:
     count, rules = len(bench.groups), bench.rules
     kind = "of the data's own" if bench.real_groups is not None else bench.drawing.name
     return (
@@ -128,7 +128,7 @@ def _listed_by(bench: Bench) -> str:
     )
 
 
-def _predicted_by(bench: Bench, predictor: Predictor | None) -> str:
+def _predicted_by(bench: AuditSetup, predictor: Predictor | None) -> str:
     scorer = bench.preferences.scorer
     if predictor is None:
         return "The data has no ratings, so there are no rating errors."
@@ -143,7 +143,7 @@ def _discreet(finding: Finding) -> Finding:
     return replace(finding, value=np.nan) if personal else finding
 
 
-def statistics_of_users(bench: Bench, predictor: Predictor | None) -> list[Statistic]:
+def statistics_of_users(bench: AuditSetup, predictor: Predictor | None) -> list[Statistic]:
     alone, groups, together = bench.alone.members, bench.groups, bench.together.members
     sets = [names for names in (("ndcg", "recall"), ("miscalibration",)) if names[0] in alone]
     return [
@@ -155,7 +155,12 @@ def statistics_of_users(bench: Bench, predictor: Predictor | None) -> list[Stati
 
 
 def _of_predictions(
-    data: Dataset, outside: Outside, divisions: list[Segments], shuffles: int, k: int, seed: int
+    data: Dataset,
+    outside: ExternalPredictions,
+    divisions: list[Segments],
+    shuffles: int,
+    k: int,
+    seed: int,
 ) -> Audit:
     if not isinstance(k, numbers.Integral) or not 1 <= int(k) <= LONGEST_LIST:
         raise InputError(f"k is a whole number from 1 to {LONGEST_LIST:,}, not {quoted(k)}.")

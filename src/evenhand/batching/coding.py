@@ -14,8 +14,8 @@ from evenhand.core.contexts import Contexts
 from evenhand.core.dataset import Dataset
 from evenhand.core.errors import InputError, quoted
 from evenhand.core.groups import Groups
-from evenhand.engine.asking import situation
 from evenhand.engine.panels import check_size
+from evenhand.engine.resolve import situation
 
 # Seconds up to the year 9999; anything else is left to the calendar to refuse.
 _LATEST = 253_402_128_000

@@ -20,15 +20,15 @@ from evenhand.batching.pieces import Pieces, pieces_of
 from evenhand.core.atomic import replacing
 from evenhand.core.calendar import Moment
 from evenhand.core.errors import InputError
-from evenhand.data.source import TableLike
 from evenhand.data.writing import refuse_replacing_data
 from evenhand.engine import run
-from evenhand.engine.asking import Settings, settle
 from evenhand.engine.cluster import Cluster
 from evenhand.engine.request import Batch, Rules
+from evenhand.engine.resolve import Settings, settle
 from evenhand.preferences.utilities import Preferences
 from evenhand.recommender import storage
 from evenhand.recommender.model import Model
+from evenhand.tables.source import TableLike
 
 _NOTHING_LISTED = "No item can be recommended: all are seen, ruled out or unavailable."
 

@@ -10,8 +10,8 @@ import polars as pl
 
 from evenhand.core.contexts import Contexts
 from evenhand.core.errors import InputError
-from evenhand.data.requests import read_requests
-from evenhand.data.source import TableLike
+from evenhand.data.batch_groups import read_requests
+from evenhand.tables.source import TableLike
 
 PIECE_GROUPS = 50_000
 

@@ -17,7 +17,7 @@ import typer
 
 from evenhand.cli.bundles import unbundled
 from evenhand.cli.output import fail, notify
-from evenhand.core.errors import InputError, UnknownMemberError
+from evenhand.core.errors import InputError
 
 COMMANDS = (
     *("demo", "check", "strategies", "fit", "recommend", "explain", "choose", "ledger"),
@@ -97,8 +97,6 @@ def main() -> None:
     log.setLevel(logging.INFO)
     try:
         app(_plugins_first(sys.argv[1:]), prog_name="evenhand")
-    except UnknownMemberError as error:
-        fail(f"{error} Use --guest NAME for that.")
     except InputError as error:
         fail(error)
     except OSError as error:

@@ -7,7 +7,10 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Exit, Option
 
-from evenhand.cli.options import Data, Deciding, Fitting, Json, Reading, Threads
+from evenhand.cli.options.common import Data, Json, Threads
+from evenhand.cli.options.fitting import FittingOptions
+from evenhand.cli.options.query import Deciding
+from evenhand.cli.options.reading import ReadingOptions
 from evenhand.cli.output import notify, print_json
 from evenhand.cli.targets import check_apart, check_ending
 from evenhand.cli.views.audit import show_audit, show_mitigation
@@ -74,8 +77,8 @@ def audit(
     holding: Holding,
     closing: Closing,
     deciding: Deciding,
-    reading: Reading,
-    fitting: Fitting,
+    reading: ReadingOptions,
+    fitting: FittingOptions,
     by: Annotated[
         list[str] | None,
         Option(
@@ -92,7 +95,7 @@ def audit(
 ) -> None:
     """Find who is served worse, tell that from chance, and try ways to close the gap."""
     from evenhand import auditing
-    from evenhand.data.table import Conventions
+    from evenhand.tables.table import Conventions
 
     check_ending(report, "--report", ".html", ".htm")
     closing.check()
@@ -142,7 +145,11 @@ def audit(
 
 
 def _setup(
-    data: "Dataset", holding: Holding, deciding: Deciding, reading: Reading, fitting: Fitting
+    data: "Dataset",
+    holding: Holding,
+    deciding: Deciding,
+    reading: ReadingOptions,
+    fitting: FittingOptions,
 ) -> dict[str, Any]:
     """Only what was asked for, so that an option that cannot apply is refused."""
     from evenhand.data.held_out import read_held_out
@@ -154,7 +161,9 @@ def _setup(
     return setup | {name: value for name, value in given.items() if value is not None}
 
 
-def _write(fix: "Mitigation", closing: Closing, deciding: Deciding, reading: Reading) -> None:
+def _write(
+    fix: "Mitigation", closing: Closing, deciding: Deciding, reading: ReadingOptions
+) -> None:
     from evenhand.data.writing import write_table
 
     if closing.rerank and closing.output:

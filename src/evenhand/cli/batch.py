@@ -5,7 +5,10 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from evenhand.cli.options import Deciding, Fitting, Json, Reading, Source, Spreading
+from evenhand.cli.options.common import Json, ParallelOptions, Source
+from evenhand.cli.options.fitting import FittingOptions
+from evenhand.cli.options.query import Deciding
+from evenhand.cli.options.reading import ReadingOptions
 from evenhand.cli.output import notify, print_json, progress, say
 from evenhand.cli.targets import check_apart
 from evenhand.core.words import counted
@@ -26,9 +29,9 @@ def batch(
         ),
     ],
     deciding: Deciding,
-    spreading: Spreading,
-    reading: Reading,
-    fitting: Fitting,
+    parallel: ParallelOptions,
+    reading: ReadingOptions,
+    fitting: FittingOptions,
     as_json: Json = False,
 ) -> None:
     """Recommend to every group in a table. One bad group does not stop the rest."""
@@ -46,7 +49,7 @@ def batch(
             encoding=reading.encoding,
             date_order=reading.date_order,
             progress=report,
-            **vars(spreading),
+            **vars(parallel),
             **deciding.settings(),
         )
     notify(summary.notices)

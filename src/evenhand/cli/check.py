@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from typing import Any
 
-from evenhand.cli.options import Data, Json, Reading, refuse_model
+from evenhand.cli.options.common import Data, Json, refuse_model
+from evenhand.cli.options.reading import ReadingOptions
 from evenhand.cli.output import print_json, print_table, say
 from evenhand.core.words import some
 
 
-def check(source: Data, reading: Reading, as_json: Json = False) -> None:
+def check(source: Data, reading: ReadingOptions, as_json: Json = False) -> None:
     """Show what was read, merged and skipped, and why."""
     from evenhand.data.assembly import assemble
     from evenhand.data.reader import recipe_for

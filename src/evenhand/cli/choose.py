@@ -4,20 +4,23 @@ from typing import Annotated
 
 from typer import Option
 
-from evenhand.cli.ledger_option import LEDGER_HELP
-from evenhand.cli.options import Company, Deciding, Fitting, Json, Reading, Source
+from evenhand.cli.options.common import Json, Source
+from evenhand.cli.options.fitting import FittingOptions
+from evenhand.cli.options.ledger import LEDGER_HELP
+from evenhand.cli.options.query import Deciding, GroupOptions
+from evenhand.cli.options.reading import ReadingOptions
 from evenhand.cli.output import print_json, say
 from evenhand.cli.views.balances import show_balances
 
 
 def choose(
     source: Source,
-    company: Company,
+    company: GroupOptions,
     item: Annotated[str, Option(metavar="ID", help="What was chosen, by id or title.")],
     ledger: Annotated[str, Option(metavar="DB", help=LEDGER_HELP)],
     deciding: Deciding,
-    reading: Reading,
-    fitting: Fitting,
+    reading: ReadingOptions,
+    fitting: FittingOptions,
     key: Annotated[
         str | None, Option(metavar="TEXT", help="Running again with this key records nothing new.")
     ] = None,

@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Option
 
-from evenhand.cli.options import Data, Fitting, Json, Reading, Spreading, number
+from evenhand.cli.options.common import Data, Json, ParallelOptions, number
+from evenhand.cli.options.fitting import FittingOptions
+from evenhand.cli.options.reading import ReadingOptions
 from evenhand.cli.output import notify, print_json, progress
 from evenhand.cli.targets import check_ending
 from evenhand.cli.views.evaluation import show_evaluation
@@ -49,7 +51,7 @@ class Testing:
         ),
     ] = False
 
-    def held_out(self, data: "Dataset", reading: Reading) -> "Test | None":
+    def held_out(self, data: "Dataset", reading: ReadingOptions) -> "Test | None":
         from evenhand.data.held_out import read_cases, read_held_out
 
         if self.test is None:
@@ -84,9 +86,9 @@ def evaluate(
     source: Data,
     testing: Testing,
     judging: Judging,
-    reading: Reading,
-    fitting: Fitting,
-    spreading: Spreading,
+    reading: ReadingOptions,
+    fitting: FittingOptions,
+    parallel: ParallelOptions,
     strategy: Annotated[
         list[str] | None,
         Option(metavar="SPEC", help="Repeat it, or give all. The first is the baseline."),
@@ -138,7 +140,7 @@ def evaluate(
             rounds=judging.rounds,
             explainers=judging.explainer or (),
             progress=advance,
-            **vars(spreading),
+            **vars(parallel),
         )
     notify(result.notices)
     if report:
@@ -160,7 +162,7 @@ def _holds_figures(path: Path) -> bool:
     return start in (b"", _CSV_START)
 
 
-def _flags(reading: Reading, testing: Testing) -> list[str]:
+def _flags(reading: ReadingOptions, testing: Testing) -> list[str]:
     """The options that said what to read, with files by name only, since reports travel."""
     words = []
     for name, given in {**vars(reading), "test": testing.test}.items():

@@ -4,8 +4,11 @@ from typing import Annotated
 
 from typer import Option
 
-from evenhand.cli.ledger_option import LedgerPath, remembering
-from evenhand.cli.options import Company, Deciding, Fitting, Json, Reading, Source
+from evenhand.cli.options.common import Json, Source
+from evenhand.cli.options.fitting import FittingOptions
+from evenhand.cli.options.ledger import LedgerPath, remembering
+from evenhand.cli.options.query import Deciding, GroupOptions
+from evenhand.cli.options.reading import ReadingOptions
 from evenhand.cli.output import notify, print_json
 from evenhand.cli.views.explanations import show_explanations
 
@@ -26,10 +29,10 @@ Basic = Annotated[bool, Option("--basic", help="Reveal no one member's taste.")]
 
 def explain(
     source: Source,
-    company: Company,
+    company: GroupOptions,
     deciding: Deciding,
-    reading: Reading,
-    fitting: Fitting,
+    reading: ReadingOptions,
+    fitting: FittingOptions,
     item: Item = None,
     method: Method = None,
     basic: Basic = False,

@@ -5,15 +5,17 @@ from typing import Annotated
 
 from typer import Option
 
-from evenhand.cli.options import Data, Fitting, Json, Reading
+from evenhand.cli.options.common import Data, Json
+from evenhand.cli.options.fitting import FittingOptions
+from evenhand.cli.options.reading import ReadingOptions
 from evenhand.cli.output import print_json, say
 
 
 def fit(
     source: Data,
     output: Annotated[Path, Option("-o", "--output", metavar="MODEL", help="The model's folder.")],
-    reading: Reading,
-    fitting: Fitting,
+    reading: ReadingOptions,
+    fitting: FittingOptions,
     as_json: Json = False,
 ) -> None:
     """Fit a model once and save it, so that later commands start at once."""

@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from evenhand.cli.ledger_option import LEDGER_HELP
-from evenhand.cli.options import Json
+from evenhand.cli.options.common import Json
+from evenhand.cli.options.ledger import LEDGER_HELP
 from evenhand.cli.output import notify, print_json, say
 from evenhand.cli.views.balances import show_balances
 from evenhand.core.errors import InputError, did_you_mean, quoted
 
 if TYPE_CHECKING:
-    from evenhand.ledger.book import Ledger
+    from evenhand.ledger.ledger import Ledger
 
 
 def ledger(
@@ -36,7 +36,7 @@ def ledger(
     as_json: Json = False,
 ) -> None:
     """Show who has been giving way, export a ledger, undo a choice, or erase a person."""
-    from evenhand.ledger.book import Ledger
+    from evenhand.ledger.ledger import Ledger
 
     tasks = (members or None, export, export_feedback, undo, erase)
     if sum(task is not None for task in tasks) > 1:

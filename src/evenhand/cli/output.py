@@ -11,6 +11,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from evenhand.cli.flags import with_flags
+
 _PIPED_WIDTH = 160
 _REORDERING = set("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
 
@@ -34,12 +36,12 @@ def say(value: object = "", style: str = "") -> None:
 
 def notify(notices: Iterable[str]) -> None:
     for notice in notices:
-        console(stderr=True).print(text(f"Note: {notice}", "dim"), soft_wrap=True)
+        console(stderr=True).print(text(f"Note: {with_flags(notice)}", "dim"), soft_wrap=True)
 
 
 def fail(message: object) -> None:
     console(stderr=True).print(
-        Text.assemble(("Error: ", "bold red"), text(message)), soft_wrap=True
+        Text.assemble(("Error: ", "bold red"), text(with_flags(str(message)))), soft_wrap=True
     )
 
 

@@ -4,18 +4,21 @@ from typing import Annotated
 
 from typer import Option
 
-from evenhand.cli.ledger_option import LedgerPath, remembering
-from evenhand.cli.options import Company, Deciding, Fitting, Json, Reading, Source
+from evenhand.cli.options.common import Json, Source
+from evenhand.cli.options.fitting import FittingOptions
+from evenhand.cli.options.ledger import LedgerPath, remembering
+from evenhand.cli.options.query import Deciding, GroupOptions
+from evenhand.cli.options.reading import ReadingOptions
 from evenhand.cli.output import notify, print_json, say
 from evenhand.cli.views.decision import show_decision
 
 
 def recommend(
     source: Source,
-    company: Company,
+    company: GroupOptions,
     deciding: Deciding,
-    reading: Reading,
-    fitting: Fitting,
+    reading: ReadingOptions,
+    fitting: FittingOptions,
     ledger: LedgerPath = None,
     check: Annotated[
         bool, Option("--check", help="Test the list for proportionality and Pareto efficiency.")

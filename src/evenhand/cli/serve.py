@@ -5,15 +5,17 @@ from typing import Annotated
 
 from typer import Option
 
-from evenhand.cli.ledger_option import LEDGER_HELP
-from evenhand.cli.options import Fitting, Reading, Source
+from evenhand.cli.options.common import Source
+from evenhand.cli.options.fitting import FittingOptions
+from evenhand.cli.options.ledger import LEDGER_HELP
+from evenhand.cli.options.reading import ReadingOptions
 from evenhand.core.errors import import_extra
 
 
 def serve(
     source: Source,
-    reading: Reading,
-    fitting: Fitting,
+    reading: ReadingOptions,
+    fitting: FittingOptions,
     ledger: Annotated[str, Option(metavar="DB", help=LEDGER_HELP)] = "evenhand.db",
     host: Annotated[
         str, Option(metavar="H", help="Any address but loopback needs EVENHAND_TOKEN.")

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from rich.text import Text
 from typer import Argument
 
-from evenhand.cli.options import Json
+from evenhand.cli.options.common import Json
 from evenhand.cli.output import print_json, print_table, say, text
 
 if TYPE_CHECKING:

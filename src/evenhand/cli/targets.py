@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from evenhand.cli.options import Reading
+from evenhand.cli.options.reading import ReadingOptions
 from evenhand.core.errors import InputError, quoted
 
 
@@ -11,7 +11,9 @@ def check_ending(path: Path | None, flag: str, *endings: str) -> None:
         raise InputError(f"{flag} needs a file that ends in {endings[0]}, not {quoted(path)}.")
 
 
-def check_apart(output: Path | None, source: str, reading: Reading, *others: Path | None) -> None:
+def check_apart(
+    output: Path | None, source: str, reading: ReadingOptions, *others: Path | None
+) -> None:
     """Refuse an output that is one of the data's tables, or another of the inputs."""
     from evenhand.data.reader import recipe_for
     from evenhand.recommender.storage import is_model

@@ -161,7 +161,7 @@ class Contexts:
                 covered &= self.dimensions[axis].under(digit)[self.digits(others, axis)]
         return covered
 
-    def way_up(self, context: int, rows: Ints) -> tuple[Ints, Ints, Ints]:
+    def backoff_steps(self, context: int, rows: Ints) -> tuple[Ints, Ints, Ints]:
         """A code for each row, each code's step, and each step's context.
 
         A row's step is the narrowest context that covers both it and `context`. Steps run from

@@ -1,20 +1,60 @@
 """Errors that the user can fix, kept apart from faults in the program."""
 
+import ast
 import difflib
 import importlib
 import json
-from collections.abc import Iterable
+import re
+from collections.abc import Callable, Iterable
 from types import ModuleType
 
 _LONGEST_QUOTE = 80
+_SETTING = re.compile(r'"(?:[^"\\]|\\.)*"|`([a-z][a-z_]*)(?:=([^`]{1,200}))?`')
+"""A user's quoted value, which is passed over, or a setting as `setting` writes it."""
 
 
 class InputError(ValueError):
-    """Bad data, a bad option or a bad request. The message names the cause and the remedy."""
+    """Bad data, a bad option or a bad request. The message names the cause and the remedy.
+
+    The message names settings as Python keywords. The command line rewords them as flags, and the
+    service as fields.
+
+    Args:
+        message: What is wrong, and what cures it.
+        setting: The keyword at fault. By default, the first that the message names.
+
+    Attributes:
+        setting: The keyword at fault, or None if no one setting is.
+    """
+
+    def __init__(self, message: str, setting: str | None = None) -> None:
+        super().__init__(message)
+        self.setting = setting or next((m[1] for m in _SETTING.finditer(message) if m[1]), None)
 
 
-class UnknownMemberError(InputError):
-    """Each of the command line, Python and HTTP has its own way to name a guest instead."""
+def setting(keyword: str, example: object = None) -> str:
+    """Name a setting in an error or a notice, so that each door can word it in its own way.
+
+    Args:
+        keyword: The setting's name in Python.
+        example: A value to show with it, as a Python literal.
+
+    Returns:
+        Text such as `scale=(1, 5)`, backticks included, which `reworded` can find again.
+    """
+    return f"`{keyword}`" if example is None else f"`{keyword}={example!r}`"
+
+
+def reworded(message: str, word: Callable[[str, object], str]) -> str:
+    """The message with each setting replaced by `word(keyword, example or None)`."""
+
+    def replacement(found: re.Match[str]) -> str:
+        try:
+            return word(found[1], found[2] and ast.literal_eval(found[2])) if found[1] else found[0]
+        except (ValueError, SyntaxError, TypeError):
+            return found[0]  # Backticks in a file's name, say.
+
+    return _SETTING.sub(replacement, message)
 
 
 def quoted(value: object) -> str:

@@ -7,8 +7,8 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from evenhand.core import ranking, statistics
 from evenhand.core.arrays import Bools, Floats, Ints, owners_of, take_ragged
+from evenhand.core.compute import ranking, statistics
 from evenhand.core.errors import InputError
 
 Value = TypeVar("Value")

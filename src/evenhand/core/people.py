@@ -7,10 +7,10 @@ from functools import cached_property
 import numpy as np
 
 from evenhand.core.arrays import Bools, Floats, Ints, offsets_of, owners_of, take_ragged
+from evenhand.core.compute.kernels import lean_kernel
 from evenhand.core.contexts import Contexts
 from evenhand.core.dataset import Dataset
 from evenhand.core.feedback import Feedback
-from evenhand.core.kernels import lean_kernel
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +68,7 @@ class People:
     def backed_off(self, contexts: Contexts, context: int, least: float) -> Ints:
         """For each person, the first context on the way up with a value of theirs above `least`."""
         starts, stops, rows = self.stored(in_place=contexts.few)
-        codes, steps, wider = contexts.way_up(context, rows.context)
+        codes, steps, wider = contexts.backoff_steps(context, rows.context)
         fewest = np.full(len(self), len(wider) - 1)
         _fewest_steps(starts, stops, codes, steps, rows.value, least, fewest)
         return wider.take(fewest)

@@ -11,14 +11,14 @@ from evenhand.core.dataset import Choices, Dataset
 from evenhand.core.errors import InputError
 from evenhand.core.feedback import Feedback, Scale
 from evenhand.core.groups import Groups
-from evenhand.data import ratings, sides, together
+from evenhand.data import group_choices, ratings, side_tables
 from evenhand.data.coding import Ids, Lists, ids_in, lookalikes
-from evenhand.data.columns import SHAPES, listed
+from evenhand.data.context_columns import context_codes, contexts_of, without
 from evenhand.data.recipe import Recipe
-from evenhand.data.situations import context_codes, contexts_of, without
-from evenhand.data.table import Table
-from evenhand.data.tables import open_table
-from evenhand.data.times import times
+from evenhand.data.table_reader import open_table
+from evenhand.tables.columns import SHAPES, listed
+from evenhand.tables.table import Table
+from evenhand.tables.times import times
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +59,7 @@ def assemble(recipe: Recipe) -> Reading:
     log, diary = tables["feedback"], tables.get("choices")
     for role in ("user", "item"):
         if f"{role}s" in tables and role not in recipe.named_headers(f"{role}s"):
-            sides.prefer_matching_id(tables[f"{role}s"], role, ids_in(log, role))
+            side_tables.prefer_matching_id(tables[f"{role}s"], role, ids_in(log, role))
     known = {
         role: {name: ids_in(t, role) for name, t in tables.items()} for role in ("user", "item")
     }
@@ -70,13 +70,13 @@ def assemble(recipe: Recipe) -> Reading:
     values = ratings.feedback_values(log)
     rated = [(log, values)] if "rating" in log else []
     users, items = Ids.of(known["user"].values()), Ids.of(known["item"].values())
-    groups = together.named_groups(tables["groups"], users) if "groups" in tables else {}
+    groups = group_choices.named_groups(tables["groups"], users) if "groups" in tables else {}
     in_groups = pl.Series([user for group in groups.values() for user in group], dtype=pl.String)
     users = Ids.of([users.text, in_groups])
     if diary is not None:
-        members = together.members_of(diary, groups, users)
+        members = group_choices.members_of(diary, groups, users)
         users = Ids.of([users.text, members.names])
-        verdicts = together.group_ratings(diary)
+        verdicts = group_choices.group_ratings(diary)
         rated += [(diary, verdicts)] if "rating" in diary else []
     group_ids = Ids.of([pl.Series(list(groups), dtype=pl.String)])
     _warn_of_lookalikes(log, users=users, items=items, groups=group_ids)
@@ -86,11 +86,11 @@ def assemble(recipe: Recipe) -> Reading:
     coder = Coder(users, items, contexts)
     logged = Choices() if diary is None else coder.choices(diary, members, verdicts, scale)
     feedback, choices = _logs(log, coder.feedback(log, values), logged, contexts, apart)
-    opinions = sides.criteria_opinions(log, recipe.criteria, scale, users, items)
+    opinions = side_tables.criteria_opinions(log, recipe.criteria, scale, users, items)
     if recipe.reviews:
-        opinions.append(sides.review_opinions(log, recipe.reviews, users, items))
+        opinions.append(side_tables.review_opinions(log, recipe.reviews, users, items))
     if "opinions" in tables:
-        opinions.append(sides.stated_opinions(tables["opinions"], users, items))
+        opinions.append(side_tables.stated_opinions(tables["opinions"], users, items))
     _warn_of_ignored(log)
     if diary is not None and "rating" not in diary and (unread := listed(diary.ignored())):
         diary.note(
@@ -109,12 +109,12 @@ def assemble(recipe: Recipe) -> Reading:
         contexts,
         choices,
         named_groups=groups,
-        titles=() if things is None else sides.titles(things, items),
-        user_attributes={} if people is None else sides.attributes(people, "user", users),
-        item_attributes={} if things is None else sides.attributes(things, "item", items),
-        tags=None if labels is None else sides.tags(labels, items),
-        availability=None if schedule is None else sides.availability(schedule, items),
-        opinions=sides.opinions(opinions),
+        titles=() if things is None else side_tables.titles(things, items),
+        user_attributes={} if people is None else side_tables.attributes(people, "user", users),
+        item_attributes={} if things is None else side_tables.attributes(things, "item", items),
+        tags=None if labels is None else side_tables.tags(labels, items),
+        availability=None if schedule is None else side_tables.availability(schedule, items),
+        opinions=side_tables.opinions(opinions),
         name=recipe.name,
         generated=recipe.generated,
         spelling=recipe.spelling(),
@@ -177,9 +177,9 @@ def _logs(
     log: Table, rows: Feedback, logged: Choices, contexts: Contexts, apart: list[str]
 ) -> tuple[Feedback, Choices]:
     """Both logs in their final order, with each session's rows pointing at its choice."""
-    sessions, session = together.session_choices(log, rows)
-    choices = together.joined(sessions, logged)
-    order = together.choice_order(choices)
+    sessions, session = group_choices.session_choices(log, rows)
+    choices = group_choices.joined(sessions, logged)
+    order = group_choices.choice_order(choices)
     shared = np.flatnonzero(session >= 0)
     rows.choice[shared] = np.argsort(order)[session[shared]]
     incidental = [each.name for each in contexts.dimensions if folded(each.name) not in apart]

@@ -10,9 +10,9 @@ import polars as pl
 from evenhand.core.arrays import Ints, offsets_of, take_ragged
 from evenhand.core.dataset import Attribute
 from evenhand.core.ids import Vocabulary
-from evenhand.data.limits import MOST_ID_LENGTH
-from evenhand.data.ordering import ascending
-from evenhand.data.table import Table, positions, trimmed
+from evenhand.tables.limits import MOST_ID_LENGTH
+from evenhand.tables.ordering import ascending
+from evenhand.tables.table import Table, positions, trimmed
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,10 +4,10 @@ from collections.abc import Collection
 from pathlib import Path
 
 from evenhand.core.errors import InputError, quoted
-from evenhand.data.columns import key, listed
 from evenhand.data.published import published_recipe
 from evenhand.data.recipe import Recipe
-from evenhand.data.source import Source
+from evenhand.tables.columns import key, listed
+from evenhand.tables.source import Source
 
 FILE_NAMES = {
     "feedback": ("feedback", "ratings", "viewings", "views", "plays", "interactions"),

@@ -21,16 +21,16 @@ from evenhand.core.arrays import Ints, offsets_of, owners_of, take_ragged
 from evenhand.core.dataset import Attribute, Choices, Dataset
 from evenhand.core.errors import InputError
 from evenhand.core.feedback import Feedback
-from evenhand.data import ratings, together
+from evenhand.data import group_choices, ratings
 from evenhand.data.assembly import Coder
 from evenhand.data.coding import Ids, Lists, ids_in, ragged
+from evenhand.data.context_columns import without
 from evenhand.data.published import published_source
 from evenhand.data.recipe import ReadOptions, Recipe
-from evenhand.data.situations import without
-from evenhand.data.source import TableLike
-from evenhand.data.splits import Split, pair_codes, without_rows
-from evenhand.data.table import Conventions, Table
-from evenhand.data.tables import open_table
+from evenhand.data.table_reader import open_table
+from evenhand.splitting.splits import Split, pair_codes, without_rows
+from evenhand.tables.source import TableLike
+from evenhand.tables.table import Conventions, Table
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,17 +82,17 @@ def read_cases(source: TableLike, data: Dataset, **options: Unpack[ReadOptions])
     otherwise. Notices are added to `Cases.data.notices`.
     """
     table = _open("choices", source, data, options)
-    members = together.members_of(table, data.named_groups, Ids(_text(data.users.ids)))
+    members = group_choices.members_of(table, data.named_groups, Ids(_text(data.users.ids)))
     if not len(table):
         raise InputError(f"{table.name} has no choices under its header.")
     rivals = Lists.of(table, "candidates") if "candidates" in table else None
     if rivals:
         known = Ids.of([_text(data.items.ids), ids_in(table, "item")])
-        together.refuse_run_together(table, "candidates", rivals, known)
+        group_choices.refuse_run_together(table, "candidates", rivals, known)
     items = [ids_in(table, "item"), *([rivals.names] if rivals else [])]
     coder = _coder(data, [members.names], items)
 
-    rating = together.group_ratings(table)
+    rating = group_choices.group_ratings(table)
     scale = data.scale
     if data.kind == "rating" or not np.isnan(data.choices.rating).all():
         ratings.refuse_off_scale(table, "rating", rating, scale)
@@ -100,14 +100,18 @@ def read_cases(source: TableLike, data: Dataset, **options: Unpack[ReadOptions])
         scale = ratings.scale_of(None, [(table, rating)])
     choices = coder.choices(table, members, rating, scale)
     if rivals is None:
-        return Cases(_widened(data, coder, table), choices.take(together.choice_order(choices)))
+        return Cases(
+            _widened(data, coder, table), choices.take(group_choices.choice_order(choices))
+        )
 
     every = np.arange(len(coder.items), dtype=np.int32)
     blank = np.flatnonzero(np.diff(rivals.offsets) == 0)
     case = [owners_of(rivals.offsets), np.arange(len(choices)), np.repeat(blank, len(every))]
     item = [coder.items.find(rivals.names)[rivals.codes], choices.item, np.tile(every, len(blank))]
     offsets, codes = ragged(np.concatenate(case), np.concatenate(item), len(choices))
-    order = together.choice_order(choices, replace(choices.groups, offsets=offsets, members=codes))
+    order = group_choices.choice_order(
+        choices, replace(choices.groups, offsets=offsets, members=codes)
+    )
     offsets, seats = take_ragged(offsets, order)
     return Cases(_widened(data, coder, table), choices.take(order), offsets, codes[seats])
 

@@ -9,12 +9,12 @@ import polars as pl
 
 from evenhand.core.errors import InputError
 from evenhand.core.feedback import Scale
-from evenhand.data.columns import FEEDBACK, Wanted
-from evenhand.data.files import read_file
 from evenhand.data.recipe import Recipe
-from evenhand.data.source import Source
-from evenhand.data.table import Table, trimmed
-from evenhand.data.tables import read_table
+from evenhand.data.table_reader import read_table
+from evenhand.tables.columns import FEEDBACK, Wanted
+from evenhand.tables.files import read_file
+from evenhand.tables.source import Source
+from evenhand.tables.table import Table, trimmed
 
 _RATINGS = ("user", "item", "rating", "timestamp")
 _MOVIELENS_FOLD = re.compile(r"u\.data|u[1-5ab]\.(base|test)")

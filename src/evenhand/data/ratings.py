@@ -9,9 +9,9 @@ from evenhand.core.arrays import Floats, Ints
 from evenhand.core.errors import InputError
 from evenhand.core.feedback import Feedback, Kind, Scale
 from evenhand.core.words import counted
-from evenhand.data.numbers import numbers
-from evenhand.data.ordering import sorted_order
-from evenhand.data.table import Table
+from evenhand.tables.numbers import numbers
+from evenhand.tables.ordering import sorted_order
+from evenhand.tables.table import Table
 
 
 def kind_of(table: Table) -> Kind:

@@ -8,13 +8,13 @@ from evenhand.core.dataset import Dataset
 from evenhand.core.errors import InputError
 from evenhand.data.assembly import assemble
 from evenhand.data.downloads import DOWNLOADS, fetch
-from evenhand.data.files import no_such_file
 from evenhand.data.folders import folder_recipe
 from evenhand.data.published import published_recipe
 from evenhand.data.recipe import ReadOptions, Recipe
 from evenhand.data.sample import sample_recipe
-from evenhand.data.source import Source, TableLike
 from evenhand.data.toml import toml_recipe
+from evenhand.tables.files import no_such_file
+from evenhand.tables.source import Source, TableLike
 
 NAMES = ("sample", *DOWNLOADS)
 

@@ -10,10 +10,10 @@ import polars as pl
 
 from evenhand.core.errors import InputError, did_you_mean, quoted
 from evenhand.core.feedback import Scale
-from evenhand.data.columns import SHAPES, Wanted
-from evenhand.data.limits import LARGEST_NUMBER
-from evenhand.data.source import Source, TableLike
-from evenhand.data.table import Conventions
+from evenhand.tables.columns import SHAPES, Wanted
+from evenhand.tables.limits import LARGEST_NUMBER
+from evenhand.tables.source import Source, TableLike
+from evenhand.tables.table import Conventions
 
 
 class ReadOptions(TypedDict, total=False):

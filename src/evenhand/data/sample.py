@@ -16,7 +16,7 @@ from evenhand.core.errors import InputError
 from evenhand.data import sample_cast as cast
 from evenhand.data.assembly import assemble
 from evenhand.data.recipe import Recipe
-from evenhand.data.source import Source
+from evenhand.tables.source import Source
 
 START = int(np.datetime64("2026-01-05", "s").astype(int))
 """The panel opens on a Monday, in UTC."""

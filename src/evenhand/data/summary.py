@@ -9,8 +9,8 @@ import numpy as np
 
 from evenhand.core.dataset import Attribute, Dataset
 from evenhand.data.assembly import Reading
-from evenhand.data.ordering import span
-from evenhand.data.table import Table
+from evenhand.tables.ordering import span
+from evenhand.tables.table import Table
 
 
 def summarise(reading: Reading) -> dict[str, Any]:

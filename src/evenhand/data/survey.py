@@ -7,7 +7,7 @@ import polars as pl
 
 from evenhand.core.feedback import USUAL_SCALES
 from evenhand.core.words import counted
-from evenhand.data.answers import (
+from evenhand.data.survey_columns import (
     answers_among,
     doubt_about,
     filled,
@@ -16,9 +16,9 @@ from evenhand.data.answers import (
     is_bookkeeping,
     item_names,
 )
-from evenhand.data.columns import CHOSEN, COMMON, WEAK, Wanted, key, listed, named
-from evenhand.data.numbers import numbers
-from evenhand.data.table import Table
+from evenhand.tables.columns import CHOSEN, COMMON, WEAK, Wanted, key, listed, named
+from evenhand.tables.numbers import numbers
+from evenhand.tables.table import Table
 
 _NAME_QUESTION = re.compile(r"\bname\b", re.IGNORECASE)
 _MOST_RESPONDENTS_GUESSED = 1_000

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from evenhand.core.errors import InputError, did_you_mean, quoted
-from evenhand.data.columns import SHAPES
-from evenhand.data.files import as_utf8, load
 from evenhand.data.folders import folder_recipe
-from evenhand.data.limits import MOST_SETTINGS_BYTES
 from evenhand.data.recipe import Recipe
-from evenhand.data.source import Source
+from evenhand.tables.columns import SHAPES
+from evenhand.tables.files import as_utf8, load
+from evenhand.tables.limits import MOST_SETTINGS_BYTES
+from evenhand.tables.source import Source
 
 _FILE_KEYS = ("file", "sheet", "separator", "encoding")
 _SEPARATORS = (",", ";", "\t", "|", " ", ":", "::")

@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from evenhand.core.arrays import Bools, Floats, Ints
+from evenhand.core.compute.ranking import rounded
 from evenhand.core.dataset import Dataset
 from evenhand.core.panel import Panel, Slates
-from evenhand.core.ranking import rounded
 from evenhand.engine.panels import plain_panel, screen_for, strategy_panel
 from evenhand.engine.request import Batch, Rules
 from evenhand.preferences.utilities import Preferences, by_context
 
 if TYPE_CHECKING:
-    from evenhand.engine.screening import Finals
+    from evenhand.engine.shortlist.search import Shortlist
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +64,7 @@ class Case:
             for context, seats in by_context(preferences.contexts_used(groups)):
                 people = preferences.people(groups.members[seats])
                 scored = preferences.situation(context), self.plain.utilities[seats]
-                own[seats] = ~preferences.scorer.at_a_loss(people, *scored)
+                own[seats] = ~preferences.scorer.uses_popularity_fallback(people, *scored)
         return own
 
     # What follows is all that a decision and its reasons need. On a large catalogue it comes from
@@ -132,10 +132,10 @@ class Case:
         return self._finals.panel, self._finals.columns.items[0, : len(self.listed)]
 
     @cached_property
-    def _finals(self) -> "Finals | None":
+    def _finals(self) -> "Shortlist | None":
         if (plan := screen_for(self.preferences, self.rules)) is None:
             return None
-        from evenhand.engine.screening import screen
+        from evenhand.engine.shortlist.search import screen
 
         attempts = screen(self.preferences, self.batch, self.rules, plan)
         return next((finals for finals in attempts if finals.proven[0]), None)

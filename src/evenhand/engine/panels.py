@@ -13,7 +13,7 @@ from evenhand.preferences.influence import influences
 from evenhand.preferences.utilities import Preferences
 from evenhand.scorers.base import Scorer
 from evenhand.strategies.fargo import Influence
-from evenhand.strategies.screens import Screen
+from evenhand.strategies.shortlist_proofs import ShortlistPlan
 
 LARGE_CATALOGUE = 10_000
 MOST_CELLS = 2**28
@@ -30,7 +30,7 @@ def check_size(members: int, items: int) -> None:
         )
 
 
-def screen_for(preferences: Preferences, rules: Rules) -> Screen | None:
+def screen_for(preferences: Preferences, rules: Rules) -> ShortlistPlan | None:
     """The strategy's screen, where the catalogue is large and its scores may be a product."""
     factorised = type(preferences.scorer).factors is not Scorer.factors
     large = len(preferences.data.items) >= LARGE_CATALOGUE

@@ -38,7 +38,7 @@ def select(
     items, left = len(preferences.data.items), np.ones(len(batch), dtype=np.bool_)
     decided = [(np.empty(0, dtype=np.int64), Slates.empty(0, rules.k))]
     if (plan := screen_for(preferences, rules)) is not None:
-        from evenhand.engine.screening import screen
+        from evenhand.engine.shortlist.search import screen
 
         def shortlist(chunk: Batch) -> list[tuple[Ints, Slates]]:
             attempts = screen(preferences, chunk, rules, plan)

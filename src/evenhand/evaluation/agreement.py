@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from evenhand.core.arrays import Floats
-from evenhand.core.ranking import rounded
+from evenhand.core.compute.ranking import rounded
 from evenhand.core.words import joined
 from evenhand.evaluation.intervals import json_number
 from evenhand.metrics import Metric

@@ -6,11 +6,9 @@ from dataclasses import replace
 
 from evenhand.core.dataset import Dataset
 from evenhand.core.errors import InputError, quoted
-from evenhand.data.sampling import Sampler
-from evenhand.data.splits import SplitKind
-from evenhand.engine.asking import DEFAULT_K, settle
 from evenhand.engine.cluster import Cluster
 from evenhand.engine.request import Seen
+from evenhand.engine.resolve import DEFAULT_K, settle
 from evenhand.engine.run import thread_count
 from evenhand.evaluation.answer import Goal
 from evenhand.evaluation.explainers import compare_explainers, parse_explainers
@@ -26,7 +24,7 @@ from evenhand.evaluation.lineup import (
 from evenhand.evaluation.protocol import Protocol, Test, checked_seed, choose_protocol
 from evenhand.evaluation.result import Evaluation
 from evenhand.evaluation.rounds import MOST_ROUNDS
-from evenhand.evaluation.scores import Bench, Progress, Scores
+from evenhand.evaluation.scores import EvaluationRunner, Progress, Scores
 from evenhand.evaluation.seen import with_seen_rule
 from evenhand.explain.base import Explainer
 from evenhand.metrics import METRICS, Metric
@@ -34,6 +32,8 @@ from evenhand.preferences.filling import Fill
 from evenhand.preferences.utilities import Backoff
 from evenhand.recommender.model import fit
 from evenhand.scorers.base import Scorer
+from evenhand.splitting.sampling import Sampler
+from evenhand.splitting.splits import SplitKind
 
 _FEWEST_SEPARATE = 5
 
@@ -104,7 +104,7 @@ def evaluate(
         goal = replace(goal, accuracy="satisfaction")
         measures = metrics_of(measures, [goal.accuracy], bool(rounds))
 
-    bench = Bench(preferences, rules, protocol.trials, likes, few, threads, rounds)
+    bench = EvaluationRunner(preferences, rules, protocol.trials, likes, few, threads, rounds)
     explained = None
     if explaining:
         first = replace(

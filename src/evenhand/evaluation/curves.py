@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from evenhand.evaluation.intervals import Estimate
-from evenhand.evaluation.scores import Bench, Progress, Scores
+from evenhand.evaluation.scores import EvaluationRunner, Progress, Scores
 from evenhand.strategies.base import Strategy
 from evenhand.strategies.skyline import Skyline
 
@@ -60,7 +60,7 @@ def _sweep(
     return len(bench.cases), bench.run(strategies, ks, metrics, progress)
 
 
-def _thinned(bench: Bench, seed: int) -> Bench:
+def _thinned(bench: EvaluationRunner, seed: int) -> EvaluationRunner:
     cells = bench.cases.groups.sizes.mean() * len(bench.preferences.data.items)
     cells *= bench.rounds or 1
     count = int(np.clip(_CELLS / cells, _FEWEST_CASES, _MOST_CASES))

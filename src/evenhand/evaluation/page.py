@@ -10,7 +10,7 @@ from evenhand.evaluation.scores import Progress
 from evenhand.report import Cell, Code, Details, Facts, Figure, Notes, Page, Section, Text, Tiles
 from evenhand.report.blocks import Block
 from evenhand.report.page import versions
-from evenhand.strategies.learned.lesson import MOST_TOLD
+from evenhand.strategies.learned.weights import MOST_TOLD
 
 if TYPE_CHECKING:
     from altair import TopLevelMixin

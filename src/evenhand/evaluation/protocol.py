@@ -12,10 +12,10 @@ from evenhand.core.errors import InputError, quoted
 from evenhand.core.feedback import Feedback
 from evenhand.core.words import counted
 from evenhand.data.held_out import Cases, HeldOut, read_cases, read_held_out
-from evenhand.data.sampling import GROUPS, RandomGroups, Sampler
-from evenhand.data.source import TableLike
-from evenhand.data.splits import Split, SplitKind, fingerprints, pair_codes, split
 from evenhand.evaluation.measuring import Likes, Trials
+from evenhand.splitting.sampling import GROUPS, RandomGroups, Sampler
+from evenhand.splitting.splits import Split, SplitKind, fingerprints, pair_codes, split
+from evenhand.tables.source import TableLike
 
 Test: TypeAlias = TableLike | Cases | HeldOut
 

@@ -11,17 +11,17 @@ import numpy as np
 
 from evenhand.core.arrays import Floats, Ints
 from evenhand.core.dataset import Dataset
-from evenhand.engine.asking import DEFAULT_K
+from evenhand.engine.resolve import DEFAULT_K
 from evenhand.evaluation import breakdown, provenance
 from evenhand.evaluation.agreement import FEWEST_STRATEGIES, Agreement, agreement
 from evenhand.evaluation.answer import Answer, Goal, answer
 from evenhand.evaluation.explainers import ExplainerComparison
 from evenhand.evaluation.intervals import Estimate
 from evenhand.evaluation.protocol import Protocol
-from evenhand.evaluation.scores import Bench, Progress, Run, Scores
+from evenhand.evaluation.scores import EvaluationRunner, Progress, Run, Scores
 from evenhand.report import versions
 from evenhand.strategies.base import Strategy
-from evenhand.strategies.learned import Learned, Lesson
+from evenhand.strategies.learned import Learned, LearnedWeights
 
 if TYPE_CHECKING:
     import polars as pl
@@ -51,7 +51,7 @@ class Slice:
 class Evaluation:
     data: Dataset
     protocol: Protocol
-    bench: Bench
+    bench: EvaluationRunner
     strategies: dict[str, Strategy]
     ks: Sequence[int]
     goal: Goal
@@ -125,7 +125,7 @@ class Evaluation:
         )
 
     @cached_property
-    def lessons(self) -> dict[str, Lesson]:
+    def lessons(self) -> dict[str, LearnedWeights]:
         """What each strategy that learns from the log found there."""
         rankers = {label: strategy.ranker for label, strategy in self.strategies.items()}
         learners = {label: r for label, r in rankers.items() if isinstance(r, Learned)}

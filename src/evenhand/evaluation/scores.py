@@ -64,7 +64,7 @@ class Scores:
 
 
 @dataclass(frozen=True, eq=False)
-class Bench:
+class EvaluationRunner:
     """A fitted model and held-out cases, on which any strategy can be tried."""
 
     preferences: Preferences

@@ -9,13 +9,13 @@ from dataclasses import replace
 import numpy as np
 
 from evenhand.core.dataset import Dataset
-from evenhand.data.echoes import Echoes
-from evenhand.data.splits import choice_units, pair_codes
 from evenhand.engine.panels import drop_seen
 from evenhand.engine.request import Rules
 from evenhand.engine.run import chunks
 from evenhand.evaluation.protocol import Protocol
 from evenhand.preferences.utilities import Preferences
+from evenhand.splitting.leakage import Leakage
+from evenhand.splitting.splits import choice_units, pair_codes
 
 _OFTEN = 0.1
 
@@ -51,7 +51,7 @@ def with_seen_rule(
 
 def familiar_share(data: Dataset) -> float:
     """The share of logged choices whose item some member had met before, alone or in a group."""
-    alone = data.feedback.take(~Echoes(data).of(np.arange(len(data.choices))))
+    alone = data.feedback.take(~Leakage(data).of(np.arange(len(data.choices))))
     order = np.argsort(~data.choices.chosen, kind="stable")
     choices = data.choices.take(order[np.unique(choice_units(data.choices)[order], True)[1]])
     groups = choices.groups

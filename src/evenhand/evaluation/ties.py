@@ -7,8 +7,8 @@ a scorer credit, or blame, for how items happen to be named.
 import numpy as np
 
 from evenhand.core.arrays import Bools, Floats, Ints
+from evenhand.core.compute.ranking import rounded
 from evenhand.core.panel import Panel, Slates
-from evenhand.core.ranking import rounded
 from evenhand.strategies.base import Greedy, ItemWise, Strategy
 
 

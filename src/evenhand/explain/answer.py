@@ -8,10 +8,10 @@ from itertools import groupby
 from typing import Any, TypeAlias
 
 from evenhand.core.errors import InputError
+from evenhand.core.time_limit import check_time
 from evenhand.engine.case import Case
 from evenhand.explain import wording
 from evenhand.explain.base import EXPLAINERS, Evidence, Explainer, Finding, Kind, place_of
-from evenhand.explain.patience import check_time
 from evenhand.strategies.voting import RoundRobin
 
 Methods: TypeAlias = str | Explainer | Iterable[str | Explainer] | None

@@ -7,10 +7,10 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from evenhand.core.arrays import Bools, Floats, Ints, owners_of
+from evenhand.core.compute.ranking import rounded
 from evenhand.core.dataset import Dataset
 from evenhand.core.errors import InputError, did_you_mean, quoted
 from evenhand.core.options import option
-from evenhand.core.ranking import rounded
 from evenhand.engine.case import Case
 from evenhand.explain.base import Evidence, Explainer
 from evenhand.explain.conjunctions import bits_at

@@ -13,6 +13,7 @@ import numpy as np
 
 from evenhand.core.arrays import Bools, Floats
 from evenhand.core.options import option
+from evenhand.core.time_limit import check_time
 from evenhand.engine.case import Case
 from evenhand.explain.base import (
     EXPLAINERS,
@@ -24,8 +25,7 @@ from evenhand.explain.base import (
     number,
     place_of,
 )
-from evenhand.explain.patience import check_time
-from evenhand.explain.standing import in_effect, quoted_scale
+from evenhand.explain.member_ranks import in_effect, quoted_scale
 from evenhand.explain.trials import at_once, coalitions
 from evenhand.explain.wording.strategies import RULES
 from evenhand.strategies.base import ItemWise

@@ -10,8 +10,8 @@ from typing import ClassVar
 import numpy as np
 
 from evenhand.core.arrays import Floats
+from evenhand.core.compute.ranking import rounded
 from evenhand.core.options import option
-from evenhand.core.ranking import rounded
 from evenhand.engine.case import Case
 from evenhand.explain.base import EXPLAINERS, Evidence, Explainer, Finding, Kind, number, those
 from evenhand.preferences.utilities import by_context

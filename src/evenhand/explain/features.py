@@ -10,8 +10,8 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
+from evenhand.core.compute.ranking import rounded
 from evenhand.core.options import option
-from evenhand.core.ranking import rounded
 from evenhand.engine.case import Case
 from evenhand.explain.base import EXPLAINERS, Finding, number
 from evenhand.explain.catalogue import TAGS, Catalogue, FromFeatures, best, group_scores, group_top

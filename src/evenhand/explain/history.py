@@ -15,12 +15,12 @@ from typing import ClassVar, TypeAlias
 import numpy as np
 
 from evenhand.core.arrays import Floats
+from evenhand.core.compute.ranking import rounded
 from evenhand.core.feedback import Feedback
 from evenhand.core.options import option
-from evenhand.core.ranking import rounded
 from evenhand.engine.case import Case
 from evenhand.explain.base import EXPLAINERS, Explainer, Finding, Kind, named, those
-from evenhand.explain.pasts import lacks_history, tried
+from evenhand.explain.seen_items import lacks_history, tried
 from evenhand.explain.trials import with_histories
 from evenhand.preferences.utilities import by_context
 

@@ -7,13 +7,13 @@ from typing import Any, ClassVar, Literal, TypeAlias
 import numpy as np
 
 from evenhand.core.arrays import Bools, Floats, Ints
+from evenhand.core.compute.ranking import rounded
 from evenhand.core.errors import InputError
 from evenhand.core.options import option
-from evenhand.core.ranking import rounded
+from evenhand.core.time_limit import check_time
 from evenhand.engine.case import Case
 from evenhand.explain.base import EXPLAINERS, Evidence, Finding, number
 from evenhand.explain.catalogue import Catalogue, FromFeatures, best
-from evenhand.explain.patience import check_time
 
 Conditions: TypeAlias = dict[int, bool]
 """For each feature on a path, whether an item has it."""

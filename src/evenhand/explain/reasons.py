@@ -6,10 +6,10 @@ from statistics import median_high
 
 import numpy as np
 
-from evenhand.core.ranking import rounded
+from evenhand.core.compute.ranking import rounded
 from evenhand.engine.case import Case
 from evenhand.explain.base import those
-from evenhand.explain.standing import Standing, in_effect, quoted_scale, say_of
+from evenhand.explain.member_ranks import Standing, in_effect, quoted_scale, say_of
 from evenhand.explain.wording import one_line
 from evenhand.explain.wording.strategies import placings
 from evenhand.strategies.base import ItemWise

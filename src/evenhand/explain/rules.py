@@ -11,14 +11,14 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
-from evenhand.core import ranking
 from evenhand.core.arrays import Bools, Floats, Ints
+from evenhand.core.compute import ranking
 from evenhand.core.options import option
+from evenhand.core.time_limit import check_time
 from evenhand.engine.case import Case
 from evenhand.explain.base import EXPLAINERS, Evidence, Explainer, Finding, named, number, those
 from evenhand.explain.conjunctions import bits, bits_at, by_length
-from evenhand.explain.pasts import lacks_history, tried
-from evenhand.explain.patience import check_time
+from evenhand.explain.seen_items import lacks_history, tried
 from evenhand.preferences.utilities import Preferences
 from evenhand.scorers.sparse import Rows
 

@@ -8,13 +8,13 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 
 from evenhand.core.arrays import Floats, Ints
+from evenhand.core.compute.ranking import rounded
 from evenhand.core.dataset import Dataset
 from evenhand.core.options import option
-from evenhand.core.ranking import rounded
 from evenhand.engine.case import Case
 from evenhand.explain.base import EXPLAINERS, Evidence, Explainer, Finding, named, those
 from evenhand.explain.catalogue import catalogue_of
-from evenhand.explain.pasts import lacks_history, tried
+from evenhand.explain.seen_items import lacks_history, tried
 from evenhand.scorers.sparse import Rows
 
 _MODELS = ("item-item", "content", "user-user", "popularity")

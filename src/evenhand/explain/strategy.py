@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from evenhand.core.arrays import Bools
-from evenhand.core.ranking import rounded
+from evenhand.core.compute.ranking import rounded
 from evenhand.engine.case import Case
 from evenhand.explain.base import (
     EXPLAINERS,
@@ -18,7 +18,7 @@ from evenhand.explain.base import (
     place_of,
     those,
 )
-from evenhand.explain.standing import assumed, in_effect, quoted_scale, stated_rule
+from evenhand.explain.member_ranks import assumed, in_effect, quoted_scale, stated_rule
 from evenhand.explain.trials import ranked_panel
 from evenhand.strategies.equal_shares import EqualShares
 from evenhand.strategies.fair_lists import Covering, Gfar

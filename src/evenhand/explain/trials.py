@@ -9,8 +9,8 @@ from evenhand.core.arrays import Bools, Floats, Ints, offsets_of
 from evenhand.core.feedback import Feedback
 from evenhand.core.groups import Groups
 from evenhand.core.panel import Panel
+from evenhand.core.time_limit import check_time
 from evenhand.engine.case import Case
-from evenhand.explain.patience import check_time
 from evenhand.scorers.given import Given
 from evenhand.strategies.skyline import Skyline
 

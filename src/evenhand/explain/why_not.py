@@ -7,10 +7,10 @@ from typing import ClassVar
 import numpy as np
 
 from evenhand.core.arrays import Bools
+from evenhand.core.compute.ranking import rounded
 from evenhand.core.feedback import Scale
-from evenhand.core.ranking import rounded
 from evenhand.engine.case import Case
-from evenhand.explain import tipping
+from evenhand.explain import counterfactual
 from evenhand.explain.base import (
     EXPLAINERS,
     Evidence,
@@ -22,7 +22,7 @@ from evenhand.explain.base import (
     place_of,
     those,
 )
-from evenhand.explain.standing import assumed, quoted_scale, stated_rule
+from evenhand.explain.member_ranks import assumed, quoted_scale, stated_rule
 from evenhand.explain.trials import ranked_panel
 from evenhand.strategies.aggregates import WithoutMisery
 from evenhand.strategies.base import ItemWise
@@ -59,12 +59,12 @@ class WhyNot(Explainer):
             knows = ~case.preferences.unseen(case.batch.groups.members)[:, item]
             return Finding(evidence | {"constraint": "seen", "known_to": those(case, knows)})
         evidence |= _defeat(case, item)
-        if isinstance(case.rules.strategy, Profile) and not tipping.rerates(case):
+        if isinstance(case.rules.strategy, Profile) and not counterfactual.rerates(case):
             return Finding(evidence | {"pooled": True})
-        if not tipping.steps(case):
+        if not counterfactual.steps(case):
             return Finding(withheld="too-large")
-        evidence["step"] = number(1 / tipping.steps(case))
-        tip = tipping.tipping_point(case, item)
+        evidence["step"] = number(1 / counterfactual.steps(case))
+        tip = counterfactual.tipping_point(case, item)
         return Finding(evidence | (_confirmed(case, item, tip) if tip else _coolest(case, item)))
 
 
@@ -118,10 +118,10 @@ def _coolest(case: Case, item: int) -> Evidence:
     return {"coolest": those(case, least), "coolest_rating": rating, "all_known": bool(known.all())}
 
 
-def _confirmed(case: Case, item: int, tip: tipping.Tip) -> Evidence:
+def _confirmed(case: Case, item: int, tip: counterfactual.Tip) -> Evidence:
     """Decide again for this group alone, with the exact figure and with the rounded one."""
     panel, scale = case.panel, quoted_scale(case)
-    if not tipping.tips(case, item, tip.seat, np.array([tip.utility]))[0]:
+    if not counterfactual.tips(case, item, tip.seat, np.array([tip.utility]))[0]:
         return {}
     start, axis = float(panel.utilities[tip.seat, item]), scale or Scale(0, 1)
     span, outward = axis.high - axis.low, math.ceil if tip.utility >= start else math.floor
@@ -130,7 +130,7 @@ def _confirmed(case: Case, item: int, tip: tipping.Tip) -> Evidence:
         said = outward(round(axis.rating(tip.utility) * 10**decimals, 7)) / 10**decimals
         was, utility = round(axis.rating(start), decimals), (said - axis.low) / span
         close = abs(utility - tip.utility) <= max(abs(tip.utility - start) / 4, 0.01 / span)
-        listed = tipping.lists_with(case, item, np.array([tip.seat]), np.array([utility]))[0]
+        listed = counterfactual.lists_with(case, item, np.array([tip.seat]), np.array([utility]))[0]
         if item in listed and close and (said != was or tip.utility == start) and 0 <= utility <= 1:
             break
     gone = np.setdiff1d(case.listed, listed)

@@ -11,7 +11,7 @@ from evenhand.data.writing import inert, write_table
 from evenhand.ledger.records import Choice, Rating, written_time
 
 if TYPE_CHECKING:
-    from evenhand.ledger.book import Ledger
+    from evenhand.ledger.ledger import Ledger
 
 
 def export(ledger: "Ledger", path: str | os.PathLike[str], table: str) -> int:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from evenhand.core.arrays import Floats, Ints
-from evenhand.core.kernels import kernel
+from evenhand.core.compute.kernels import kernel
 from evenhand.metrics.base import METRICS, Metric
 from evenhand.metrics.outcome import Outcome
 

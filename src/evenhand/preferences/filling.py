@@ -8,11 +8,11 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from evenhand.core.arrays import Floats, Ints
+from evenhand.core.compute.ranking import rounded
 from evenhand.core.contexts import UNIVERSAL
 from evenhand.core.groups import Groups
 from evenhand.core.options import Configured, Registry, option
 from evenhand.core.panel import Panel
-from evenhand.core.ranking import rounded
 from evenhand.preferences.utilities import Preferences
 
 _CELLS = 2**21

@@ -4,8 +4,8 @@ from functools import partial
 
 import numpy as np
 
-from evenhand.core import ranking
 from evenhand.core.arrays import Floats, Ints
+from evenhand.core.compute import ranking
 from evenhand.core.contexts import UNIVERSAL
 from evenhand.core.groups import Groups
 from evenhand.preferences.log import ChoiceLog

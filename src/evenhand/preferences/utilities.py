@@ -8,11 +8,11 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from evenhand.core.arrays import Bools, Floats, Ints
+from evenhand.core.compute.kernels import lean_kernel
 from evenhand.core.contexts import UNIVERSAL
 from evenhand.core.dataset import Choices, Dataset
 from evenhand.core.feedback import Feedback
 from evenhand.core.groups import Groups
-from evenhand.core.kernels import lean_kernel
 from evenhand.core.panel import Panel
 from evenhand.core.people import People
 from evenhand.preferences.log import ChoiceLog

@@ -12,7 +12,7 @@ from evenhand.core.dataset import Dataset
 from evenhand.core.errors import InputError, quoted
 from evenhand.core.feedback import Feedback, Scale
 from evenhand.core.ids import Vocabulary, as_id
-from evenhand.engine.asking import Settings
+from evenhand.engine.resolve import Settings
 from evenhand.recommender.decision import Decision
 from evenhand.recommender.model import fit
 

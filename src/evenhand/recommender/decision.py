@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from evenhand.engine.asking import Id, find_item
 from evenhand.engine.case import Case
+from evenhand.engine.resolve import Id, find_item
 from evenhand.explain.answer import Explanations, Methods, explain
 from evenhand.explain.base import by_member, number, those
 from evenhand.explain.checks import Checks
+from evenhand.explain.member_ranks import estimated, scores_are_personal
 from evenhand.explain.reasons import reasons
-from evenhand.explain.standing import estimated, scores_are_personal
 
 if TYPE_CHECKING:
     import polars as pl

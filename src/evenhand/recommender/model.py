@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, Unpack
 from evenhand.core.calendar import Moment
 from evenhand.core.dataset import Dataset
 from evenhand.core.errors import InputError, did_you_mean, quoted
-from evenhand.engine.asking import DEFAULT_K, Guests, Id, Settings, ask
 from evenhand.engine.notices import notices_of
+from evenhand.engine.resolve import DEFAULT_K, Guests, Id, Settings, ask
 from evenhand.preferences.utilities import Preferences
 from evenhand.recommender import storage
 from evenhand.recommender.decision import Decision
@@ -17,7 +17,7 @@ from evenhand.scorers import SCORERS
 from evenhand.scorers.base import Scorer
 
 if TYPE_CHECKING:
-    from evenhand.ledger.book import Ledger
+    from evenhand.ledger.ledger import Ledger
     from evenhand.recommender.remembering import Remembering
 
 
@@ -70,7 +70,7 @@ class Model:
 
     def remembering(self, ledger: "Ledger | str | os.PathLike[str]") -> "Remembering":
         """This model with a ledger: a SQLite file's path, a PostgreSQL URL or a `Ledger`."""
-        from evenhand.ledger.book import Ledger
+        from evenhand.ledger.ledger import Ledger
         from evenhand.recommender.remembering import Remembering
 
         opened = ledger if isinstance(ledger, Ledger) else Ledger(ledger)

@@ -12,18 +12,18 @@ import numpy as np
 from evenhand.core.calendar import Moment
 from evenhand.core.errors import InputError, quoted
 from evenhand.core.ids import as_id
-from evenhand.engine import asking
-from evenhand.engine.asking import DEFAULT_K, Guests, Id, Settings, listed_ids
+from evenhand.engine import resolve
 from evenhand.engine.case import Case
 from evenhand.engine.notices import notices_of
 from evenhand.engine.request import Seen
-from evenhand.ledger.book import Ledger, Retry, State
+from evenhand.engine.resolve import DEFAULT_K, Guests, Id, Settings, listed_ids
 from evenhand.ledger.errors import NotFoundError
+from evenhand.ledger.ledger import Ledger, Retry, State
 from evenhand.ledger.records import Choice, Rating, Record, check_storable
 from evenhand.preferences.utilities import Backoff
 from evenhand.recommender.decision import Decision
 from evenhand.recommender.model import Model
-from evenhand.recommender.recollection import Recollection
+from evenhand.recommender.overlay import LedgerOverlay
 from evenhand.recommender.turns import take_turns
 from evenhand.strategies.sequential import Past
 
@@ -72,7 +72,7 @@ class Remembering(Model):
         Each member's satisfaction is the item's utility over that of their best eligible item, so
         pass the conditions that the group chose under. Nothing about a guest is recorded.
         """
-        named, visitors = listed_ids(members), asking.guest_ratings(guests)
+        named, visitors = listed_ids(members), resolve.guest_ratings(guests)
         question: dict[str, Any] = {"context": context, "at": at, "seen": seen, "backoff": backoff}
         for name, items in (("only", only), ("veto", veto)):
             question[name] = None if items is None else sorted(listed_ids(items))
@@ -81,10 +81,10 @@ class Remembering(Model):
         if earlier := self.ledger.receipt(retry):
             return self._titled(self.ledger.choice(earlier))
         # What the members missed is judged against the shortlist, and is recorded for good.
-        asking.refuse_slips(self.data, question["only"] or [], "shortlist")
+        resolve.reject_typos(self.data, question["only"] or [], "shortlist")
         state = self.ledger.state()
         case = self._ask(state, named, visitors, question)[0]
-        chosen = asking.find_item(self.data, item)
+        chosen = resolve.find_item(self.data, item)
         eligible = case.plain.eligible.copy()
         eligible[0, chosen] = True
         shares = replace(case.plain, eligible=eligible).satisfaction(np.array([[chosen]]), 1)
@@ -127,12 +127,12 @@ class Remembering(Model):
         check_storable(name)
         if "|" in name and name not in data.users:
             raise InputError(f"A new person's id cannot hold a |, as {quoted(name)} does.")
-        rows = asking.history_of(data, ratings)
+        rows = resolve.history_of(data, ratings)
         if not len(rows) or len(rows) < len(ratings):
             raise InputError(f"Give at least one {data.kind}, and name each item once.")
         if data.kind == "count" and (rows.value != 1).any():
             raise InputError(f"{data.name} only counts what people used. Give 1 for each item.")
-        where, now = data.contexts.decode(asking.situation(data, context, None)[0]), _second()
+        where, now = data.contexts.decode(resolve.situation(data, context, None)[0]), _second()
         new = [
             Rating(name, data.items[item], where, now, data.kind, value)
             for item, value in zip(rows.item.tolist(), rows.value.tolist(), strict=True)
@@ -157,7 +157,7 @@ class Remembering(Model):
         records = self.ledger.records(list(dict.fromkeys(listed_ids(members))), state)
         for record in records:
             if not record:
-                asking.find_user(self.data, record.name, state.erased)
+                resolve.find_user(self.data, record.name, state.erased)
         return records
 
     def erase(self, member: Id) -> dict[str, int]:
@@ -179,7 +179,7 @@ class Remembering(Model):
     def _ask(
         self, state: State, members: Iterable[Id], guests: Guests | None, question: dict[str, Any]
     ) -> tuple[Case, list[str], Past]:
-        named, visitors = listed_ids(members), asking.guest_ratings(guests)
+        named, visitors = listed_ids(members), resolve.guest_ratings(guests)
         names = list(dict.fromkeys([*named, *visitors]))
         records = tuple(self.ledger.records(names, state))
         for name in names:
@@ -191,7 +191,7 @@ class Remembering(Model):
                     )
                 # The engine seats them like a guest; their history comes with the recollection.
                 visitors[name] = {}
-        case, notices = asking.ask(
+        case, notices = resolve.ask(
             self.preferences, named, guests=visitors, erased=state.erased, **question
         )
         recalled = self._recollect(records, tuple(case.batch.groups.members.tolist()))
@@ -211,9 +211,9 @@ class Remembering(Model):
         return not fitted and bool(self.ledger.records([name], state)[0])
 
     @cached_property
-    def _recollect(self) -> Callable[[tuple[Record, ...], tuple[int, ...]], Recollection]:
+    def _recollect(self) -> Callable[[tuple[Record, ...], tuple[int, ...]], LedgerOverlay]:
         """Records are read anew after any write, so a kept translation is never out of date."""
-        return lru_cache(_GROUPS_KEPT)(partial(Recollection.of, self.preferences))
+        return lru_cache(_GROUPS_KEPT)(partial(LedgerOverlay.of, self.preferences))
 
 
 def _retry(key: str | None, *request: object) -> Retry | None:

@@ -11,15 +11,15 @@ from typing import ClassVar
 import numpy as np
 
 from evenhand.core.arrays import Arrays, Floats, Ints
+from evenhand.core.compute.kernels import fast_kernel
 from evenhand.core.contexts import UNIVERSAL
 from evenhand.core.dataset import Dataset
-from evenhand.core.kernels import fast_kernel
 from evenhand.core.options import option
 from evenhand.core.people import People
 from evenhand.scorers import machine
 from evenhand.scorers.base import SCORERS, Factors, Situation
 from evenhand.scorers.factorised import Factorised
-from evenhand.scorers.history import SIGNAL, History, Signal
+from evenhand.scorers.history import SIGNAL, ItemValues, Signal
 from evenhand.scorers.popular import Popular
 from evenhand.scorers.sparse import Rows, read_only, totals
 from evenhand.scorers.weighting import PRIOR
@@ -48,7 +48,7 @@ class Als(Factorised):
     def learn(self, data: Dataset, seed: int) -> Arrays:
         cells = (len(data.users) + 2 * len(data.items)) * self.factors_
         machine.require(4 * cells + 80 * len(data.feedback), self.name, data, instead="popular")
-        taste = History.whole(data).taste(self.signal).nonzero()
+        taste = ItemValues.whole(data).taste(self.signal).nonzero()
         rank, confidence, penalty = self.sized_for(taste)
         users = np.zeros((len(data.users), rank), dtype=np.float32)
         items = np.random.default_rng(seed).standard_normal((taste.width, rank), dtype=np.float32)
@@ -94,7 +94,7 @@ class Als(Factorised):
         vectors = np.empty((len(people), rank))
         vectors[stored] = self.state["users"][people.user[stored]]
         if len(others := np.flatnonzero(~stored)):
-            history = History.of(self.data, people.take(others), situation, self.prior)
+            history = ItemValues.of(self.data, people.take(others), situation, self.prior)
             solved = np.zeros((len(others), rank), dtype=np.float32)
             taste, confidence = history.taste(self.signal).nonzero(), self.state["confidence"][0]
             _solve(taste, confidence, self.state["items"], self.state["gram"], 2 * rank, solved)

@@ -13,7 +13,7 @@ from evenhand.scorers.als import Als
 from evenhand.scorers.base import SCORERS, Scorer, Situation
 from evenhand.scorers.ease import Ease
 from evenhand.scorers.given import Given
-from evenhand.scorers.history import History
+from evenhand.scorers.history import ItemValues
 from evenhand.scorers.item_knn import ItemKnn
 from evenhand.scorers.shares import Shares
 
@@ -51,13 +51,13 @@ def _suited(data: Dataset) -> tuple[Scorer, str]:
         # Someone who has not answered yet does not make the survey any less of one.
         cells = np.count_nonzero(lengths) * items
         if rows > SURVEY_FILLED * cells:
-            filled = len(History.whole(data).relevance.value) / cells
+            filled = len(ItemValues.whole(data).relevance.value) / cells
             if filled > SURVEY_FILLED:
                 return Given(), f"people rated {filled:.0%} of the items themselves"
     if data.kind != "rating" and items <= SMALL_CATALOGUE:
         if data.kind == "amount":
             return Shares(), f"the data has amounts over a small catalogue ({items:,} items)"
-        if rows >= HABIT * len(History.whole(data).relevance.value) > 0:
+        if rows >= HABIT * len(ItemValues.whole(data).relevance.value) > 0:
             return Shares(), f"people keep coming back to a small catalogue ({items:,} items)"
     if Ease.side(data) > LARGEST_EASE:
         too_large = f"ease would be slow on {users:,} users and {items:,} items"

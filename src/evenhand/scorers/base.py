@@ -10,10 +10,10 @@ from typing import ClassVar, Self, cast
 import numpy as np
 
 from evenhand.core.arrays import Arrays, Bools, Floats, Ints
+from evenhand.core.compute.kernels import lean_kernel
 from evenhand.core.contexts import UNIVERSAL
 from evenhand.core.dataset import Dataset
 from evenhand.core.errors import InputError
-from evenhand.core.kernels import lean_kernel
 from evenhand.core.options import Configured, Registry
 from evenhand.core.people import People
 
@@ -77,7 +77,9 @@ class Scorer(Configured, ABC):
         """For each person, the first context on the way up that has feedback of theirs."""
         return people.backed_off(self.data.contexts, context, self.least)
 
-    def at_a_loss(self, people: People, situation: Situation, utilities: Floats) -> Bools:
+    def uses_popularity_fallback(
+        self, people: People, situation: Situation, utilities: Floats
+    ) -> Bools:
         """Whose utilities, as scored, are the crowd's for want of anything of their own."""
         return np.equal(people.lengths, 0)
 

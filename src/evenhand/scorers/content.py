@@ -13,7 +13,7 @@ from evenhand.core.errors import InputError, did_you_mean, quoted
 from evenhand.core.options import option
 from evenhand.core.people import People
 from evenhand.scorers.base import SCORERS, Situation
-from evenhand.scorers.history import SIGNAL, History, Signal
+from evenhand.scorers.history import SIGNAL, ItemValues, Signal
 from evenhand.scorers.linear import Linear
 from evenhand.scorers.sparse import Rows
 from evenhand.scorers.weighting import PRIOR
@@ -65,7 +65,7 @@ class Content(Linear):
         return weights
 
     def representations(self, people: People) -> Floats:
-        history = History.of(self.data, people, Situation(UNIVERSAL), self.prior)
+        history = ItemValues.of(self.data, people, Situation(UNIVERSAL), self.prior)
         return history.taste(self.signal).unit().times(self._features)
 
     def reads(self) -> tuple[str, ...]:

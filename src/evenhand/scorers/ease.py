@@ -15,7 +15,7 @@ from evenhand.core.dataset import Dataset
 from evenhand.core.options import option
 from evenhand.scorers import machine
 from evenhand.scorers.base import SCORERS
-from evenhand.scorers.history import SIGNAL, History, Signal
+from evenhand.scorers.history import SIGNAL, ItemValues, Signal
 from evenhand.scorers.linear import Linear
 from evenhand.scorers.sparse import Rows
 from evenhand.scorers.weighting import PRIOR
@@ -48,7 +48,7 @@ class Ease(Linear):
 
     def learn(self, data: Dataset, seed: int) -> Arrays:
         machine.require(self.bytes_needed(data), self.name, data, instead="als")
-        taste = History.whole(data).taste(self.signal).nonzero()
+        taste = ItemValues.whole(data).taste(self.signal).nonzero()
         if self.side(data) == len(data.items):
             weights = _ridge_inverse(taste.transposed, taste, self.penalty)
             weights /= -weights.diagonal().copy()

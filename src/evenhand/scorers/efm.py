@@ -19,7 +19,7 @@ from evenhand.core.people import People
 from evenhand.scorers import machine
 from evenhand.scorers.base import SCORERS, Scorer, Situation
 from evenhand.scorers.factorised import folded_in, product, ridge
-from evenhand.scorers.history import History
+from evenhand.scorers.history import ItemValues
 from evenhand.scorers.ratings import from_utilities, require_ratings
 from evenhand.scorers.sparse import Rows, totals
 from evenhand.scorers.weighting import PRIOR
@@ -139,7 +139,7 @@ class Efm(Scorer):
         return vectors
 
     def _regress(self, situation: Situation, person: People) -> Floats:
-        history = History.of(self.data, person, situation, self.prior)
+        history = ItemValues.of(self.data, person, situation, self.prior)
         items = self.state["items"][person.item]
         ratings = 1 + (CEILING - 1) * self.data.scale.utility(person.value)
         above = ratings - items @ self._average_person
@@ -168,7 +168,7 @@ def _observed(data: Dataset) -> tuple[Rows, Rows, Rows]:
         sums = totals(cell, values[order], len(cells))
         return Rows.of(cells // width, cells % width, sums, (height, width))
 
-    ratings = History.whole(data).ratings()
+    ratings = ItemValues.whole(data).ratings()
     mentions = summed(said.user, len(data.users), np.ones(len(said.user)))
     sentiment = summed(said.item, len(data.items), said.sentiment)
     return (

@@ -10,7 +10,7 @@ from evenhand.core.dataset import Dataset
 from evenhand.core.options import option
 from evenhand.core.people import People
 from evenhand.scorers.base import SCORERS, Scorer, Situation
-from evenhand.scorers.history import History
+from evenhand.scorers.history import ItemValues
 from evenhand.scorers.ratings import (
     damped_means,
     from_utilities,
@@ -62,10 +62,10 @@ class Given(Scorer):
 
     def _stated(self, people: People, situation: Situation) -> Floats:
         """Per item: the context's own row, else the mean of narrower ones, else a step wider."""
-        codes, steps, wider = self.data.contexts.way_up(situation.context, people.context)
+        codes, steps, wider = self.data.contexts.backoff_steps(situation.context, people.context)
         depth = steps[codes]
         distance = 2 * depth + (people.context != wider[depth])
-        history = History(self.data, people, np.ones(len(depth)))
+        history = ItemValues(self.data, people, np.ones(len(depth)))
         cells = history.relevance
         within = 1 if wider[0] == situation.context else -1
         nearest = np.full(len(cells.value), 2 * len(wider) if situation.shrink else within)

@@ -34,7 +34,7 @@ def endorsement(data: Dataset, values: Floats, signal: Signal) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class History:
+class ItemValues:
     """People's rows with a weight each. The rows of one person and item make a cell."""
 
     data: Dataset
@@ -42,12 +42,12 @@ class History:
     weights: Floats
 
     @classmethod
-    def of(cls, data: Dataset, people: People, situation: Situation, prior: float) -> "History":
+    def of(cls, data: Dataset, people: People, situation: Situation, prior: float) -> "ItemValues":
         weights = row_weights(data.contexts, situation, people.offsets, people.context, prior)
         return cls(data, people, weights)
 
     @classmethod
-    def whole(cls, data: Dataset) -> "History":
+    def whole(cls, data: Dataset) -> "ItemValues":
         """Everyone's history in general, which is what models learn from."""
         return cls(data, everyone(data), np.ones(len(data.feedback)))
 

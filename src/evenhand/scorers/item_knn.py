@@ -7,14 +7,14 @@ from typing import ClassVar
 import numpy as np
 
 from evenhand.core.arrays import Arrays, Floats, Ints, offsets_of
+from evenhand.core.compute.kernels import kernel
 from evenhand.core.dataset import Dataset
 from evenhand.core.errors import InputError
-from evenhand.core.kernels import kernel
 from evenhand.core.options import option
 from evenhand.core.people import People
 from evenhand.scorers import machine
 from evenhand.scorers.base import SCORERS, Situation
-from evenhand.scorers.history import SIGNAL, History, Signal
+from evenhand.scorers.history import SIGNAL, ItemValues, Signal
 from evenhand.scorers.linear import Linear
 from evenhand.scorers.ratings import from_utilities, item_means, leaning
 from evenhand.scorers.sparse import Rows, ratio
@@ -36,7 +36,7 @@ class ItemKnn(Linear):
     prior: float = option(20.0, PRIOR, low=0)
 
     def learn(self, data: Dataset, seed: int) -> Arrays:
-        history, state = History.whole(data), {}
+        history, state = ItemValues.whole(data), {}
         if self._predicts(data):
             state["means"] = item_means(data)
             ratings = history.ratings()
@@ -63,7 +63,7 @@ class ItemKnn(Linear):
     def score(self, people: People, situation: Situation) -> Floats:
         if not self._predicts(self.data):
             return super().score(people, situation)
-        history = History.of(self.data, people, situation, self.prior)
+        history = ItemValues.of(self.data, people, situation, self.prior)
         ratings, weights, means = history.ratings(), history.relevance, self.state["means"]
         lean = leaning(self.data, people, means, history.weights)
         above = ratings.value - means[ratings.column] - lean[ratings.row]

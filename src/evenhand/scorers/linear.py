@@ -7,7 +7,7 @@ import numpy as np
 from evenhand.core.arrays import Floats
 from evenhand.core.people import People
 from evenhand.scorers.base import Situation
-from evenhand.scorers.history import History, Signal
+from evenhand.scorers.history import ItemValues, Signal
 from evenhand.scorers.popular import Personal
 from evenhand.scorers.sparse import Rows
 
@@ -25,11 +25,11 @@ class Linear(Personal):
         """The weight that leads from every item to this one."""
 
     def score(self, people: People, situation: Situation) -> Floats:
-        taste = History.of(self.data, people, situation, self.prior).taste(self.signal)
+        taste = ItemValues.of(self.data, people, situation, self.prior).taste(self.signal)
         return self.utilities(self.raw(taste.nonzero()), situation)
 
     def contributions(self, people: People, situation: Situation, item: int) -> Floats | None:
-        history = History.of(self.data, people, situation, self.prior)
+        history = ItemValues.of(self.data, people, situation, self.prior)
         taste = history.taste(self.signal)
         return history.spread(taste.value * self.toward(item)[taste.column], self.signal)
 

@@ -68,8 +68,10 @@ class Personal(Scorer):
             raw[blank] = self.crowd.newcomer(situation)
         return raw
 
-    def at_a_loss(self, people: People, situation: Situation, utilities: Floats) -> Bools:
+    def uses_popularity_fallback(
+        self, people: People, situation: Situation, utilities: Floats
+    ) -> Bools:
         borrowed: Bools = utilities.min(axis=1) > 0
         if borrowed.any():
             borrowed &= (utilities == self.crowd.newcomer(situation)).all(axis=1)
-        return borrowed | super().at_a_loss(people, situation, utilities)
+        return borrowed | super().uses_popularity_fallback(people, situation, utilities)

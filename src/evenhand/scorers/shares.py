@@ -7,11 +7,11 @@ from typing import ClassVar
 import numpy as np
 
 from evenhand.core.arrays import Bools, Floats, Ints
-from evenhand.core.kernels import kernel
+from evenhand.core.compute.kernels import kernel
 from evenhand.core.options import option
 from evenhand.core.people import People
 from evenhand.scorers.base import SCORERS, Situation
-from evenhand.scorers.history import History
+from evenhand.scorers.history import ItemValues
 from evenhand.scorers.popular import Personal
 from evenhand.scorers.sparse import ratio, totals
 from evenhand.scorers.weighting import PRIOR, weighted_totals
@@ -41,12 +41,14 @@ class Shares(Personal):
     def least(self) -> float:
         return self._zero + self.min_amount
 
-    def at_a_loss(self, people: People, situation: Situation, utilities: Floats) -> Bools:
+    def uses_popularity_fallback(
+        self, people: People, situation: Situation, utilities: Floats
+    ) -> Bools:
         return ~np.isin(np.arange(len(people)), people.owners[people.value > self.least])
 
     def contributions(self, people: People, situation: Situation, item: int) -> Floats:
         above = people.value - self._zero
-        weights = History.of(self.data, people, situation, self.prior).weights
+        weights = ItemValues.of(self.data, people, situation, self.prior).weights
         amounts = weights * above * (above > self.min_amount)
         whole = totals(people.owners, amounts, len(people))
         return ratio(amounts * (people.item == item), whole[people.owners])
@@ -68,7 +70,7 @@ class Shares(Personal):
     @cached_property
     def _usual_best(self) -> float:
         """The mean share of a person's favourite, which sets the scale for a newcomer."""
-        history = History.whole(self.data)
+        history = ItemValues.whole(self.data)
         cells, above = history.relevance, history.people.value - self._zero
         amounts = history.total(above * (above > self.min_amount))
         best = np.zeros(len(cells))

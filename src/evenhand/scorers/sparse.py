@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from evenhand.core.arrays import Arrays, Floats, Ints, offsets_of, owners_of, take_ragged
-from evenhand.core.kernels import kernel
+from evenhand.core.compute.kernels import kernel
 
 
 @dataclass(frozen=True, eq=False)

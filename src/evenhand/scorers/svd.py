@@ -11,10 +11,10 @@ from typing import ClassVar
 import numpy as np
 
 from evenhand.core.arrays import Arrays, Floats, Ints
+from evenhand.core.compute.kernels import fast_kernel
 from evenhand.core.contexts import Contexts
 from evenhand.core.dataset import Dataset
 from evenhand.core.errors import InputError
-from evenhand.core.kernels import fast_kernel
 from evenhand.core.options import option
 from evenhand.core.people import People
 from evenhand.scorers import machine

@@ -7,11 +7,11 @@ from typing import ClassVar
 import numpy as np
 
 from evenhand.core.arrays import Floats, Ints
-from evenhand.core.kernels import kernel
+from evenhand.core.compute.kernels import kernel
 from evenhand.core.options import option
 from evenhand.core.people import People
 from evenhand.scorers.base import SCORERS, Situation
-from evenhand.scorers.history import History
+from evenhand.scorers.history import ItemValues
 from evenhand.scorers.popular import Personal
 from evenhand.scorers.ratings import from_utilities, item_means, overall_mean, require_ratings
 from evenhand.scorers.sparse import Rows, ratio, totals
@@ -31,7 +31,7 @@ class UserKnn(Personal):
     prior: float = option(20.0, PRIOR, low=0)
 
     def score(self, people: People, situation: Situation) -> Floats:
-        history = History.of(self.data, people, situation, self.prior)
+        history = ItemValues.of(self.data, people, situation, self.prior)
         scores = np.empty((len(people), len(self.data.items)))
         if self.data.kind != "rating":
             taste = history.taste("graded").unit()
@@ -82,7 +82,7 @@ class UserKnn(Personal):
     @cached_property
     def _peers(self) -> Rows:
         """Users x items: ratings less each user's mean, or tastes of length 1."""
-        history = History.whole(self.data)
+        history = ItemValues.whole(self.data)
         if self.data.kind != "rating":
             return history.taste("graded").unit()
         ratings = history.ratings()

@@ -8,9 +8,9 @@ That is linear in the rows, so it comes down to one weight for each row.
 import numpy as np
 
 from evenhand.core.arrays import Floats, Ints
+from evenhand.core.compute.kernels import kernel
 from evenhand.core.contexts import UNIVERSAL, Contexts
 from evenhand.core.dataset import Dataset
-from evenhand.core.kernels import kernel
 from evenhand.core.people import People
 from evenhand.scorers.base import Situation
 from evenhand.scorers.sparse import read_only

@@ -20,8 +20,8 @@ from evenhand.service.access import Access
 from evenhand.service.deciding import add_deciding
 from evenhand.service.guard import OPEN_PATHS, Guard
 from evenhand.service.listing import add_listing
+from evenhand.service.monitoring import Watch, log
 from evenhand.service.replies import refusal, reply
-from evenhand.service.watching import Watch, log
 
 STATIC = Path(__file__).with_name("static")
 

@@ -4,8 +4,8 @@ from typing import Annotated
 
 from fastapi import APIRouter, Header, Path, Query, Response
 
-from evenhand.explain.patience import within
-from evenhand.ledger.book import LARGEST_ID, LONGEST_KEY
+from evenhand.core.time_limit import within
+from evenhand.ledger.ledger import LARGEST_ID, LONGEST_KEY
 from evenhand.recommender.remembering import Remembering
 from evenhand.service import limits, replies
 from evenhand.service.replies import reply

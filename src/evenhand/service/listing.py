@@ -12,8 +12,8 @@ from pydantic import BaseModel, Field
 
 from evenhand.core.dataset import Dataset
 from evenhand.core.options import written_key
-from evenhand.engine.asking import DEFAULT_STRATEGY
-from evenhand.ledger.book import State
+from evenhand.engine.resolve import DEFAULT_STRATEGY
+from evenhand.ledger.ledger import State
 from evenhand.recommender.remembering import Remembering
 from evenhand.service import limits, replies
 from evenhand.service.replies import reply

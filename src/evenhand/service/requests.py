@@ -4,9 +4,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag, model_validator
 
-from evenhand.engine.asking import DEFAULT_K, DEFAULT_STRATEGY
 from evenhand.engine.request import Seen
-from evenhand.ledger.book import LARGEST_ID
+from evenhand.engine.resolve import DEFAULT_K, DEFAULT_STRATEGY
+from evenhand.ledger.ledger import LARGEST_ID
 from evenhand.preferences.utilities import Backoff
 from evenhand.service import limits
 
@@ -73,7 +73,7 @@ class NewRatings(Body):
     context: Context | None = None
 
 
-class OwnWord(Body):
+class SatisfactionReport(Body):
     """How satisfied a member says they were with a choice."""
 
     member: Id
@@ -88,6 +88,6 @@ def _kind_of_feedback(body: object) -> str:
 
 
 Feedback = Annotated[
-    Annotated[NewRatings, Tag("[ratings]")] | Annotated[OwnWord, Tag("[word]")],
+    Annotated[NewRatings, Tag("[ratings]")] | Annotated[SatisfactionReport, Tag("[word]")],
     Discriminator(_kind_of_feedback),
 ]

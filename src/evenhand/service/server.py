@@ -11,7 +11,7 @@ from evenhand.core.errors import InputError, quoted
 from evenhand.recommender.remembering import Remembering
 from evenhand.service.access import Access
 from evenhand.service.app import create_app
-from evenhand.service.watching import log
+from evenhand.service.monitoring import log
 
 _SHUTDOWN_SECONDS = 20
 

@@ -6,12 +6,12 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from evenhand.core.arrays import Bools, Floats, Ints
-from evenhand.core.kernels import kernel
+from evenhand.core.compute.kernels import kernel
+from evenhand.core.compute.ranking import rounded
 from evenhand.core.options import option
 from evenhand.core.panel import Panel, Slates
-from evenhand.core.ranking import rounded
 from evenhand.strategies.base import ORDERLY, STRATEGIES, ItemWise, Weighting
-from evenhand.strategies.screens import Rest, Screen, beats
+from evenhand.strategies.shortlist_proofs import RemainderBounds, ShortlistPlan, beats
 
 
 @STRATEGIES.register
@@ -25,8 +25,8 @@ class Average(ItemWise):
     def values(self, panel: Panel) -> Floats:
         return panel.mean()
 
-    def screen(self, k: int) -> Screen:
-        return Screen("mean", 3 * k + 30)
+    def screen(self, k: int) -> ShortlistPlan:
+        return ShortlistPlan("mean", 3 * k + 30)
 
 
 @STRATEGIES.register
@@ -41,8 +41,8 @@ class LeastMisery(ItemWise):
     def values(self, panel: Panel) -> Floats:
         return panel.minimum()
 
-    def screen(self, k: int) -> Screen:
-        return Screen("min", 3 * k + 8)
+    def screen(self, k: int) -> ShortlistPlan:
+        return ShortlistPlan("min", 3 * k + 8)
 
 
 @STRATEGIES.register
@@ -57,11 +57,11 @@ class MostPleasure(ItemWise):
     def values(self, panel: Panel) -> Floats:
         return panel.maximum()
 
-    def screen(self, k: int) -> Screen:
-        def proof(panel: Panel, slates: Slates, rest: Rest) -> Bools:
+    def screen(self, k: int) -> ShortlistPlan:
+        def proof(panel: Panel, slates: Slates, rest: RemainderBounds) -> Bools:
             return panel.for_all(beats(slates.scores[panel.owners, -1], rest.ceilings))
 
-        return Screen(proof=proof)
+        return ShortlistPlan(proof=proof)
 
 
 @STRATEGIES.register
@@ -76,9 +76,9 @@ class Multiplicative(ItemWise):
         with np.errstate(divide="ignore"):
             return np.exp(panel.weighted_sum(panel.shares, np.log(panel.utilities)))
 
-    def screen(self, k: int) -> Screen:
+    def screen(self, k: int) -> ShortlistPlan:
         # A geometric mean is at most the arithmetic one.
-        return Screen("mean", 20 * k + 50)
+        return ShortlistPlan("mean", 20 * k + 50)
 
 
 @STRATEGIES.register

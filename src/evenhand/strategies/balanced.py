@@ -6,11 +6,11 @@ from typing import ClassVar
 import numpy as np
 
 from evenhand.core.arrays import Bools, Floats, Ints
-from evenhand.core.kernels import kernel, lean_kernel
+from evenhand.core.compute.kernels import kernel, lean_kernel
 from evenhand.core.options import option
 from evenhand.core.panel import Panel, Slates
 from evenhand.strategies.base import STRATEGIES, Strategy
-from evenhand.strategies.screens import Rest, Screen
+from evenhand.strategies.shortlist_proofs import RemainderBounds, ShortlistPlan
 
 _FLOOR = 0.05
 """Added to each satisfaction, so that one member at zero does not make every list equally bad."""
@@ -54,15 +54,15 @@ class Balanced(Strategy):
     def gains(self, panel: Panel, above: Ints, k: int) -> Floats:
         return _mean_relative(panel, _per_best(panel, k))
 
-    def screen(self, k: int) -> Screen:
-        def proof(panel: Panel, slates: Slates, rest: Rest) -> Bools:
+    def screen(self, k: int) -> ShortlistPlan:
+        def proof(panel: Panel, slates: Slates, rest: RemainderBounds) -> Bools:
             seats = panel.table, panel.rows, panel.offsets, panel.shares, _per_best(panel, k)
             picks, proven = self._searched(panel, k)[1], np.empty(len(panel), dtype=np.bool_)
             bounds = rest.ceilings, rest.limits, np.empty((2, len(panel.rows)))
             _replay(*seats, self.fairness, picks, k, *bounds, proven)
             return proven
 
-        return Screen("mean", 24 * k + 60, proof=proof)
+        return ShortlistPlan("mean", 24 * k + 60, proof=proof)
 
     def _searched(self, panel: Panel, k: int) -> tuple[Ints, Ints]:
         """Each group's items, and the item that won each step of the first laps."""

@@ -10,7 +10,7 @@ from evenhand.core.groups import Groups
 from evenhand.core.options import Configured, Registry
 from evenhand.core.panel import Panel, Slates
 from evenhand.preferences.utilities import Preferences
-from evenhand.strategies.screens import Screen
+from evenhand.strategies.shortlist_proofs import ShortlistPlan
 
 GUARANTEES = {
     "unanimity": "An item that every member strictly prefers to all others comes first.",
@@ -62,7 +62,7 @@ class Strategy(Configured, ABC):
         """Put whatever the rule needs beyond utilities and weights in the panel's `signal`."""
         return panel
 
-    def screen(self, k: int) -> Screen | None:
+    def screen(self, k: int) -> ShortlistPlan | None:
         """How to run on a shortlist of a large catalogue, if the rule can prove that exact."""
         return None
 

@@ -6,8 +6,8 @@ from typing import Literal
 import numpy as np
 
 from evenhand.core.arrays import Ints
+from evenhand.core.compute.ranking import rounded
 from evenhand.core.panel import Panel
-from evenhand.core.ranking import rounded
 
 
 @dataclass(frozen=True)

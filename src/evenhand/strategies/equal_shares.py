@@ -6,10 +6,10 @@ from typing import ClassVar
 import numpy as np
 
 from evenhand.core.arrays import Bools, Floats, Ints
-from evenhand.core.kernels import kernel
+from evenhand.core.compute.kernels import kernel
 from evenhand.core.panel import Panel, Slates
 from evenhand.strategies.base import STRATEGIES, Strategy
-from evenhand.strategies.screens import Rest, Screen, holds_favourites
+from evenhand.strategies.shortlist_proofs import RemainderBounds, ShortlistPlan, holds_favourites
 
 _SLACK = 1e-9
 
@@ -69,12 +69,12 @@ class EqualShares(Strategy):
     def gains(self, panel: Panel, above: Ints, k: int) -> Floats:
         return panel.count(panel.mask(panel.favourites(k)))
 
-    def screen(self, k: int) -> Screen:
-        def proof(panel: Panel, slates: Slates, rest: Rest) -> Bools:
+    def screen(self, k: int) -> ShortlistPlan:
+        def proof(panel: Panel, slates: Slates, rest: RemainderBounds) -> Bools:
             # One member alone approves k items, so no place is left for one that no one approves.
             return holds_favourites(panel, k, rest)
 
-        return Screen(proof=proof)
+        return ShortlistPlan(proof=proof)
 
 
 @kernel

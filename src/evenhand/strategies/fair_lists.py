@@ -7,12 +7,17 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from evenhand.core.arrays import Bools, Floats, Ints
-from evenhand.core.kernels import kernel
+from evenhand.core.compute.kernels import kernel
+from evenhand.core.compute.ranking import rounded
 from evenhand.core.options import option
 from evenhand.core.panel import Panel, Slates
-from evenhand.core.ranking import rounded
 from evenhand.strategies.base import ORDERLY, STRATEGIES, Greedy
-from evenhand.strategies.screens import Rest, Screen, beats, holds_favourites
+from evenhand.strategies.shortlist_proofs import (
+    RemainderBounds,
+    ShortlistPlan,
+    beats,
+    holds_favourites,
+)
 
 _FUNCTIONS = ("min", "variance", "jain", "min-max")
 
@@ -108,12 +113,12 @@ class Gfar(Greedy):
         gains = np.bincount(cells.ravel(), (chances * unmet[:, None]).ravel(), panel.eligible.size)
         return gains.astype(np.float64, copy=False).reshape(panel.eligible.shape)
 
-    def screen(self, k: int) -> Screen:
-        def proof(panel: Panel, slates: Slates, rest: Rest) -> Bools:
+    def screen(self, k: int) -> ShortlistPlan:
+        def proof(panel: Panel, slates: Slates, rest: RemainderBounds) -> Bools:
             # An item in no one's top gains nothing.
             return holds_favourites(panel, self.top, rest) & beats(slates.scores.min(axis=1), 0)
 
-        return Screen(favourites=self.top, proof=proof)
+        return ShortlistPlan(favourites=self.top, proof=proof)
 
 
 @STRATEGIES.register
@@ -129,9 +134,9 @@ class EpFuzzda(Greedy):
         seats = panel.table, panel.rows, panel.offsets, panel.shares
         return _due_utility(*seats, panel.totals(above), sums)
 
-    def screen(self, k: int) -> Screen:
+    def screen(self, k: int) -> ShortlistPlan:
         # No member gains more from an item than its utility.
-        return Screen("sum", 40 * k + 100)
+        return ShortlistPlan("sum", 40 * k + 100)
 
 
 @kernel

@@ -16,7 +16,7 @@ from evenhand.core.panel import Panel
 from evenhand.preferences.utilities import Preferences
 from evenhand.strategies.aggregates import Average
 from evenhand.strategies.base import STRATEGIES, ItemWise, Weighting
-from evenhand.strategies.screens import Screen
+from evenhand.strategies.shortlist_proofs import ShortlistPlan
 
 _LARGEST_TOLERANCE = 100
 
@@ -58,9 +58,9 @@ class ConsensusAverage(Consensus):
     def values(self, panel: Panel) -> Floats:
         return panel.mean_by_consensus(self.variance == "sample", _exponents(panel))
 
-    def screen(self, k: int) -> Screen:
+    def screen(self, k: int) -> ShortlistPlan:
         # Consensus is at most 1, so no score is above the mean.
-        return Screen("mean", 18 * k + 50)
+        return ShortlistPlan("mean", 18 * k + 50)
 
 
 @STRATEGIES.register
@@ -92,7 +92,7 @@ class Fargo(ConsensusAverage, Influence):
             factors[contexts.covers(_context(where, contexts), groups.context)] *= factor
         return replace(panel, signal=factors)
 
-    def screen(self, k: int) -> Screen:
+    def screen(self, k: int) -> ShortlistPlan:
         return ConsensusAverage.screen(self, k)
 
     def _factors(self) -> list[tuple[str, float]]:

@@ -8,12 +8,12 @@ from typing import ClassVar
 import numpy as np
 
 from evenhand.core.arrays import Floats, Ints, owners_of
+from evenhand.core.compute.ranking import rounded
 from evenhand.core.panel import Panel, Slates
-from evenhand.core.ranking import rounded
 from evenhand.strategies.aggregates import Average
 from evenhand.strategies.balanced import Balanced
 from evenhand.strategies.base import STRATEGIES, Strategy
-from evenhand.strategies.screens import Screen
+from evenhand.strategies.shortlist_proofs import ShortlistPlan
 
 _LARGEST_EXPONENT = 20.0
 
@@ -123,7 +123,7 @@ class Repaying(Balanced):
         best = panel.best_totals(k)
         return panel.weighted_sum(panel.shares / np.where(best > 0, best, np.inf))
 
-    def screen(self, k: int) -> Screen:
+    def screen(self, k: int) -> ShortlistPlan:
         return self._tonight(k).screen(k)
 
     def _tonight(self, k: int) -> Balanced:

@@ -7,12 +7,12 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from evenhand.core.arrays import Bools, Floats, Ints
+from evenhand.core.compute.kernels import kernel
+from evenhand.core.compute.ranking import rounded
 from evenhand.core.errors import InputError
 from evenhand.core.groups import Groups
-from evenhand.core.kernels import kernel
 from evenhand.core.options import option
 from evenhand.core.panel import Panel, Slates
-from evenhand.core.ranking import rounded
 from evenhand.preferences.utilities import Preferences
 from evenhand.strategies.base import STRATEGIES, Strategy
 

@@ -6,12 +6,12 @@ from typing import ClassVar
 import numpy as np
 
 from evenhand.core.arrays import Bools, Floats, Ints
-from evenhand.core.kernels import kernel
+from evenhand.core.compute.kernels import kernel
+from evenhand.core.compute.ranking import rounded
 from evenhand.core.options import option
 from evenhand.core.panel import Panel, Slates
-from evenhand.core.ranking import rounded
 from evenhand.strategies.base import ORDERLY, STRATEGIES, Greedy, ItemWise, Weighting
-from evenhand.strategies.screens import Rest, Screen, holds_favourites
+from evenhand.strategies.shortlist_proofs import RemainderBounds, ShortlistPlan, holds_favourites
 
 
 @STRATEGIES.register
@@ -86,8 +86,8 @@ class Plurality(Greedy):
         first = keys.max(axis=1, where=running, initial=-np.inf, keepdims=True)
         return panel.count((keys == first) & panel.known[panel.rows])
 
-    def screen(self, k: int) -> Screen:
-        return Screen(proof=_picks_favourites)
+    def screen(self, k: int) -> ShortlistPlan:
+        return ShortlistPlan(proof=_picks_favourites)
 
 
 @STRATEGIES.register
@@ -103,11 +103,11 @@ class RoundRobin(Greedy):
         picking: Ints = panel.rows[panel.offsets[:-1] + above.shape[1] % panel.sizes]
         return panel.table[picking]
 
-    def screen(self, k: int) -> Screen:
-        return Screen(proof=_picks_favourites)
+    def screen(self, k: int) -> ShortlistPlan:
+        return ShortlistPlan(proof=_picks_favourites)
 
 
-def _picks_favourites(panel: Panel, slates: Slates, rest: Rest) -> Bools:
+def _picks_favourites(panel: Panel, slates: Slates, rest: RemainderBounds) -> Bools:
     """With fewer than k items taken, a member's first choice is among their k favourites."""
     picked_on_merit = rounded(slates.scores.min(axis=1)) > 0
     return holds_favourites(panel, slates.items.shape[1], rest) & picked_on_merit

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from evenhand.auditing.bench import Bench
 from evenhand.auditing.findings import FEWEST
-from evenhand.auditing.judged import Judged
+from evenhand.auditing.measured_lists import MeasuredLists
 from evenhand.auditing.minorities import group_means
+from evenhand.auditing.setup import AuditSetup
 from evenhand.core.arrays import Floats
 from evenhand.core.errors import InputError
 from evenhand.core.groups import Groups
@@ -65,7 +65,7 @@ class Trial:
 
 class Method(Configured, ABC):
     @abstractmethod
-    def trial(self, bench: Bench, divisions: Mapping[str, Segments]) -> Trial:
+    def trial(self, bench: AuditSetup, divisions: Mapping[str, Segments]) -> Trial:
         """Fit the method and judge it on held-out data. `divisions` are keyed by their `by`."""
 
     def strategy(
@@ -105,7 +105,7 @@ MITIGATIONS: Registry[Method] = Registry("mitigation")
 
 
 def compared(
-    before: Judged, after: Judged, aims: Mapping[str, tuple[Floats, Floats]]
+    before: MeasuredLists, after: MeasuredLists, aims: Mapping[str, tuple[Floats, Floats]]
 ) -> list[Change]:
     """The aims, each as one value per group before and after, and then what they cost."""
     groups = before.groups

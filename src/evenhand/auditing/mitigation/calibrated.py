@@ -6,16 +6,16 @@ from typing import ClassVar
 
 import numpy as np
 
-from evenhand.auditing.bench import Bench
 from evenhand.auditing.minorities import group_means
 from evenhand.auditing.mitigation.base import MITIGATIONS, Method, Trial, compared
 from evenhand.auditing.mitigation.tilt import Wrapper
+from evenhand.auditing.setup import AuditSetup
 from evenhand.core.arrays import Floats, Ints
+from evenhand.core.compute.ranking import rounded
 from evenhand.core.errors import InputError
 from evenhand.core.groups import Groups
 from evenhand.core.options import option
 from evenhand.core.panel import Panel, Slates
-from evenhand.core.ranking import rounded
 from evenhand.core.segments import Segments
 from evenhand.engine.request import Rules
 from evenhand.metrics.calibration import GENRE_COLUMNS, genre_mixes
@@ -39,7 +39,7 @@ class Calibrated(Method):
     slack: float = option(0.05, "The share of satisfaction that the worst off may lose", 0, 1)
     candidates: int = option(30, "How many more items than k are considered", 1, 500)
 
-    def trial(self, bench: Bench, divisions: Mapping[str, Segments]) -> Trial:
+    def trial(self, bench: AuditSetup, divisions: Mapping[str, Segments]) -> Trial:
         groups, before = bench.groups, bench.together
         after = bench.judge(groups, self._around(bench.rules.strategy, bench.preferences))
         old, new = (group_means(groups, j.members["miscalibration"]) for j in (before, after))

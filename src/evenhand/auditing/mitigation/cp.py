@@ -11,8 +11,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from evenhand.auditing.bench import Bench
-from evenhand.auditing.judged import Judged
+from evenhand.auditing.measured_lists import MeasuredLists
 from evenhand.auditing.mitigation.base import (
     MITIGATIONS,
     Method,
@@ -32,14 +31,15 @@ from evenhand.auditing.mitigation.tilt import (
     worst_served,
 )
 from evenhand.auditing.providers import exposure_shares
+from evenhand.auditing.setup import AuditSetup
 from evenhand.core.arrays import Floats
 from evenhand.core.errors import InputError
 from evenhand.core.groups import Groups
 from evenhand.core.options import option
 from evenhand.core.segments import Segments, Side
-from evenhand.data.splits import fingerprints
 from evenhand.engine.request import Rules
 from evenhand.preferences.utilities import Preferences
+from evenhand.splitting.splits import fingerprints
 from evenhand.strategies.base import Strategy
 
 _MOST_GROUPS = 5000
@@ -59,7 +59,7 @@ class Cp(Method):
     items: str = option("", "The segment of items. Default: the least exposed for its size")
     users: str = option("", "The segment of users. Default: the worst served")
 
-    def trial(self, bench: Bench, divisions: Mapping[str, Segments]) -> Trial:
+    def trial(self, bench: AuditSetup, divisions: Mapping[str, Segments]) -> Trial:
         if not divisions:
             raise InputError("The mitigation cp needs --by, as in --by popularity --by activity.")
         before, targets = bench.together, {}
@@ -105,7 +105,7 @@ class Cp(Method):
         tilted = Tilted(rules.strategy, members=marks.get("users"), items=marks.get("items"))
 
         def reached(side: Side, tried: Tilted) -> float:
-            judged = Judged.of(preferences, groups, replace(rules, strategy=tried), threads)
+            judged = MeasuredLists.of(preferences, groups, replace(rules, strategy=tried), threads)
             return mean_of(_aim(side, targets[side], preferences, judged))
 
         def with_weight(base: Tilted, goal: float) -> Tilted:
@@ -146,7 +146,7 @@ class Cp(Method):
         return f"Items of the segment {target.segment} get a bonus of {tilted.bonus:.3g}."
 
 
-def _aim(side: Side, target: Target, preferences: Preferences, judged: Judged) -> Floats:
+def _aim(side: Side, target: Target, preferences: Preferences, judged: MeasuredLists) -> Floats:
     inside, known = marked(target, preferences)
     if side == "items":
         return exposure_shares(judged.slates.items, inside)

@@ -6,11 +6,11 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
-from evenhand.auditing.bench import Bench
 from evenhand.auditing.minorities import group_means
 from evenhand.auditing.mitigation.base import MITIGATIONS, Change, Method, Trial, candidates
 from evenhand.auditing.mitigation.tilt import mean_of
 from evenhand.auditing.predicting import Predictor
+from evenhand.auditing.setup import AuditSetup
 from evenhand.core.errors import InputError
 from evenhand.core.options import option
 from evenhand.core.segments import Segments
@@ -31,7 +31,7 @@ class FairRatings(Method):
     strength: float = option(FairMf.strength, "The weight of that measure in the loss", 0, 1000)
     segment: str = option("", "The segment to set against the others. Default: the smallest")
 
-    def trial(self, bench: Bench, divisions: Mapping[str, Segments]) -> Trial:
+    def trial(self, bench: AuditSetup, divisions: Mapping[str, Segments]) -> Trial:
         if bench.train.kind != "rating":
             raise InputError(
                 f"The mitigation fair-mf needs ratings, which {bench.data.name} lacks. "

@@ -10,20 +10,20 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
-from evenhand.auditing.bench import Bench, Setup
 from evenhand.auditing.mitigation.base import MITIGATIONS, Change, Method, Trial
 from evenhand.auditing.mitigation.tilt import marked
 from evenhand.auditing.mitigation.weights import MemberWeights
+from evenhand.auditing.setup import AuditSettings, AuditSetup
 from evenhand.core.arrays import Floats
 from evenhand.core.calendar import Moment
 from evenhand.core.dataset import Dataset
 from evenhand.core.errors import InputError
 from evenhand.core.segments import divisions_of
-from evenhand.data.source import TableLike
-from evenhand.engine.asking import Guests, Id, Settings, ask, settle
+from evenhand.engine.resolve import Guests, Id, Settings, ask, settle
 from evenhand.evaluation.intervals import json_number
 from evenhand.recommender.model import Model, fit
 from evenhand.report import Cell, Table
+from evenhand.tables.source import TableLike
 
 if TYPE_CHECKING:
     import polars as pl
@@ -36,7 +36,7 @@ _TOO_SMALL = 0.005
 class Mitigation:
     method: Method
     trial: Trial
-    bench: Bench
+    bench: AuditSetup
 
     @property
     def changes(self) -> dict[str, Change]:
@@ -125,7 +125,7 @@ class Mitigation:
 
         from evenhand.batching import batch
         from evenhand.batching.coding import Occasion, coded
-        from evenhand.data.requests import read_requests
+        from evenhand.data.batch_groups import read_requests
 
         data, bench = self.model.data, self.bench
         requests = read_requests(groups, data.contexts, encoding=encoding, date_order=date_order)
@@ -181,7 +181,10 @@ class Mitigation:
 
 
 def mitigate(
-    data: Dataset, method: str | Method, by: str | Iterable[str] = (), **setup: Unpack[Setup]
+    data: Dataset,
+    method: str | Method,
+    by: str | Iterable[str] = (),
+    **setup: Unpack[AuditSettings],
 ) -> Mitigation:
     """Try a way to close a gap, and measure its gain and its cost on held-out data.
 
@@ -191,8 +194,8 @@ def mitigate(
     if not isinstance(data, Dataset):
         raise InputError("mitigate takes a data set. Read the file or frame first, with read(...).")
     method, asked = MITIGATIONS.parse(method), list(divisions_of(data, by))
-    return tried(method, Bench.of(data, **setup), asked)
+    return tried(method, AuditSetup.of(data, **setup), asked)
 
 
-def tried(method: Method, bench: Bench, by: Iterable[str]) -> Mitigation:
+def tried(method: Method, bench: AuditSetup, by: Iterable[str]) -> Mitigation:
     return Mitigation(method, method.trial(bench, divisions_of(bench.train, by)), bench)

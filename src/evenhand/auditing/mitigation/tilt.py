@@ -7,7 +7,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from evenhand.auditing.judged import Judged
+from evenhand.auditing.measured_lists import MeasuredLists
 from evenhand.auditing.minorities import side_means
 from evenhand.auditing.mitigation.base import Target
 from evenhand.auditing.providers import exposure_shares
@@ -89,7 +89,7 @@ def marked(target: Target, preferences: Preferences) -> tuple[Bools, Bools]:
     return preferences.shared.get(target, find)
 
 
-def satisfaction_gaps(judged: Judged, inside: Bools, known: Bools) -> Floats:
+def satisfaction_gaps(judged: MeasuredLists, inside: Bools, known: Bools) -> Floats:
     """In each group that has both: the segment's satisfaction minus the other known members'."""
     members = judged.groups.members
     counted = np.where(known[members], judged.members["satisfaction"], np.nan)
@@ -97,7 +97,7 @@ def satisfaction_gaps(judged: Judged, inside: Bools, known: Bools) -> Floats:
     return own - others
 
 
-def worst_served(divided: Segments, names: list[str], judged: Judged) -> str:
+def worst_served(divided: Segments, names: list[str], judged: MeasuredLists) -> str:
     """The least satisfied segment of users, or the segment of items least exposed for its size."""
 
     def served(name: str) -> float:

@@ -6,9 +6,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from evenhand.auditing.bench import Bench
 from evenhand.auditing.findings import FEWEST
-from evenhand.auditing.judged import Judged
+from evenhand.auditing.measured_lists import MeasuredLists
 from evenhand.auditing.mitigation.base import (
     MITIGATIONS,
     Method,
@@ -27,15 +26,16 @@ from evenhand.auditing.mitigation.tilt import (
     satisfaction_gaps,
     worst_served,
 )
+from evenhand.auditing.setup import AuditSetup
 from evenhand.core.arrays import Bools, Floats, Ints
 from evenhand.core.errors import InputError
 from evenhand.core.groups import Groups
 from evenhand.core.options import option
 from evenhand.core.segments import Segments
-from evenhand.data.sampling import RandomGroups
 from evenhand.engine.request import Rules
 from evenhand.evaluation.intervals import Estimate, Overlap
 from evenhand.preferences.utilities import Preferences
+from evenhand.splitting.sampling import RandomGroups
 from evenhand.strategies.base import Strategy
 
 _TOO_FEW = (
@@ -54,7 +54,7 @@ class MemberWeights(Method):
     segment: str = option("", "The segment to help. Default: the worst served")
     close: float = option(1.0, "The share of the gap to close, once noise is taken off", 0, 1)
 
-    def trial(self, bench: Bench, divisions: Mapping[str, Segments]) -> Trial:
+    def trial(self, bench: AuditSetup, divisions: Mapping[str, Segments]) -> Trial:
         require_weights(bench.rules.strategy)
         by, divided = self.only(divisions, "users")
         halves = halves_of(bench, divided)
@@ -63,7 +63,7 @@ class MemberWeights(Method):
         inside = divided.classes[name]
         fitting, judging = (outnumbering(bench, half, inside) for half in halves)
 
-        def judged(groups: Groups, weight: float) -> tuple[Judged, Floats]:
+        def judged(groups: Groups, weight: float) -> tuple[MeasuredLists, Floats]:
             lists = bench.judge(groups, Tilted(bench.rules.strategy, inside, weight))
             return lists, satisfaction_gaps(lists, inside, divided.known)
 
@@ -107,7 +107,7 @@ def beyond_noise(gap: Estimate) -> float:
     return gap.mean - error**2 / gap.mean if abs(gap.mean) > error else 0.0
 
 
-def halves_of(bench: Bench, divided: Segments) -> tuple[Ints, Ints]:
+def halves_of(bench: AuditSetup, divided: Segments) -> tuple[Ints, Ints]:
     """The people to fit on and the people to judge on, each segment divided evenly."""
     people = np.random.default_rng(bench.seed).permutation(bench.people)
     people = people[divided.known[people]]
@@ -117,7 +117,7 @@ def halves_of(bench: Bench, divided: Segments) -> tuple[Ints, Ints]:
     return people[0::2], people[1::2]
 
 
-def outnumbering(bench: Bench, people: Ints, inside: Bools) -> Groups:
+def outnumbering(bench: AuditSetup, people: Ints, inside: Bools) -> Groups:
     """Random groups with one member of the segment."""
     random, size, count = np.random.default_rng(bench.seed), bench.drawing.size, bench.drawing.n
     own, others = people[inside[people]], people[~inside[people]]

@@ -17,7 +17,7 @@ def show_evaluation(result: "Evaluation") -> None:
 
     from evenhand.evaluation import tables
     from evenhand.evaluation.page import GENERATED
-    from evenhand.strategies.learned.lesson import MOST_TOLD
+    from evenhand.strategies.learned.weights import MOST_TOLD
 
     say(result.description)
     for k in result.ks:

@@ -8,10 +8,10 @@ import numpy as np
 
 from evenhand.core.arrays import Bools, Ints
 from evenhand.core.dataset import Choices, Dataset
-from evenhand.data.echoes import Echoes
 from evenhand.preferences.log import ChoiceLog
 from evenhand.preferences.memo import NumberMemo, SharedMemo
 from evenhand.preferences.utilities import Preferences
+from evenhand.splitting.leakage import Leakage
 from evenhand.strategies.learned.record import identities
 
 FOLDS = 5
@@ -36,7 +36,7 @@ def folds(
         np.bincount(identity[drawn])[identity[drawn]] / np.bincount(identity)[identity[drawn]]
     )
     count = min(len(drawn), math.ceil(FOLDS * share))
-    echoes = Echoes(preferences.data)
+    echoes = Leakage(preferences.data)
     for fold in range(count):
         hidden = drawn[fold::count]
         kept = rows[~np.isin(rows, hidden)]

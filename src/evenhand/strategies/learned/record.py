@@ -7,11 +7,11 @@ import numpy as np
 from evenhand.core.arrays import Arrays, Bools, Floats, Ints
 from evenhand.core.dataset import Choices, Dataset
 from evenhand.core.groups import Groups
-from evenhand.data.splits import fingerprints, pair_codes
 from evenhand.preferences.log import ChoiceLog
 from evenhand.preferences.utilities import Preferences, by_context
 from evenhand.scorers.history import endorsement
 from evenhand.scorers.sparse import ratio, totals
+from evenhand.splitting.splits import fingerprints, pair_codes
 from evenhand.strategies.learned.links import Links
 
 
@@ -26,7 +26,7 @@ def enjoyment(data: Dataset, choices: Choices) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class Record:
+class ChoiceRecord:
     data: Dataset
     among_groups: Links
     among_people: Links
@@ -34,7 +34,7 @@ class Record:
     """For each item, how many people have feedback on it."""
 
     @classmethod
-    def of(cls, data: Dataset) -> "Record":
+    def of(cls, data: Dataset) -> "ChoiceRecord":
         choices, rows, items = data.choices, data.feedback, len(data.items)
         pairs = np.unique(pair_codes(data, rows.user, rows.item))
         return cls(
@@ -55,7 +55,7 @@ class Record:
 
 
 @dataclass(frozen=True, eq=False)
-class Past:
+class GroupHistory:
     """The rows of the fitted and the recent log at which a member of each group was present.
 
     There is one entry for each seat and row.
@@ -74,7 +74,7 @@ class Past:
     fitted: Bools
 
     @classmethod
-    def of(cls, preferences: Preferences, groups: Groups) -> "Past":
+    def of(cls, preferences: Preferences, groups: Groups) -> "GroupHistory":
         fitted, recent = (
             _entries(preferences.data, log, groups) for log in (preferences.log, preferences.recent)
         )

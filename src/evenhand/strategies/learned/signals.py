@@ -10,7 +10,7 @@ from evenhand.core.arrays import Bools, Floats
 from evenhand.core.panel import Panel
 from evenhand.preferences.utilities import Preferences
 from evenhand.scorers.sparse import ratio
-from evenhand.strategies.learned.record import Past, Record
+from evenhand.strategies.learned.record import ChoiceRecord, GroupHistory
 
 _TENTHS = 10.0
 _HUNDREDTHS = 100.0
@@ -77,7 +77,7 @@ def of_utilities(panel: Panel) -> Iterator[tuple[int, Floats]]:
 
 
 def of_history(
-    record: Record, past: Past, preferences: Preferences
+    record: ChoiceRecord, past: GroupHistory, preferences: Preferences
 ) -> Iterator[tuple[int, Floats]]:
     """The other signals, one at a time. One that is left out is 0 throughout."""
     groups = past.groups
@@ -106,7 +106,7 @@ def of_history(
     yield PLACES["near-by-people"], _closeness(record.among_people.walk(start) * ~had)
 
 
-def _acquaintance(past: Past, preferences: Preferences) -> tuple[Floats, Floats]:
+def _acquaintance(past: GroupHistory, preferences: Preferences) -> tuple[Floats, Floats]:
     """The share of members with feedback on each item, and the share with a like among it."""
     groups = past.groups
     people = preferences.people(groups.members)

@@ -15,8 +15,8 @@ from evenhand.preferences.log import ChoiceLog
 from evenhand.preferences.utilities import Preferences
 from evenhand.strategies.base import STRATEGIES, ItemWise, Weighting
 from evenhand.strategies.learned import signals, training
-from evenhand.strategies.learned.lesson import Lesson, Weights
-from evenhand.strategies.learned.record import Past, Record, identities
+from evenhand.strategies.learned.record import ChoiceRecord, GroupHistory, identities
+from evenhand.strategies.learned.weights import LearnedWeights, Weights
 
 
 @STRATEGIES.register
@@ -39,7 +39,7 @@ class Learned(ItemWise):
     sample: int = option(4000, "The most logged choices to fit the weights to", 1, 20_000)
     seed: int = option(0, "The seed of the sample and its folds", 0)
 
-    def lesson(self, preferences: Preferences) -> Lesson | None:
+    def lesson(self, preferences: Preferences) -> LearnedWeights | None:
         """The weights, fitted once for a model. None if its log has nothing to learn from."""
         # Guests and later changes belong to one request, and the weights serve them all.
         fitted = replace(preferences, histories={}, recent=ChoiceLog(Choices()))
@@ -83,11 +83,11 @@ class Learned(ItemWise):
 
 
 def _from_history(
-    lesson: Lesson, groups: Groups, preferences: Preferences
+    lesson: LearnedWeights, groups: Groups, preferences: Preferences
 ) -> tuple[Floats, Floats]:
     """What history adds to each group's log-odds, and the packed weights that apply to it."""
-    record = preferences.shared.get(Record, lambda: Record.of(preferences.data))
-    past = Past.of(preferences, groups)
+    record = preferences.shared.get(ChoiceRecord, lambda: ChoiceRecord.of(preferences.data))
+    past = GroupHistory.of(preferences, groups)
     returning = past.established[:, None] & (lesson.returning.choices > 0)
     weights = np.where(returning, lesson.returning.packed(), lesson.first_time.packed())
     logits = np.zeros((len(groups), len(preferences.data.items)))

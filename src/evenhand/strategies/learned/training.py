@@ -11,9 +11,9 @@ from evenhand.preferences.log import ChoiceLog
 from evenhand.preferences.utilities import Preferences
 from evenhand.strategies.learned import logit, signals
 from evenhand.strategies.learned.folds import folds
-from evenhand.strategies.learned.lesson import Lesson, Weights
 from evenhand.strategies.learned.logit import Contests
-from evenhand.strategies.learned.record import Past, Record
+from evenhand.strategies.learned.record import ChoiceRecord, GroupHistory
+from evenhand.strategies.learned.weights import LearnedWeights, Weights
 
 RIVALS = 127
 """The most items that a choice is compared with. A uniform sample leaves the logit consistent."""
@@ -29,14 +29,16 @@ _WORK_PER_ITEM = 40
 _MOST_INFLUENCE_CELLS = 2**27
 
 
-def learn(preferences: Preferences, sample: int, penalty: float, seed: int) -> Lesson | None:
+def learn(
+    preferences: Preferences, sample: int, penalty: float, seed: int
+) -> LearnedWeights | None:
     """None if the log holds no choice that had an alternative."""
     data, random = preferences.data, np.random.default_rng(seed)
     if not data.choices.chosen.any():
         return None
     parts = []
     for hidden, rest, blind in folds(preferences, _affordable(data, sample), random):
-        record, weights = Record.of(rest), _influences(blind, hidden, random)
+        record, weights = ChoiceRecord.of(rest), _influences(blind, hidden, random)
         bucket = np.cumsum(hidden.groups.sizes) // max(1, _CHUNK_CELLS // len(data.items))
         for chunk in np.unique(bucket):
             rows = bucket == chunk
@@ -59,7 +61,7 @@ def learn(preferences: Preferences, sample: int, penalty: float, seed: int) -> L
     first_time = _fitted(contests, ~signals.from_source("own past"), contested, prior, penalty)
     everything = np.ones(len(prior), dtype=np.bool_)
     returning = _fitted(contests, everything, contested & established, first_time.values, penalty)
-    return Lesson(first_time, returning)
+    return LearnedWeights(first_time, returning)
 
 
 def _affordable(data: Dataset, sample: int) -> int:
@@ -82,7 +84,7 @@ def _influences(blind: Preferences, hidden: Choices, random: np.random.Generator
 def _described(
     hidden: Choices,
     weights: Floats,
-    record: Record,
+    record: ChoiceRecord,
     blind: Preferences,
     random: np.random.Generator,
 ) -> tuple[Contests, Bools]:
@@ -90,7 +92,7 @@ def _described(
     available = blind.data.available(hidden.groups.time)
     items = _line_up(hidden.item, available, random)
     panel = replace(blind.panel(hidden.groups, available), weights=weights)
-    past = Past.of(blind, hidden.groups)
+    past = GroupHistory.of(blind, hidden.groups)
     values = np.zeros((len(signals.SIGNALS), *items.shape))
     for source in (signals.of_utilities(panel), signals.of_history(record, past, blind)):
         for place, signal in source:

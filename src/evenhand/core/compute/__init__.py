@@ -1,0 +1,1 @@
+"""Compiled kernels, vector instructions and ranking: the only code that uses Numba's internals."""

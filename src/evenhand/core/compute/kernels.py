@@ -1,0 +1,68 @@
+"""How hot loops are compiled.
+
+Kernels are serial and release the interpreter lock; threads run chunks. A cached kernel is not
+rebuilt when a helper in another file changes, so a kernel calls only helpers in its own file, and
+the instructions of `simd`.
+"""
+
+import logging
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class _Cache(FunctionCache):  # type: ignore[misc]
+    """Loads machine code without preparing the compiler, which imports SciPy and much else and is
+    a third of a short command's time. The compiler prepares itself if it is needed after all.
+    """
+
+    def load_overload(self, sig: object, target_context: Any) -> Any:
+        rtsys.initialize(target_context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
+
+
+def _compiled(function: Function, **options: object) -> Function:
+    dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    try:
+        dispatcher._cache = _Cache(function)
+    except RuntimeError:
+        # Neither the package nor the home folder is writable: compile in every process.
+        logging.getLogger("evenhand").debug("No cache folder for %s", function.__name__)
+    return cast("Function", dispatcher)
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first use, with exact floating point."""
+    return _compiled(function)
+
+
+def lean_kernel(function: Function) -> Function:
+    """A kernel that allocates nothing. It counts no references, so its views of arrays are free."""
+    return _compiled(function, _nrt=False)
+
+
+def fast_kernel(function: Function) -> Function:
+    """Compile with reordered sums, for training loops. Nothing that decides a tie may use it."""
+    return _compiled(function, fastmath={"reassoc", "contract"})
+
+
+class _Announcer(event.Listener):  # type: ignore[misc]
+    announced = False
+
+    def on_start(self, _: object) -> None:
+        if not self.announced:
+            self.announced = True
+            logging.getLogger("evenhand").info("Compiling for this machine; later runs are faster.")
+
+    def on_end(self, _: object) -> None:
+        """Only the start is announced."""
+
+
+event.register("numba:compile", _Announcer())

@@ -1,0 +1,169 @@
+"""The tie rule: higher score at 9 decimals, then higher sum of utilities, then lower id."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from evenhand.core.arrays import Bools, Floats, Ints
+from evenhand.core.compute.kernels import kernel, lean_kernel
+from evenhand.core.compute.simd import BLOCK, ones, reaching, trailing_zeros
+
+_GRID = 1e9
+# Slightly off one half, so that no short decimal or binary fraction sits on a rounding boundary,
+# where the order of a sum could tip it either way.
+_HALF = 0.50137
+_HUGE = 1e38
+_RECENT = 256
+
+
+def rounded(values: Floats | float) -> Floats:
+    """Values as whole numbers of billionths: the form in which they are compared."""
+    return np.asarray(np.floor(np.multiply(values, _GRID) + _HALF))
+
+
+def lowest_with(keys: Floats) -> Floats:
+    """The lowest values that are rounded to these keys."""
+    return (keys - _HALF) / _GRID
+
+
+def top_items(
+    values: Floats, among: Bools, table: Floats, rows: Ints, offsets: Ints, k: int
+) -> tuple[Ints, Floats]:
+    """Each group's k best items and their values, padded with -1 and NaN."""
+    items, scores = np.full((len(values), k), -1, np.int32), np.full((len(values), k), np.nan)
+    if k:
+        _top_items(values, among, table, rows, offsets, _Room.of(values.shape[1], k), items, scores)
+    return items, scores
+
+
+def favourites(
+    table: Floats, known: Bools, rows: Ints, owners: Ints, eligible: Bools, k: int
+) -> Ints:
+    """Each seat's k best known and eligible items, ties by id, padded with -1."""
+    items, recent = np.full((len(rows), k), -1, dtype=np.int32), np.full(_RECENT, -1)
+    _favourites(table, known, rows, owners, eligible, _Room.of(table.shape[1], k), recent, items)
+    return items
+
+
+class _Room(NamedTuple):
+    """Working space for ranking one row at a time."""
+
+    rough: Floats
+    peaks: Floats
+    contenders: Ints
+    keys: Floats
+    sums: Floats
+
+    @classmethod
+    def of(cls, width: int, k: int) -> "_Room":
+        rough = np.full(width + 2 * BLOCK, np.nan, dtype=np.float32)
+        peaks = np.full(width + BLOCK, -np.inf, dtype=np.float32)
+        return cls(rough, peaks, np.empty(width, dtype=np.int32), np.empty(k), np.empty(k))
+
+
+@lean_kernel
+def _contenders(values: Floats, allowed: Bools, known: Bools, room: _Room) -> int:
+    """Put in the room, in id order, the few items that could be among the k best; count them.
+
+    Items are dealt into BLOCK lanes. At least k items reach the kth highest of the lanes' peaks,
+    and usually few more. Unlike a running top k, finding it takes no unpredictable branch.
+    """
+    rough, peaks, width = room.rough, room.peaks, len(values)
+    for item in range(width):
+        value = np.float32(values[item]) if allowed[item] & known[item] else np.float32(np.nan)
+        rough[item], peaks[item + BLOCK] = value, value if value > peaks[item] else peaks[item]
+    bar = lowest = np.float32(-np.inf)
+    for peak in peaks[width : width + BLOCK]:
+        reached = peak if ones(reaching(peaks, width, peak)) >= len(room.keys) else lowest
+        bar = reached if reached > bar else bar
+    # The margin covers float32 and the 9 decimals.
+    floor, count = bar - 1e-6 * abs(bar) - 4 / _GRID if bar < _HUGE else _HUGE / 2, 0
+    for start in range(0, width, 2 * BLOCK):
+        marks = reaching(rough, start, floor) | reaching(rough, start + BLOCK, floor) << BLOCK
+        while marks:
+            room.contenders[count], count = start + trailing_zeros(marks), count + 1
+            marks &= marks - 1
+    return count
+
+
+@lean_kernel
+def _enter(
+    listed: Ints, count: np.int64, item: int, key: float, total: float, room: _Room
+) -> np.int64:
+    """Put an item in its place on a list of `count` items with lower ids; give the new count."""
+    keys, sums, place = room.keys, room.sums, count
+    while place and (key > keys[place - 1] or (key == keys[place - 1] and total > sums[place - 1])):
+        if place < len(listed):
+            keys[place], sums[place] = keys[place - 1], sums[place - 1]
+            listed[place] = listed[place - 1]
+        place -= 1
+    if place < len(listed):
+        keys[place], sums[place], listed[place] = key, total, item
+    return count + (count < len(listed))
+
+
+@lean_kernel
+def _top_items(
+    values: Floats,
+    among: Bools,
+    table: Floats,
+    rows: Ints,
+    offsets: Ints,
+    room: _Room,
+    items: Ints,
+    scores: Floats,
+) -> None:
+    for group in range(len(values)):
+        value, listed, count = values[group], items[group], np.int64(0)
+        for item in room.contenders[: _contenders(value, among[group], among[group], room)]:
+            key, total = np.floor(value[item] * _GRID + _HALF), 0.0
+            if count < len(listed) or key >= room.keys[count - 1]:
+                for seat in range(offsets[group], offsets[group + 1]):
+                    total += table[rows[seat], item]
+                count = _enter(listed, count, item, key, np.floor(total * _GRID + _HALF), room)
+        for place in range(count):
+            scores[group, place] = value[listed[place]]
+
+
+@lean_kernel
+def _favourites(
+    table: Floats,
+    known: Bools,
+    rows: Ints,
+    owners: Ints,
+    eligible: Bools,
+    room: _Room,
+    recent: Ints,
+    items: Ints,
+) -> None:
+    for seat in range(len(rows)):
+        # A household sits down many times, and mostly to the same choice of items.
+        earlier, recent[rows[seat] % _RECENT] = recent[rows[seat] % _RECENT], seat
+        if earlier >= 0 and rows[earlier] == rows[seat]:
+            before, now, differs = eligible[owners[earlier]], eligible[owners[seat]], False
+            for item in range(len(now)):
+                differs |= before[item] != now[item]
+            if not differs:
+                for place in range(items.shape[1]):
+                    items[seat, place] = items[earlier, place]
+                continue
+        row, count = table[rows[seat]], np.int64(0)
+        found = _contenders(row, eligible[owners[seat]], known[rows[seat]], room)
+        for item in room.contenders[:found]:
+            key = np.floor(row[item] * _GRID + _HALF)
+            count = _enter(items[seat], count, item, key, np.float64(0), room)
+
+
+@kernel
+def ranks(table: Floats, known: Bools, rows: Ints, among: Bools, items: Ints) -> Floats:
+    """How many of a person's known items come before the given one; infinite if it is not one."""
+    places = np.empty(len(rows))
+    for case in range(len(rows)):
+        row, knows, allowed, target = table[rows[case]], known[rows[case]], among[case], items[case]
+        key, ahead = np.floor(row[target] * _GRID + _HALF), 0
+        for item in range(len(row)):
+            other = np.floor(row[item] * _GRID + _HALF)
+            before = (other > key) | ((other == key) & (item < target))
+            ahead += before & knows[item] & allowed[item]
+        places[case] = ahead if knows[target] and allowed[target] else np.inf
+    return places

@@ -1,0 +1,96 @@
+"""Vector instructions for kernels, where the compiler does not find them in a plain loop.
+
+They are written in LLVM's own terms, which it maps to any processor. Kernels in other files have
+them compiled in, so delete the cached kernels (*.nbi) after changing this file.
+"""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.cpython.unsafe import numbers
+from numba.extending import intrinsic
+
+BLOCK = 32
+# 4 people x 3 vectors of items fill 12 of AVX2's 16 registers. LLVM maps them to any processor.
+ROWS, _VECTORS = 4, 3
+STRIP = _VECTORS * 16
+"""One pass with AVX-512's vectors of 16, or two with vectors of 8."""
+STRIPS = 8
+TILE = STRIPS * STRIP
+
+trailing_zeros = numbers.trailing_zeros
+
+
+def _vector_at(builder: Any, start: Any, offset: Any, lanes: int) -> Any:
+    kind = ir.VectorType(ir.FloatType(), lanes)
+    return builder.bitcast(builder.gep(start, [offset]), kind.as_pointer())
+
+
+def _broadcast(builder: Any, value: Any, lanes: int) -> Any:
+    one = builder.insert_element(ir.VectorType(value.type, lanes)(None), value, ir.IntType(32)(0))
+    return builder.shuffle_vector(one, one, ir.VectorType(ir.IntType(32), lanes)(None))
+
+
+def _comparison(operator: str) -> Any:
+    def marks(_: Any, values: Any, start: Any, floor: Any) -> Any:
+        """A bit for each of the BLOCK float32 values from `start` that passes. NaN never does."""
+
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+            block = builder.load(_vector_at(builder, data, arguments[1], BLOCK), align=4)
+            passed = builder.fcmp_ordered(operator, block, _broadcast(builder, arguments[2], BLOCK))
+            return builder.zext(builder.bitcast(passed, ir.IntType(BLOCK)), ir.IntType(64))
+
+        return types.int64(values, types.intp, types.float32), generate
+
+    return intrinsic(marks)
+
+
+above, reaching = _comparison(">"), _comparison(">=")
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def ones(_: Any, bits: Any) -> Any:
+    """How many bits are set."""
+    return types.int64(types.int64), lambda _, builder, __, arguments: builder.ctpop(arguments[0])
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def multiply(_: Any, people: Any, who: Any, strip: Any, out: Any) -> Any:
+    """Write a strip's scores for the first ROWS of `who` to rows of `out`, TILE apart."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        people, who, strip, out = (
+            context.make_array(kind)(context, builder, value)
+            for kind, value in zip(signature.args, arguments, strict=True)
+        )
+        lanes = 16 if "+avx512f" in context.codegen().magic_tuple()[2] else 8
+        index, vector = cgutils.intp_t, ir.VectorType(ir.FloatType(), lanes)
+        add_product = cgutils.get_or_insert_function(
+            builder.module, ir.FunctionType(vector, [vector] * 3), f"llvm.fmuladd.v{lanes}f32"
+        )
+        rank = builder.extract_value(people.shape, 1)
+        persons = [builder.load(builder.gep(who.data, [index(row)])) for row in range(ROWS)]
+        starts = [builder.gep(people.data, [builder.mul(person, rank)]) for person in persons]
+        for places in np.arange(0, STRIP, lanes).reshape(-1, _VECTORS).tolist():
+            cells = [(row, at) for row in range(ROWS) for at in places]
+            sums = {cell: cgutils.alloca_once_value(builder, vector(None)) for cell in cells}
+            with cgutils.for_range(builder, rank) as factor:
+                line = builder.gep(strip.data, [builder.mul(factor.index, index(STRIP))])
+                parts = [_vector_at(builder, line, index(at), lanes) for at in places]
+                items = [builder.load(part, align=4) for part in parts]
+                for row, start in enumerate(starts):
+                    own = _broadcast(
+                        builder, builder.load(builder.gep(start, [factor.index])), lanes
+                    )
+                    for at, item in zip(places, items, strict=True):
+                        total = builder.call(add_product, [own, item, builder.load(sums[row, at])])
+                        builder.store(total, sums[row, at])
+            for row, at in cells:
+                target = _vector_at(builder, out.data, index(row * TILE + at), lanes)
+                builder.store(builder.load(sums[row, at]), target, align=4)
+
+    return types.void(people, who, strip, out), generate

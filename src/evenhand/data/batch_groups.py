@@ -1,0 +1,79 @@
+"""The table of groups that `batch` recommends to."""
+
+import numpy as np
+import polars as pl
+
+from evenhand.core import calendar
+from evenhand.core.contexts import Contexts
+from evenhand.core.errors import InputError
+from evenhand.data.table_reader import open_table
+from evenhand.tables.columns import Shape, Wanted, named
+from evenhand.tables.source import TableLike
+from evenhand.tables.table import Conventions, Table, is_nothing
+from evenhand.tables.times import datetimes, only_dates, times, to_local
+
+_REQUESTS = Shape("groups", ("members|user",), ("group", "timestamp"), also={"group": "id index"})
+
+
+def read_requests(
+    source: TableLike,
+    contexts: Contexts,
+    *,
+    encoding: str | None = None,
+    date_order: str | None = None,
+    notices: list[str] | None = None,
+) -> pl.DataFrame:
+    """One row for each request, in the file's order, as trimmed text with null for a blank.
+
+    The columns are `group` (the row's line if the table has none), `members` (`a|b`), one for each
+    dimension of `contexts` that the table has, under the dimension's name, and `timestamp` if it
+    has one. Cells are not checked, so that a bad one spoils only its own group. Times are given as
+    seconds since 1970, or as an ISO date alone, and one that cannot be read is left as written.
+
+    A table of `group` and `user` has a row for each member. Notices are added to `notices`.
+    """
+    names = [dimension.name for dimension in contexts.dimensions]
+    conventions = Conventions(encoding, date_order, timezone=contexts.timezone)
+    table = open_table(source, Wanted(_REQUESTS, reserved=names, settable=False), conventions)
+    long = "members" not in table
+    if long and "group" not in table:
+        raise InputError(f"{table.name} needs a members column (ana|bo), or group and user.")
+    if long:
+        table.require("group")
+    lines = pl.Series(table.lines).cast(pl.String)
+    columns = {
+        "group": table.text("group").fill_null(lines) if "group" in table else lines,
+        "members": table.text("user" if long else "members"),
+    }
+    for name in names:
+        if (header := named(name, table.extras())) is not None:
+            values = table.text(header)
+            columns[name] = values.set(is_nothing(values), None)
+            table.used[header] = "context"
+    if "timestamp" in table:
+        columns["timestamp"] = _moments(table)
+    if ignored := table.ignored():
+        table.note(f"ignored {', '.join(ignored)}: the data has no such context.")
+    if notices is not None:
+        notices += table.notices
+    frame = pl.DataFrame(columns)
+    if long:
+        situations = frame.group_by(pl.exclude("members"), maintain_order=True)
+        frame = situations.agg(pl.col("members").str.join("|").replace("", None)).select(*columns)
+    return frame
+
+
+def _moments(table: Table) -> pl.Series:
+    written = table.text("timestamp")
+    written = written.set(is_nothing(written), None)
+    try:
+        when = times(table, "timestamp", strict=False)
+    except InputError as error:
+        table.notices.append(str(error))
+        return written.map_elements(calendar.written, pl.String)
+    moments = pl.Series(when.seconds, nan_to_null=True).cast(pl.String).str.strip_suffix(".0")
+    dated = np.ones(len(table), np.bool_) if only_dates(table, "timestamp") else when.dated
+    if dated is not None:
+        days = datetimes(to_local(when.seconds, table.conventions.timezone)).dt.date()
+        moments = days.cast(pl.String).zip_with(pl.Series(dated), moments)
+    return moments.fill_null(written)

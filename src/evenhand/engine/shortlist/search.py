@@ -1,0 +1,105 @@
+"""Decide on a large catalogue from a shortlist, wherever that provably changes nothing.
+
+A float32 sweep finds each group's finalists and bounds on every other item. The strategy runs as
+it always does, on a float64 panel of the finalists. Groups whose proof fails are swept again for
+more finalists, and are in the end left to the whole catalogue.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from evenhand.core.arrays import Bools, Floats, Ints, take_ragged
+from evenhand.core.panel import Panel, Slates
+from evenhand.engine.panels import eligible_items, seat_weights
+from evenhand.engine.request import Batch, Rules
+from evenhand.engine.shortlist.vectors import MemberVectors
+from evenhand.preferences.utilities import Preferences
+from evenhand.strategies.shortlist_proofs import RemainderBounds, ShortlistPlan
+
+_SPARE = 2
+"""Favourites beyond those needed, which put a gap between them and the rest."""
+_MEMBERS = 12
+"""A screen's finalists suit this many members. More disagree more, and need more to choose from."""
+_WIDENINGS = (1, 4, 24)
+_LARGEST_SHARE = 1 / 4
+"""A longer shortlist than this share of the catalogue saves nothing."""
+_PANEL_CELLS = 2**22
+
+
+@dataclass(frozen=True, eq=False)
+class Shortlist:
+    """Some groups' lists, and the finalists that they were chosen from."""
+
+    groups: Ints
+    """Their places in the batch."""
+    tastes: MemberVectors
+    eligible: Bools
+    panel: Panel
+    columns: Slates
+    """The lists as columns of the panel."""
+    slates: Slates
+    proven: Bools
+    share_read: float
+
+
+def screen(
+    preferences: Preferences, batch: Batch, rules: Rules, plan: ShortlistPlan
+) -> Iterator[Shortlist]:
+    """Try ever longer shortlists. A group is proven at most once, and perhaps never."""
+    items, k = len(preferences.data.items), rules.k
+    favourites = max(k, plan.favourites) + _SPARE
+    finalists = plan.finalists * -(-batch.groups.sizes // _MEMBERS)
+    widths = finalists + batch.groups.sizes * favourites
+    waiting = widths <= _LARGEST_SHARE * items
+    if not waiting.any() or (tastes := MemberVectors.of(preferences, batch.groups)) is None:
+        return
+    eligible = eligible_items(preferences, batch, rules)
+    weights = seat_weights(preferences, batch, rules)
+
+    def final(groups: Ints, times: int) -> Shortlist:
+        offsets, seats = take_ragged(tastes.offsets, groups)
+        some = tastes.take(offsets, seats)
+        allowed = eligible if len(groups) == len(batch) else eligible[groups]
+        key = _key_weights(plan, weights[seats], offsets)
+        short = some.shortlist(
+            allowed, key, times * int(finalists[groups].max()), times * favourites
+        )
+        tastes.seats.best[seats] = some.seats.best
+        rows, known = np.arange(len(seats), dtype=np.int32), np.ones(short.table.shape, np.bool_)
+        panel = Panel(offsets, rows, short.table, known, short.columns >= 0, weights[seats])
+        panel = rules.strategy.prepare(panel, batch.groups.take(groups), preferences)
+        columns, rest = (
+            rules.strategy.select(panel, k),
+            RemainderBounds(short.ceilings, short.limits),
+        )
+        proven = plan.proof(panel, columns, rest) & _holds_best_totals(panel, k, rest)
+        proven |= rest.limits == -np.inf
+        listed = short.columns[np.arange(len(groups))[:, None], columns.items]
+        slates = Slates(np.where(columns.items >= 0, listed, columns.items), columns.scores)
+        return Shortlist(groups, some, allowed, panel, columns, slates, proven, short.share_read)
+
+    for times in _WIDENINGS:
+        groups = np.flatnonzero(waiting & (times * widths <= _LARGEST_SHARE * items))
+        if not len(groups):
+            return
+        step = max(1, _PANEL_CELLS // int((times * widths * batch.groups.sizes)[groups].max()))
+        for start in range(0, len(groups), step):
+            finals = final(groups[start : start + step], times)
+            waiting[finals.groups] = ~finals.proven
+            yield finals
+
+
+def _key_weights(plan: ShortlistPlan, weights: Floats, offsets: Ints) -> Floats | None:
+    if plan.key == "mean":
+        totals: Floats = np.add.reduceat(weights, offsets[:-1])
+        return weights / np.repeat(totals, np.diff(offsets))
+    return np.ones(len(weights)) if plan.key == "sum" else None
+
+
+def _holds_best_totals(panel: Panel, k: int, rest: RemainderBounds) -> Bools:
+    """An item that only equals a member's last favourite leaves their best total as it is."""
+    favourites = panel.favourites(k)
+    least = panel.pick(favourites).min(axis=1)
+    return panel.for_all((favourites[:, -1] >= 0) & (least >= rest.ceilings))

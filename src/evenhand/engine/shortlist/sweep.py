@@ -1,0 +1,292 @@
+"""Kernels that pass over a catalogue in float32 tiles, keeping only what could matter.
+
+The product is computed here, in registers, rather than by BLAS: a tile is then sifted while it is
+in the first cache, nothing is repacked, and each group stops as soon as its own bound allows.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from evenhand.core.arrays import Bools, Floats, Ints
+from evenhand.core.compute.kernels import lean_kernel
+from evenhand.core.compute.simd import (
+    BLOCK,
+    ROWS,
+    STRIP,
+    STRIPS,
+    TILE,
+    above,
+    multiply,
+    ones,
+    reaching,
+    trailing_zeros,
+)
+
+BAND = 12
+"""About how many people are multiplied before their scores are sifted."""
+_HALVINGS = 24
+
+
+class PackedItems(NamedTuple):
+    vectors: Floats
+    """Items x factors, as the scorer gave them."""
+    tiles: Floats
+    """Tiles x STRIPS x factors x STRIP in float32, the items farthest from the centre first."""
+    order: Ints
+    """Tiles x TILE: the item at each place, or -1 in the padding."""
+    radii: Floats
+    """No item in or after each tile is farther than this from the centre."""
+
+
+class Seats(NamedTuple):
+    vectors: Floats
+    rough: Floats
+    """The vectors in float32."""
+    central: Floats
+    """Each raw score for the centre."""
+    lengths: Floats
+    errors: Floats
+    """No float32 score is farther than this from the true one."""
+    best: Floats
+    """What raw scores are divided by. Where that is the best of them, a sweep raises it."""
+
+
+class Pools(NamedTuple):
+    """One row per seat or group: every item so far whose value is above its floor."""
+
+    values: Floats
+    items: Ints
+    counts: Ints
+    floors: Floats
+    keep: int
+
+
+@lean_kernel
+def _score_tile(people: Floats, who: Ints, tile: Floats, out: Floats) -> None:
+    """`who` and `out` have room to be read and written up to the next multiple of ROWS."""
+    for strip in range(STRIPS):
+        for row in range(0, len(who), ROWS):
+            multiply(people, who[row:], tile[strip], out[row, strip * STRIP :])
+
+
+@lean_kernel
+def _exact(person: Floats, item: Floats) -> float:
+    total = 0.0
+    for factor in range(len(person)):
+        total += person[factor] * item[factor]
+    return total
+
+
+@lean_kernel
+def _thin(pools: Pools, pool: int, eligible: Bools) -> None:
+    """Raise a pool's floor until about `keep` items are left, or fewer where many of them tie."""
+    values, items, count = pools.values[pool], pools.items[pool], 0
+    # Eligibility is looked up here, many items at a time, so that the cache misses overlap.
+    for place in range(pools.counts[pool]):
+        item = items[place]
+        values[count], items[count] = values[place], item
+        count += (item >= 0) & eligible[item]
+    values, pools.counts[pool] = values[:count], count
+    if count <= pools.keep:
+        return
+    low = high = values[0]
+    for value in values:
+        low, high = (value if value < low else low), (value if value > high else high)
+    for _ in range(_HALVINGS):
+        middle, over = np.float32((low + high) / 2), np.int32(0)
+        for place in range(len(values)):
+            over = np.int32(over + (values[place] > middle))
+        if over < pools.keep:
+            high = middle
+        elif over > pools.keep + pools.keep // 8:
+            low = middle
+        else:
+            high = middle
+            break
+    count = 0
+    for place in range(len(values)):
+        value = values[place]
+        values[count], items[count] = value, items[place]
+        count += value > high
+    pools.counts[pool], pools.floors[pool] = count, high
+
+
+@lean_kernel
+def _collect(pools: Pools, pool: int, values: Floats, items: Ints, eligible: Bools) -> None:
+    for start in range(0, TILE, BLOCK):
+        marks = above(values, start, pools.floors[pool])
+        if marks != 0:
+            count = pools.counts[pool]
+            while marks:
+                place = start + trailing_zeros(marks)
+                marks &= marks - 1
+                pools.values[pool, count], pools.items[pool, count] = values[place], items[place]
+                count += 1
+            pools.counts[pool] = count
+            if count + BLOCK > pools.values.shape[1]:
+                _thin(pools, pool, eligible)
+
+
+@lean_kernel
+def sweep(
+    catalogue: PackedItems,
+    seats: Seats,
+    relative: bool,
+    offsets: Ints,
+    eligible: Bools,
+    weights: Floats,
+    least: bool,
+    favourites: Pools,
+    finalists: Pools,
+    live: Ints,
+    who: Ints,
+    scores: Floats,
+) -> int:
+    """Pool each seat's best raw scores and each group's best keys; count the tiles x groups read.
+
+    A key is the least of the members' utilities, or their weighted sum. Until a member's best is
+    found, their utilities come out too high, so an item that is turned away is rightly so.
+    """
+    keys, alive, read = scores[-1], len(live), 0
+    for tile in range(len(catalogue.tiles)):
+        items, radius, count = catalogue.order[tile], catalogue.radii[tile], 0
+        for group in live[:alive]:
+            key, wanted = 1.0 if least else 0.0, False
+            for seat in range(offsets[group], offsets[group + 1]):
+                # Cauchy and Schwarz: no item from here on has a higher raw score.
+                reach, best = seats.central[seat] + seats.lengths[seat] * radius, seats.best[seat]
+                wanted |= reach > favourites.floors[seat] or (relative and reach > best)
+                utility = 0.0 if reach <= 0 else reach / best if reach < best else 1.0
+                key = (
+                    (utility if utility < key else key) if least else key + weights[seat] * utility
+                )
+            live[count] = group
+            count += wanted or key > finalists.floors[group]
+        alive, read, first = count, read + count, 0
+        while first < alive:
+            last, height = first, 0
+            while last < alive and height < BAND:
+                for seat in range(offsets[live[last]], offsets[live[last] + 1]):
+                    who[height], height = seat, height + 1
+                last += 1
+            _score_tile(seats.rough, who[:height], catalogue.tiles[tile], scores)
+            row = 0
+            for group in live[first:last]:
+                for place in range(TILE):
+                    keys[place] = least
+                for seat in range(offsets[group], offsets[group + 1]):
+                    raw, row = scores[row], row + 1
+                    near = seats.best[seat] - seats.errors[seat] if relative else np.inf
+                    floor, marks = favourites.floors[seat], 0
+                    for start in range(0, TILE, BLOCK):
+                        marks |= above(raw, start, near if near < floor else floor)
+                    if marks:
+                        _collect(favourites, seat, raw, items, eligible[group])
+                        if relative:
+                            _raise_best(catalogue.vectors, seats, seat, raw, items)
+                    if not finalists.keep:
+                        continue
+                    most = np.float32(1.0 if least else weights[seat])
+                    scale = np.float32(most / (seats.best[seat] + 1e-30))
+                    _add_to_keys(keys, raw, scale, most, least)
+                _collect(finalists, group, keys, items, eligible[group])
+            first = last
+    for group in range(len(live)):
+        _thin(finalists, group, eligible[group])
+        for seat in range(offsets[group], offsets[group + 1]):
+            _thin(favourites, seat, eligible[group])
+    return read
+
+
+@lean_kernel
+def _add_to_keys(keys: Floats, raw: Floats, scale: Any, most: Any, least: bool) -> None:
+    zero = np.float32(0)
+    if least:
+        for place in range(TILE):
+            # In this order LLVM emits no masked store, which is slow on some processors.
+            part = raw[place] * scale
+            part = part if part < keys[place] else keys[place]
+            keys[place] = part if part > zero else zero
+    else:
+        for place in range(TILE):
+            part = raw[place] * scale
+            part = part if part > zero else zero
+            keys[place] += part if part < most else most
+
+
+@lean_kernel
+def _raise_best(vectors: Floats, seats: Seats, seat: int, raw: Floats, items: Ints) -> None:
+    """Whatever could be the best in float64 is worked out in float64."""
+    for start in range(0, TILE, BLOCK):
+        marks = above(raw, start, seats.best[seat] - seats.errors[seat])
+        while marks:
+            place = start + trailing_zeros(marks)
+            marks &= marks - 1
+            if items[place] >= 0 and raw[place] > seats.best[seat] - seats.errors[seat]:
+                exact = _exact(seats.vectors[seat], vectors[items[place]])
+                seats.best[seat] = exact if exact > seats.best[seat] else seats.best[seat]
+
+
+@lean_kernel
+def rescore(
+    vectors: Floats, seats: Seats, offsets: Ints, columns: Ints, block: Floats, table: Floats
+) -> None:
+    """Write each seat's float64 utilities for its group's columns, in the order of `_exact`.
+
+    `block` holds some items' vectors as columns, so that their cache misses overlap.
+    """
+    rank, width = block.shape
+    for group in range(len(columns)):
+        for start in range(0, columns.shape[1], width):
+            items = columns[group, start : start + width]
+            for factor in range(rank):
+                for place in range(len(items)):
+                    block[factor, place] = vectors[items[place], factor]
+            for seat in range(offsets[group], offsets[group + 1]):
+                raw, best = table[seat, start : start + width], seats.best[seat]
+                for factor in range(rank):
+                    own, line = seats.vectors[seat, factor], block[factor]
+                    for place in range(len(raw)):
+                        raw[place] += own * line[place]
+                for place, score in enumerate(raw):
+                    raw[place] = 0.0 if score <= 0 else score / best if score < best else 1.0
+
+
+@lean_kernel
+def count_reaching(
+    catalogue: PackedItems,
+    seats: Seats,
+    barred: Ints,
+    cuts: Floats,
+    who: Ints,
+    scores: Floats,
+    counts: Ints,
+) -> None:
+    """Count for each seat and cut the items whose raw score reaches it, but for barred places."""
+    done = 0
+    for tile in range(len(catalogue.tiles)):
+        wanted = False
+        for seat in range(len(cuts)):
+            reach = seats.central[seat] + seats.lengths[seat] * catalogue.radii[tile]
+            for cut in cuts[seat]:
+                wanted |= cut <= reach
+        if not wanted:
+            return
+        _score_tile(seats.rough, who[: len(cuts)], catalogue.tiles[tile], scores)
+        while done < len(barred) and barred[done] < (tile + 1) * TILE:
+            for seat in range(len(cuts)):
+                scores[seat, barred[done] - tile * TILE] = -np.inf
+            done += 1
+        for seat in range(len(cuts)):
+            raw, error = scores[seat], seats.errors[seat]
+            for column, cut in enumerate(cuts[seat]):
+                low, high, count = np.float32(cut - error), np.float32(cut + error), 0
+                for start in range(0, TILE, BLOCK):
+                    sure = above(raw, start, high)
+                    close, count = reaching(raw, start, low) & ~sure, count + ones(sure)
+                    while close:
+                        item = catalogue.order[tile, start + trailing_zeros(close)]
+                        count += _exact(seats.vectors[seat], catalogue.vectors[item]) >= cut
+                        close &= close - 1
+                counts[seat, column] += count

@@ -1,0 +1,201 @@
+"""A factor model's utilities over a large catalogue, without a members x items table."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from evenhand.core.arrays import Bools, Floats, Ints, owners_of
+from evenhand.core.compute.ranking import lowest_with
+from evenhand.core.compute.simd import BLOCK, ROWS, STRIP, STRIPS, TILE
+from evenhand.core.groups import Groups
+from evenhand.engine.shortlist import sweep
+from evenhand.engine.shortlist.sweep import BAND
+from evenhand.preferences.utilities import Preferences, by_context
+from evenhand.scorers.sparse import read_only
+
+_ROUNDING = 2.0**-24
+"""The relative error of one float32 operation."""
+_UNDERFLOW = 1e-30
+_LARGEST_FACTOR = 1e9
+"""Up to this, no float32 score overflows, and none loses more than _UNDERFLOW to a tiny factor."""
+_CACHE_LINE = 64
+_PACKED_AT_ONCE = 32
+
+
+@dataclass(frozen=True, eq=False)
+class ItemTiles:
+    """Item vectors laid out for a sweep. Those of a long tail are short, come last, and are
+    seldom read.
+    """
+
+    source: Floats
+    catalogue: sweep.PackedItems
+    centre: Floats
+
+    @classmethod
+    def of(cls, source: Floats) -> "ItemTiles":
+        vectors = read_only(np.ascontiguousarray(source))
+        (items, rank), step = vectors.shape, _PACKED_AT_ONCE * TILE
+        centre = vectors.mean(axis=0, dtype=np.float64)
+        parts = (vectors[start : start + step] - centre for start in range(0, items, step))
+        radii = np.sqrt(np.concatenate([np.einsum("if,if->i", part, part) for part in parts]))
+        order = np.full((-(-items // TILE), TILE), -1, dtype=np.int32)
+        order.flat[:items] = np.argsort(-radii)
+        tiles = _aligned(len(order), STRIPS, rank, STRIP)
+        for start in range(0, len(order), _PACKED_AT_ONCE):
+            part = slice(start, start + _PACKED_AT_ONCE)
+            tiles[part] = vectors[order[part].reshape(-1, STRIPS, STRIP)].swapaxes(2, 3)
+        return cls(source, sweep.PackedItems(vectors, tiles, order, radii[order[:, 0]]), centre)
+
+    @cached_property
+    def longest(self) -> float:
+        return float(np.linalg.norm(self.centre) + self.catalogue.radii[0])
+
+    @cached_property
+    def places(self) -> Ints:
+        """Each item's place in the tiles."""
+        order = self.catalogue.order.ravel()[: len(self.source)]
+        places = np.empty(len(order), dtype=np.int64)
+        places[order] = np.arange(len(order))
+        return places
+
+    def seat(self, people: Floats, best: Floats) -> sweep.Seats:
+        lengths = np.sqrt(np.einsum("pf,pf->p", people, people))
+        # A sum of F products in float32, of rounded inputs, errs by at most (F + 2) roundings of
+        # Σ|p v| ≤ |p| |v|. Twice that also covers the rounding of whatever it is compared with.
+        errors = 2 * (people.shape[1] + 2) * _ROUNDING * self.longest * lengths
+        errors += _UNDERFLOW * people.any(axis=1)
+        central = people @ self.centre + errors
+        return sweep.Seats(people, people.astype(np.float32), central, lengths, errors, best)
+
+
+@dataclass(frozen=True, eq=False)
+class Finalists:
+    columns: Ints
+    """Groups x columns: eligible items in id order, each once, with gaps of -1."""
+    table: Floats
+    """Seats x columns of utilities."""
+    ceilings: Floats
+    """No eligible item outside the columns has a higher utility for each seat."""
+    limits: Floats
+    """Nor a higher key for each group. It is -inf where there is no such item."""
+    share_read: float
+    """How much of the catalogue the groups had to read."""
+
+
+@dataclass(frozen=True, eq=False)
+class MemberVectors:
+    """The members of some groups as vectors."""
+
+    tiles: ItemTiles
+    offsets: Ints
+    seats: sweep.Seats
+    relative: bool
+
+    @classmethod
+    def of(cls, preferences: Preferences, groups: Groups) -> "MemberVectors | None":
+        """None unless the scorer gives factors that float32 can hold, with the same item vectors
+        in every context.
+        """
+        people = np.empty(0)
+        for context, seats in by_context(preferences.contexts_used(groups)):
+            asked = preferences.people(groups.members[seats])
+            if (
+                factors := preferences.scorer.factors(asked, preferences.situation(context))
+            ) is None:
+                return None
+            tiles = preferences.shared.get(ItemTiles, lambda: ItemTiles.of(factors.items))
+            if tiles.source is not factors.items:
+                return None
+            if not len(people):
+                people = np.empty((len(groups.members), factors.people.shape[1]))
+            people[seats], relative = factors.people, factors.relative
+        # Written so that NaN fails too.
+        if not (tiles.longest < _LARGEST_FACTOR and np.abs(people).max() < _LARGEST_FACTOR):
+            return None
+        best = np.full(len(people), 0.0 if relative else 1.0)
+        return cls(tiles, groups.offsets, tiles.seat(people, best), relative)
+
+    def take(self, offsets: Ints, seats: Ints) -> "MemberVectors":
+        """Some of the groups. Each member's best, once a sweep has found it, goes with them."""
+        taken = sweep.Seats(*(column[seats] for column in self.seats))
+        return MemberVectors(self.tiles, offsets, taken, self.relative)
+
+    def shortlist(
+        self, eligible: Bools, weights: Floats | None, finalists: int, favourites: int
+    ) -> Finalists:
+        """About so many favourites of each seat, and so many items with each group's highest key.
+
+        The key is the weighted sum of the members' utilities or, without weights, the least one.
+        """
+        catalogue, seats, offsets = self.tiles.catalogue, self.seats, self.offsets
+        starts, owners, least = offsets[:-1], owners_of(offsets), weights is None
+        weights = np.ones(len(owners)) if weights is None else weights
+        own, shared = _pools(len(owners), favourites), _pools(len(starts), finalists)
+        sizes = offsets[1:] - starts
+        height = BAND + int(sizes.max()) + ROWS
+        room = np.arange(len(starts)), np.zeros(height, dtype=np.int64), _aligned(height + 1, TILE)
+        question = seats, self.relative, offsets, eligible, weights, least
+        read = sweep.sweep(catalogue, *question, own, shared, *room)
+
+        columns = _united(
+            _held(own), _held(shared), owners, np.arange(len(owners)) - starts[owners]
+        )
+        table = np.zeros((len(owners), columns.shape[1]))
+        block = np.empty((len(self.tiles.centre), 2 * BLOCK))
+        sweep.rescore(catalogue.vectors, seats, offsets, columns, block, table)
+        per_best = 1 / np.where(seats.best > 0, seats.best, np.inf)
+        ceilings = np.minimum(np.maximum(own.floors + seats.errors, 0) * per_best, 1)
+        # A key also takes a few roundings for each member.
+        margins = weights * (seats.errors * per_best + (sizes[owners] + 4) * _ROUNDING)
+        limits = shared.floors + np.add.reduceat(margins, starts)
+        limits[np.minimum.reduceat(own.floors, starts) == -np.inf] = -np.inf
+        return Finalists(
+            columns, table, ceilings, limits, read / len(starts) / len(catalogue.tiles)
+        )
+
+    def reaching(self, eligible: Bools, keys: Floats) -> Ints:
+        """For one group that has been swept: how many eligible items' rounded utilities reach each
+        of the seats x keys.
+        """
+        seats, order = self.seats, self.tiles.catalogue.order
+        lowest = lowest_with(keys)
+        between = (lowest > 0) & (lowest <= 1) & (seats.best > 0)[:, None]
+        cuts = np.where(between, lowest * seats.best[:, None], np.inf)
+        barred = np.append(np.sort(self.tiles.places[~eligible]), range(len(eligible), order.size))
+        who = np.minimum(np.arange(len(keys) + ROWS), len(keys) - 1)
+        counts = np.where(lowest > 0, 0, np.count_nonzero(eligible))
+        room = who, _aligned(len(who), TILE), counts
+        sweep.count_reaching(self.tiles.catalogue, seats, barred.astype(np.int64), cuts, *room)
+        return counts
+
+
+def _pools(count: int, keep: int) -> sweep.Pools:
+    shape = count, 2 * keep + BLOCK + 8
+    floors = np.full(count, -np.inf if keep else np.inf, dtype=np.float32)
+    values, items = np.empty(shape, dtype=np.float32), np.empty(shape, dtype=np.int32)
+    return sweep.Pools(values, items, np.zeros(count, dtype=np.int64), floors, keep)
+
+
+def _held(pools: sweep.Pools) -> Ints:
+    width = max(1, int(pools.counts.max()))
+    return np.where(np.arange(width) < pools.counts[:, None], pools.items[:, :width], np.int32(-1))
+
+
+def _united(own: Ints, shared: Ints, owners: Ints, places: Ints) -> Ints:
+    by_group = np.full((len(shared), int(places.max()) + 1, own.shape[1]), -1, dtype=np.int32)
+    by_group[owners, places] = own
+    columns = np.concatenate([by_group.reshape(len(shared), -1), shared], axis=1)
+    columns.sort(axis=1)
+    columns[:, 1:][columns[:, 1:] == columns[:, :-1]] = -1
+    return columns
+
+
+def _aligned(*shape: int) -> Any:
+    """Uninitialised float32 that starts on a cache line, so that no vector straddles two."""
+    size = 4 * int(np.prod(shape))
+    memory = np.empty(size + _CACHE_LINE, dtype=np.uint8)
+    start = -memory.ctypes.data % _CACHE_LINE
+    return memory[start : start + size].view(np.float32).reshape(shape)

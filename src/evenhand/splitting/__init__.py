@@ -1,0 +1,1 @@
+"""Hold data out without leaks, and sample groups for data that logs none."""

@@ -1,0 +1,1 @@
+"""Bytes to typed columns: delimited text, workbooks, frames, numbers and times."""

@@ -1,0 +1,64 @@
+"""Find the header row: under whichever separator, or on whichever sheet, shows the columns."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple, TypeAlias
+
+from evenhand.core.errors import InputError
+from evenhand.tables.columns import WEAK, Wanted
+from evenhand.tables.limits import MOST_COLUMNS
+
+Rows: TypeAlias = Sequence[Sequence[str]]
+
+
+class Header(NamedTuple):
+    view: str
+    """The separator or the sheet."""
+    row: int
+
+
+def headers_in(views: Mapping[str, Rows], wanted: Wanted) -> list[Header]:
+    """For each view that has all the needed columns, its header row; the fullest first."""
+    best: dict[str, tuple[int, int, int]] = {}
+    for view, rows in views.items():
+        for number, row in enumerate(rows):
+            cells = [cell.strip() for cell in row[:MOST_COLUMNS] if cell.strip()]
+            found = wanted.candidates(cells)
+            if not wanted.lacking(found):
+                sure = sum(fit < WEAK for fit, _ in found.values())
+                best[view] = max(best.get(view, (0, 0, 0)), (sure, len(cells), -number))
+    return [
+        Header(view, -best[view][2]) for view in sorted(best, key=best.__getitem__, reverse=True)
+    ]
+
+
+def likeliest_header(views: Mapping[str, Rows]) -> Header:
+    """Where no row names the columns: the first full row of the most regular view."""
+
+    def regularity(view: str) -> tuple[int, int]:
+        widths = Counter(len(row) for row in views[view] if len(row) > 1)
+        return max(((count, width) for width, count in widths.items()), default=(0, 0))
+
+    view = max(views, key=regularity)
+    # A survey's corner cell may be blank, so the first cell only breaks a tie with blank rows.
+    filled = [(sum(bool(cell.strip()) for cell in row[1:]), any(row)) for row in views[view]]
+    return Header(view, filled.index(max(filled)) if filled else 0)
+
+
+def column_names(table: str, cells: Sequence[str]) -> list[str]:
+    """Different names for all columns: a blank one is "column 3", a second "a" is "a (2)"."""
+    if len(cells) > MOST_COLUMNS:
+        raise InputError(f"{table} has too many columns. The most is {MOST_COLUMNS:,}.")
+    names: dict[str, None] = {}
+    copies: Counter[str] = Counter()
+    for number, cell in enumerate(cells, 1):
+        name = first = " ".join(cell.split()) or unnamed(number)
+        while name in names:
+            copies[first] += 1
+            name = f"{first} ({copies[first] + 1})"
+        names[name] = None
+    return list(names)
+
+
+def unnamed(number: int) -> str:
+    return f"column {number}"

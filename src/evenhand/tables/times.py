@@ -1,0 +1,194 @@
+"""Times as programs and people write them, as seconds since 1970."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from evenhand.core.arrays import Bools, Floats
+from evenhand.core.errors import InputError, quoted
+from evenhand.tables.columns import key
+from evenhand.tables.dates import parse_dates
+from evenhand.tables.ordering import span
+from evenhand.tables.table import Table, as_text, is_nothing, trimmed
+
+DAY = 86_400
+_LATEST = 1e11
+"""Seconds end in the year 5138, so a larger number is in a finer unit."""
+_SPREADSHEET_DAYS = (25_569, 73_051)
+"""1970 and 2100 as a spreadsheet counts days."""
+_COMPACT = r"^((?:19|20)\d\d)(0[1-9]|1[0-2])([0-3]\d)(?:T?([0-2]\d)([0-5]\d)([0-5]\d)?)?(Z?)$"
+_CLOCK = re.compile(r"\d{1,2}:\d\d(:\d\d)?\s*([ap]m)?", re.IGNORECASE)
+_DAY_NUMBER = r"^[2-7]\d{4}$"
+_STORED_DATE = r"^\d{4}-\d\d-\d\d( 00:00:00(\.0+)?)?$"
+_BRIEF = re.compile(r"\d{1,7}([.,]\d+)?")
+_NOT_A_TIME = "is not a time. Write it as 2026-03-14 20:45 or as seconds since 1970."
+
+
+class Times(NamedTuple):
+    seconds: Floats
+    """NaN where a cell is blank."""
+    dated: Bools | None = None
+    """Rows that give a date but no time of day."""
+
+
+def times(table: Table, role: str, strict: bool = True) -> Times:
+    """Times without an offset are in the table's zone. Unless strict, what is no time is NaN."""
+    column = table.column(role)
+    zone = table.conventions.timezone
+    if column.dtype == pl.Date:
+        column = column.cast(pl.Datetime)
+    if isinstance(column.dtype, pl.Datetime):
+        seconds = column.dt.epoch("us").to_numpy() / 1e6
+        if column.dtype.time_zone not in (None, "UTC"):
+            _note_offsets(table, role)
+        read = Times(seconds if column.dtype.time_zone else from_local(seconds, zone))
+    elif column.dtype.is_numeric() and not _is_compact(column):
+        read = Times(_from_numbers(table, role, column.cast(pl.Float64).to_numpy()))
+    else:
+        read = _from_text(table, role, strict)
+    late, early = read.seconds >= _LATEST, read.seconds <= -_LATEST / 2
+    # Databases write "no end" as 9999-12-31, and "no start" as 0001-01-01.
+    if strict:
+        table.refuse(late & (role != "end") | early & (role != "start"), role, _NOT_A_TIME)
+    beyond = late | early
+    return Times(np.where(beyond, np.nan, read.seconds), read.dated) if beyond.any() else read
+
+
+def only_dates(table: Table, role: str) -> bool:
+    """Whether a column holds days. Spreadsheets and pandas store a day as its first moment."""
+    stored = f"|{_STORED_DATE}" if table.unit == "row" else ""
+    text = table.text(role)
+    return bool((text.str.contains(_DAY_NUMBER + stored) | is_nothing(text)).all())
+
+
+def to_local(seconds: Floats, zone: str) -> Floats:
+    """What a clock in the zone shows, counted as if it were in UTC."""
+    if zone == "UTC":
+        return seconds
+    moments = datetimes(seconds).dt.replace_time_zone("UTC").dt.convert_time_zone(zone)
+    return np.asarray(moments.dt.replace_time_zone(None).dt.epoch("us").to_numpy() / 1e6)
+
+
+def from_local(local: Floats, zone: str) -> Floats:
+    """A time that occurs twice is the earlier one; a skipped one keeps the offset before it."""
+    if zone == "UTC":
+        return local
+
+    def placed(clock: Floats) -> Floats:
+        there = datetimes(clock).dt.replace_time_zone(
+            zone, ambiguous="earliest", non_existent="null"
+        )
+        return np.array(there.dt.epoch("us").to_numpy() / 1e6)
+
+    seconds = placed(local)
+    skipped = np.isnan(seconds) & ~np.isnan(local)
+    seconds[skipped] = placed(local[skipped] - DAY) + DAY
+    return seconds
+
+
+def settle_timestamp(table: Table, chosen: bool) -> None:
+    """Join a date column to its clock column; give up a `time` column that holds words."""
+    if "timestamp" not in table:
+        return
+    header = table.header("timestamp")
+    if key(header) == "time" and not chosen:
+        cells = _some_cells(table, header)
+        if not any(re.search(r"\d", cell) and not _CLOCK.fullmatch(cell) for cell in cells):
+            del table.roles["timestamp"]
+        elif all(map(_BRIEF.fullmatch, cells)) and not {"rating", "amount"} & set(table.roles):
+            raise InputError(
+                f"{table.name}: the column {quoted(header)} could say when or for how long. "
+                f"Set --column timestamp={header} or --column amount={header}."
+            )
+    elif key(header) == "date":
+        for clock in table.extras():
+            cells = _some_cells(table, clock) if key(clock) in ("time", "starttime") else []
+            if cells and all(map(_CLOCK.fullmatch, cells)):
+                day = table.text(header).str.replace(r" 00:00:00(\.0+)?$", "")
+                joined = day + " " + table.text(clock).fill_null("")
+                table.roles["timestamp"] = f"{header} + {clock}"
+                both = joined.alias(table.roles["timestamp"])
+                table.frame = table.frame.with_columns(both).drop(header, clock)
+                return
+
+
+def _some_cells(table: Table, header: str) -> list[str]:
+    """Some cells, which do not depend on the order of the rows."""
+    cells = trimmed(as_text(table.column(header).drop_nulls().unique().top_k(100)))
+    return cells.filter(~is_nothing(cells)).to_list()
+
+
+def datetimes(seconds: Floats) -> pl.Series:
+    micros = pl.Series(np.round(seconds * 1e6), nan_to_null=True)
+    return micros.cast(pl.Int64).cast(pl.Datetime("us"))
+
+
+def _is_compact(column: pl.Series) -> bool:
+    """Whether half of the numbers or more are dates such as 20260314."""
+    filled = column.drop_nulls()
+    if not as_text(filled.head(100)).str.contains(_COMPACT).any():
+        return False
+    return 2 * as_text(filled).str.contains(_COMPACT).sum() >= len(filled)
+
+
+def _from_numbers(table: Table, role: str, values: Floats) -> Floats:
+    low, high = span(values)
+    if _SPREADSHEET_DAYS[0] <= low and high < _SPREADSHEET_DAYS[1]:
+        table.note(f"read {table.header(role)} as a spreadsheet's day numbers.")
+        local = np.round((values - _SPREADSHEET_DAYS[0]) * DAY)
+        return from_local(local, table.conventions.timezone)
+    if high >= _LATEST:
+        table.note(f"read large numbers in {table.header(role)} as milliseconds or finer.")
+        for _ in ("milliseconds", "microseconds", "nanoseconds"):
+            values = np.where(values >= _LATEST, values / 1000, values)
+    return values
+
+
+def _from_text(table: Table, role: str, strict: bool) -> Times:
+    zone = table.conventions.timezone
+    text = as_text(table.column(role))
+    for layout in ("%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%dT%H:%M:%S%.f", "%Y-%m-%dT%H:%M:%S%.fZ"):
+        if (local := _all_like(text, layout)) is not None:
+            return Times(local if layout.endswith("Z") else from_local(local, zone))
+
+    text = text.str.strip_chars().str.normalize("NFKC")
+    text = text.set(is_nothing(text), None)
+    if _is_compact(text):
+        other = text.str.contains(r"^\d+$") & ~text.str.contains(_COMPACT)
+        table.refuse(other.fill_null(False), role, "is not a date as the others are. Correct it.")
+        text = text.str.replace(_COMPACT, "$1-$2-$3 $4:$5:$6$7")
+        text = text.str.replace(" ::$|:(Z?)$", "$1")
+    plain = (
+        text.str.replace(r"^(\d+),(\d+)$", "$1.$2").cast(pl.Float64, strict=False).fill_nan(None)
+    )
+    seconds = np.array(_from_numbers(table, role, plain.to_numpy()))
+    dated = np.zeros(len(text), np.bool_)
+    rows = np.flatnonzero((text.is_not_null() & plain.is_null()).to_numpy())
+    if len(rows):
+        parts = parse_dates(text.gather(rows), table, role, rows)
+        local, offset = parts["local"].to_numpy(), parts["offset"].to_numpy()
+        if strict and np.isnan(local).any():
+            table.fail(rows[np.argmax(np.isnan(local))], role, _NOT_A_TIME)
+        if np.nan_to_num(offset).any():
+            _note_offsets(table, role)
+        seconds[rows] = np.where(np.isnan(offset), from_local(local, zone), local - offset)
+        dated[rows] = parts["dated"].to_numpy()
+    return Times(seconds, dated if dated.any() else None)
+
+
+def _note_offsets(table: Table, role: str) -> None:
+    if role == "timestamp" and table.conventions.timezone == "UTC":
+        table.note("days and slots are those of UTC. For the local clock's, set --timezone.")
+
+
+def _all_like(text: pl.Series, layout: str) -> Floats | None:
+    """The quick way, for a column that one program wrote."""
+    for part in (text.head(10), text):
+        parsed = part.str.to_datetime(layout, time_unit="us", strict=False, cache=False)
+        if parsed.null_count() > part.null_count():
+            return None
+    seconds = np.asarray(parsed.dt.epoch("us").to_numpy() / 1e6)
+    # Polars takes 03-04-26 for a date in the year 3.
+    return None if (seconds < -_LATEST / 4).any() else seconds

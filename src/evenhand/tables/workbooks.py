@@ -1,0 +1,123 @@
+"""Excel workbooks: the sheet that has the table's columns."""
+
+import io
+import re
+import zipfile
+from collections.abc import Mapping
+from datetime import date
+
+import numpy as np
+import polars as pl
+
+from evenhand.core.errors import InputError, did_you_mean, quoted
+from evenhand.tables.columns import Wanted, key, listed, named
+from evenhand.tables.headers import Header, Rows, column_names, headers_in, likeliest_header
+from evenhand.tables.limits import HEADER_ROWS, MOST_SHEET_CELLS
+from evenhand.tables.source import Source
+from evenhand.tables.table import Table
+
+_DAY_ZERO = date(1899, 12, 31)
+_CLOCK = r"^(?<day>1899-12-31|1900-\d\d-\d\d) (?<hour>\d\d)(?<rest>:\d\d:\d\d)(?:\.\d+)?$"
+_NEW_CENTURY = "1900-01-01 00:00:00"
+"""A placeholder for a date more often than a duration of just one day."""
+
+
+def read_workbook(name: str, content: bytes, room: int, source: Source, wanted: Wanted) -> Table:
+    """`room` is how many bytes the workbook may unpack to."""
+    sheets = _sheets(name, content, room)
+    if source.sheet is not None:
+        if (sheet := named(source.sheet, list(sheets))) is None:
+            raise InputError(
+                f"{name} has no sheet {quoted(source.sheet)} with anything in it."
+                f"{did_you_mean(source.sheet, sheets)} Its sheets are {listed(list(sheets))}."
+            )
+        sheets = {sheet: sheets[sheet]}
+    views = {sheet: cells.head(HEADER_ROWS).fill_null("").rows() for sheet, cells in sheets.items()}
+    sheet, row = _header(name, views, wanted)
+    cells = sheets[sheet]
+    if source.header is None:
+        names = list(views[sheet][row])
+    else:
+        row, names = -1, [*source.header, *[""] * cells.width][: cells.width]
+    frame = cells.slice(row + 1)
+    frame.columns = column_names(name, names)
+    title = f"{name}, sheet {quoted(sheet)}" if len(sheets) > 1 else name
+    return Table(title, frame, np.arange(row + 2, len(cells) + 1), unit="row", has_numbers=True)
+
+
+def _header(name: str, views: Mapping[str, Rows], wanted: Wanted) -> Header:
+    found = headers_in(views, wanted)
+    if not found:
+        return likeliest_header(views)
+    for header in found:
+        if key(header.view) == wanted.shape.name:
+            return header
+
+    def roles(header: Header) -> int:
+        return len(wanted.candidates([cell.strip() for cell in views[header.view][header.row]]))
+
+    rivals = [header for header in found if roles(header) == max(map(roles, found))]
+    if len(rivals) > 1:
+        raise InputError(
+            f"{name} has several sheets that could be the {wanted.shape.name} table: "
+            f"{listed([header.view for header in rivals])}. Rename one to {wanted.shape.name}, "
+            "or name it with `sheet` in a dataset.toml."
+        )
+    return rivals[0]
+
+
+def _sheets(name: str, content: bytes, room: int) -> dict[str, pl.DataFrame]:
+    import fastexcel
+
+    try:
+        if content.startswith(b"PK"):
+            _refuse_if_huge(name, content, room)
+        book = fastexcel.read_excel(content)
+        sheets = {
+            sheet: book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="string").to_polars()
+            for sheet in book.sheet_names
+        }
+    except InputError:
+        raise
+    except Exception as error:  # A damaged archive fails in as many ways as it has layers.
+        raise InputError(
+            f"{name} is not a workbook that can be opened. Unpack it if it is an archive; else "
+            "save it again, without a password, as .xlsx or .csv."
+        ) from error
+    if all(cells.is_empty() for cells in sheets.values()):
+        raise InputError(f"{name} is empty.")
+    return {
+        sheet: pl.DataFrame(list(map(_with_clocks, cells)))
+        for sheet, cells in sheets.items()
+        if not cells.is_empty()
+    }
+
+
+def _with_clocks(column: pl.Series) -> pl.Series:
+    """Times of day and durations as typed. They come as moments so long after Excel's day 0."""
+    clocks = column.str.contains(_CLOCK)
+    dates = column.str.contains(r"^\d{4}-\d\d-\d\d ") & ~clocks
+    if dates.any() or not (clocks & (column != _NEW_CENTURY)).any():
+        return column
+    parts = column.str.extract_groups(_CLOCK).struct.unnest()
+    days = (parts["day"].str.to_date("%F", strict=False) - _DAY_ZERO).dt.total_days()
+    # Excel counts a 29 February 1900, which never was.
+    hours = 24 * (days + (days >= 60).cast(pl.Int64)) + parts["hour"].cast(pl.Int64)
+    return (hours.cast(pl.String) + parts["rest"]).fill_null(column).alias(column.name)
+
+
+def _refuse_if_huge(name: str, content: bytes, room: int) -> None:
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        if sum(part.file_size for part in archive.infolist()) > room:
+            raise InputError(f"{name} unpacks to more than {room >> 20:,} MiB. Save it as CSV.")
+        # A sheet is held as a full rectangle, however few of its cells are filled.
+        for part in archive.namelist():
+            with archive.open(part) as sheet:
+                corner = re.search(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"', sheet.read(4096))
+            if corner:
+                width = sum((c - 64) * 26**n for n, c in enumerate(reversed(corner[1])))
+                if width * int(corner[2]) > MOST_SHEET_CELLS:
+                    raise InputError(
+                        f"{name} has a sheet of {int(corner[2]):,} rows by {width:,} columns. The "
+                        f"most is {MOST_SHEET_CELLS:,} cells: delete stray ones, or use CSV."
+                    )
