@@ -11,7 +11,7 @@ from evenhand.core.groups import Groups
 from evenhand.engine import run
 from evenhand.engine.panels import plain_panel, strategy_panel
 from evenhand.engine.request import Batch
-from evenhand.engine.resolve import settle
+from evenhand.engine.resolve import resolve_settings
 
 USERS, ITEMS, GROUPS, K = 40_000, 100_000, 10_000, 10
 GOALS = {"least-misery": 1.3, "fargo": 1.3, "gfar": 1.3, "balanced": 1.6, "ep-fuzzda": 1.6}
@@ -80,14 +80,14 @@ def without_a_tail(model, groups):
 
 
 def lists(model, groups, strategy, threads=1):
-    preferences, rules, _ = settle(model.preferences, strategy=strategy, k=K, seen="any")
+    preferences, rules, _ = resolve_settings(model.preferences, strategy=strategy, k=K, seen="any")
     return run.select(preferences, Batch(groups), rules, threads)
 
 
 def checked(model, groups, strategy):
     """The work to time, once a sample gives the lists of the whole catalogue in float64."""
     sample = Batch(groups.take(np.arange(CHECKED)))
-    preferences, rules, _ = settle(model.preferences, strategy=strategy, k=K, seen="any")
+    preferences, rules, _ = resolve_settings(model.preferences, strategy=strategy, k=K, seen="any")
     panel = strategy_panel(preferences, sample, rules, plain_panel(preferences, sample, rules))
     whole = rules.strategy.select(panel, K)
     assert (lists(model, sample.groups, strategy).items == whole.items).all()

@@ -11,7 +11,7 @@ from benchmarks.harness import Row, interleaved
 from benchmarks.peers import peer
 from evenhand.engine.panels import plain_panel
 from evenhand.engine.request import Batch
-from evenhand.engine.resolve import settle
+from evenhand.engine.resolve import resolve_settings
 from evenhand.preferences.utilities import Preferences
 from tests.real_data import folder
 
@@ -51,7 +51,7 @@ def measure():
 
 def follows_the_rule(model, groups, strategy, lists):
     """Whether each list takes a best item at every place. The two break ties differently."""
-    preferences, rules, _ = settle(model.preferences, strategy=strategy, k=K)
+    preferences, rules, _ = resolve_settings(model.preferences, strategy=strategy, k=K)
     panel, follows = plain_panel(preferences, Batch(groups), rules), np.ones(len(lists), np.bool_)
     for place in range(K):
         free = panel.eligible & ~panel.mask(lists[:, :place])

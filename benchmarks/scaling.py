@@ -15,7 +15,7 @@ from benchmarks.harness import duration, interleaved
 from benchmarks.processes import peak_gigabytes, python
 from evenhand.engine import run
 from evenhand.engine.request import Batch
-from evenhand.engine.resolve import settle
+from evenhand.engine.resolve import resolve_settings
 
 BASE = {"users": 10_000, "items": 20_000, "groups": 1_000, "members": 4}
 
@@ -54,7 +54,7 @@ def fit(folder, users, items, **_):
 
 
 def decide(folder, users, groups, members, **_):
-    preferences, rules, _ = settle(eh.load(folder).preferences, k=10)
+    preferences, rules, _ = resolve_settings(eh.load(folder).preferences, k=10)
     batch = Batch(catalogues.random_groups(users, groups, members))
     run.select(preferences, batch.take(np.arange(20)), rules, threads=1)
     return interleaved(lambda: run.select(preferences, batch, rules, threads=1), rounds=3)[0]

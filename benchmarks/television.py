@@ -14,7 +14,7 @@ from evenhand.core.calendar import SLOTS
 from evenhand.engine import run
 from evenhand.engine.panels import plain_panel, seat_weights, strategy_panel
 from evenhand.engine.request import Batch
-from evenhand.engine.resolve import settle
+from evenhand.engine.resolve import resolve_settings
 from evenhand.metrics import Outcome
 from evenhand.metrics.disparity import RecommendationDisparity, ScoreDisparity
 
@@ -26,7 +26,7 @@ CHUNK = 256
 
 def measure():
     model = eh.fit(eh.sample(USERS, CHANNELS, viewings=2_000_000, events=EVENTS))
-    preferences, rules, _ = settle(model.preferences, strategy="fargo", k=K)
+    preferences, rules, _ = resolve_settings(model.preferences, strategy="fargo", k=K)
     batch = Batch(events(model.data))
     groups, weights = batch.groups, seat_weights(preferences, batch, rules)
     table, _, rows = preferences.utilities(groups.members, preferences.contexts_used(groups))

@@ -9,7 +9,7 @@ from functools import cache
 import numpy as np
 
 import evenhand as eh
-from evenhand.engine.resolve import settle
+from evenhand.engine.resolve import resolve_settings
 from evenhand.evaluation.explainers import compare_explainers
 from evenhand.explain import Features, Lore
 from evenhand.splitting.sampling import RandomGroups
@@ -77,7 +77,7 @@ def movielens(scorer):
 
 
 def compare(model, specs, size, n, strategy="balanced", seed=0):
-    preferences, rules, _ = settle(model.preferences, strategy=strategy)
+    preferences, rules, _ = resolve_settings(model.preferences, strategy=strategy)
     groups = RandomGroups(size=size, n=n).sample(model.data, seed=seed)
     return compare_explainers(preferences, groups, rules, specs, seed=seed, most=n)
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import evenhand as eh
 from evenhand.engine.request import Batch
-from evenhand.engine.resolve import settle
+from evenhand.engine.resolve import resolve_settings
 from evenhand.evaluation.intervals import Overlap
 from evenhand.evaluation.rounds import play
 from evenhand.splitting.sampling import GROUPS
@@ -23,7 +23,7 @@ WORST, MEAN, NIGHTLY = (
 
 
 def measured(model, groups, strategy, pace=PACE):
-    preferences, rules, _ = settle(model.preferences, k=1, strategy=strategy)
+    preferences, rules, _ = resolve_settings(model.preferences, k=1, strategy=strategy)
     return play(preferences, Batch(groups), rules, ROUNDS, pace=pace).measures()
 
 

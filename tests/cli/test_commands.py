@@ -45,7 +45,7 @@ def test_batch_reports_bad_groups_and_exits_with_0(cli, base_csv, tmp_path):
     [
         ("recommend nowhere.csv 1", "nowhere.csv"),
         ("recommend base.csv", "at least one member"),
-        ("recommend base.csv 1 9", 'no user "9". Someone new can join as a guest. Use --guest'),
+        ("recommend base.csv 1 9", 'no user "9". Someone new can join as a guest, with --guest'),
         ("recommend base.csv 1 --weight 1", "NAME=W"),
         ("recommend base.csv 1 --weight 1=much", '"much"'),
         ("recommend base.csv 1 --context day", "DIM=VALUE"),

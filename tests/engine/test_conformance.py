@@ -11,7 +11,7 @@ import evenhand as eh
 from evenhand.core.groups import Groups
 from evenhand.engine import run
 from evenhand.engine.request import Batch
-from evenhand.engine.resolve import settle
+from evenhand.engine.resolve import resolve_settings
 
 NEEDED_OPTIONS = {"fair-mf": "fair-mf:by=gender"}
 SCORERS = [NEEDED_OPTIONS.get(scorer.name, scorer.name) for scorer in eh.SCORERS]
@@ -78,7 +78,7 @@ def test_one_group_or_many(scorer, strategy, threads, cells, monkeypatch):
     model = fitted(scorer)
     data, cold = model.data, type(model.preferences).of(model.scorer)
     cold = replace(cold, shared=model.preferences.shared)
-    preferences, rules, _ = settle(cold, strategy=strategy, k=4, seen="any", veto=VETO)
+    preferences, rules, _ = resolve_settings(cold, strategy=strategy, k=4, seen="any", veto=VETO)
     groups = Groups.of(
         [data.users.find_all(members) for members in GROUPS],
         [data.contexts.encode(context) for context in CONTEXTS],

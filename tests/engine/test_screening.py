@@ -15,7 +15,7 @@ from evenhand.core.groups import Groups
 from evenhand.core.ids import Vocabulary
 from evenhand.engine import panels, run
 from evenhand.engine.request import Batch
-from evenhand.engine.resolve import settle
+from evenhand.engine.resolve import resolve_settings
 from evenhand.engine.shortlist.search import screen
 from evenhand.engine.shortlist.vectors import MemberVectors
 from evenhand.scorers.base import Factors
@@ -107,7 +107,7 @@ def question(model, strategy, seed):
     times = np.where(random.random(24) < 0.5, np.nan, random.random(24) * 100)
     groups = Groups.of([[0], [0, 1], [2, 3], *members[3:]], random.integers(0, 3, 24), times)
     weights = random.choice([np.nan, np.nan, 0, 0.2, 3], len(groups.members)) if seed % 2 else None
-    preferences, rules, _ = settle(
+    preferences, rules, _ = resolve_settings(
         model.preferences,
         strategy=strategy,
         k=int(random.choice([1, 3, 5])),
@@ -147,7 +147,7 @@ def test_a_proof_tells_right_lists_from_wrong_ones(strategy, monkeypatch):
 
 @pytest.mark.parametrize("strategy", ["least-misery", "fargo", "gfar", "balanced", "ep-fuzzda"])
 def test_most_groups_are_proven_without_reading_a_long_tail(strategy):
-    preferences, rules, _ = settle(world("long tail").preferences, strategy=strategy, k=3)
+    preferences, rules, _ = resolve_settings(world("long tail").preferences, strategy=strategy, k=3)
     batch = Batch(Groups.of(np.arange(1, 37).reshape(-1, 3)))
     attempts = list(screen(preferences, batch, rules, rules.strategy.screen(3)))
     assert sum(finals.proven.sum() for finals in attempts) >= 10

@@ -6,7 +6,7 @@ import pytest
 from sklearn.linear_model import LinearRegression
 
 import evenhand as eh
-from evenhand.engine.resolve import settle
+from evenhand.engine.resolve import resolve_settings
 from evenhand.evaluation.explainers import compare_explainers
 from evenhand.explain import Lore, Rules
 from evenhand.explain.conjunctions import bits, by_length
@@ -196,7 +196,7 @@ def test_history_names_a_scorer_that_allows_it(base_csv):
 def test_measures_are_counts_of_what_a_user_is_told():
     model, specs = cinema(), ["features", "lore", "strategy"]
     groups = RandomGroups(size=2, n=6).sample(model.data)
-    preferences, rules, _ = settle(model.preferences)
+    preferences, rules, _ = resolve_settings(model.preferences)
     result = compare_explainers(preferences, groups, rules, specs)
     decisions = [
         model.recommend([model.data.users[u] for u in groups.members_of(g)]) for g in range(6)
@@ -215,7 +215,7 @@ def test_measures_are_counts_of_what_a_user_is_told():
 
 def test_measuring_refuses_what_cannot_be_measured():
     model = eh.fit(eh.read(pl.DataFrame({"user": ["a", "b"], "item": ["x", "y"]})))
-    preferences, rules, _ = settle(model.preferences)
+    preferences, rules, _ = resolve_settings(model.preferences)
     groups = RandomGroups(size=1, n=2).sample(model.data)
     for spec, message in (("why-not", "no fidelity"), ("lime", "tags table")):
         with pytest.raises(eh.InputError, match=message):
@@ -225,7 +225,7 @@ def test_measuring_refuses_what_cannot_be_measured():
 @pytest.mark.slow
 def test_features_explains_most_movielens_recommendations_precisely(real):
     model = eh.fit(eh.read(real("ml-100k"), tags=real("ml-100k-tags") / "tags.csv"))
-    preferences, rules, _ = settle(model.preferences)
+    preferences, rules, _ = resolve_settings(model.preferences)
     groups = RandomGroups(size=4, n=200).sample(model.data)
     (score,) = compare_explainers(preferences, groups, rules, ["features"]).scores
     assert score.fidelity >= 0.9

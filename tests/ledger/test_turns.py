@@ -11,7 +11,7 @@ import evenhand as eh
 from evenhand.core.groups import Groups
 from evenhand.engine import run
 from evenhand.engine.request import Batch
-from evenhand.engine.resolve import settle
+from evenhand.engine.resolve import resolve_settings
 from evenhand.evaluation.rounds import Rounds, play
 from evenhand.strategies.sequential import Past, running_balance
 from tests.household import balances, first
@@ -127,7 +127,9 @@ def test_simulated_rounds_are_what_a_real_ledger_gives(panel, tmp_path, strategy
             home.choose(names, first(home, names, strategy=strategy, seen=seen), seen=seen)
             for _ in range(5)
         ]
-        preferences, rules, _ = settle(model.preferences, k=1, strategy=strategy, seen=seen)
+        preferences, rules, _ = resolve_settings(
+            model.preferences, k=1, strategy=strategy, seen=seen
+        )
         played = play(preferences, Batch(Groups.of([[0, 1, 2]])), rules, 5).satisfaction
         expected = np.array([list(choice.satisfaction.values()) for choice in lived], float)
         np.testing.assert_allclose(played, expected, atol=1e-8)
@@ -135,7 +137,7 @@ def test_simulated_rounds_are_what_a_real_ledger_gives(panel, tmp_path, strategy
 
 def test_chunks_and_threads_do_not_change_the_rounds(panel, monkeypatch):
     batch = Batch(Groups.of([[0, 1, 2], [2, 5], [7], [3, 9, 11, 4]]))
-    preferences, rules, _ = settle(panel.preferences, k=2, seen="keep")
+    preferences, rules, _ = resolve_settings(panel.preferences, k=2, seen="keep")
     whole = play(preferences, batch, rules, 4, threads=1).satisfaction
     monkeypatch.setattr(run, "CHUNK_CELLS", 1)
     np.testing.assert_array_equal(play(preferences, batch, rules, 4, threads=2).satisfaction, whole)

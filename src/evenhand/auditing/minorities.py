@@ -5,7 +5,6 @@ each group would treat one person's many seats as independent, and find gaps tha
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -15,6 +14,7 @@ from evenhand.auditing.statistic import Observed, Statistic, layers
 from evenhand.core.arrays import Bools, Floats, Ints, offsets_of
 from evenhand.core.compute.kernels import kernel
 from evenhand.core.groups import Groups
+from evenhand.core.lazy import cached_property
 from evenhand.evaluation.intervals import Overlap
 from evenhand.metrics.outcome import ratio
 

@@ -1,7 +1,6 @@
 """A fitted model's predicted ratings on held-out rows, for people and for their groups."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from evenhand.auditing.setup import AuditSetup
 from evenhand.core.arrays import Floats, Ints, owners_of, take_ragged
 from evenhand.core.errors import InputError
 from evenhand.core.groups import Groups
+from evenhand.core.lazy import cached_property
 from evenhand.core.panel import Panel
 from evenhand.engine.request import Batch
 from evenhand.engine.run import map_chunks

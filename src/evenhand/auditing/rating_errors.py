@@ -1,7 +1,6 @@
 """Yao and Huang's measures (2017): how a model's errors differ between two segments."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from statistics import NormalDist
 
 import numpy as np
@@ -10,6 +9,7 @@ from evenhand.auditing.means import Means
 from evenhand.auditing.statistic import Observed, Statistic, layers
 from evenhand.core.arrays import Bools, Floats, Ints, offsets_of
 from evenhand.core.compute.kernels import kernel
+from evenhand.core.lazy import cached_property
 from evenhand.evaluation.intervals import LEVEL
 
 _RESAMPLES = 200

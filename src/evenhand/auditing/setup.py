@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Unpack, cast
 
 import numpy as np
@@ -13,9 +12,10 @@ from evenhand.core.dataset import Attribute, Dataset
 from evenhand.core.errors import InputError
 from evenhand.core.feedback import Feedback
 from evenhand.core.groups import Groups
+from evenhand.core.lazy import cached_property
 from evenhand.data.held_out import HeldOut, read_held_out
 from evenhand.engine.request import Rules
-from evenhand.engine.resolve import Settings, settle
+from evenhand.engine.resolve import Settings, resolve_settings
 from evenhand.engine.run import thread_count
 from evenhand.evaluation.measuring import Likes, Trials
 from evenhand.evaluation.protocol import Protocol, checked_seed
@@ -105,7 +105,7 @@ class AuditSetup:
         watched = Watched(data.user_attributes)
         fitted = scorer.fit(replace(parts.train, user_attributes=watched), seed)
         settings: Settings = setup  # All that is left.
-        preferences, rules, settled = settle(Preferences.of(fitted), **settings)
+        preferences, rules, settled = resolve_settings(Preferences.of(fitted), **settings)
         return cls(
             data=data,
             train=parts.train,

@@ -7,7 +7,6 @@ import os
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Unpack
 
@@ -20,11 +19,12 @@ from evenhand.batching.pieces import Pieces, pieces_of
 from evenhand.core.atomic import replacing
 from evenhand.core.calendar import Moment
 from evenhand.core.errors import InputError
+from evenhand.core.lazy import cached_property
 from evenhand.data.writing import refuse_replacing_data
 from evenhand.engine import run
 from evenhand.engine.cluster import Cluster
 from evenhand.engine.request import Batch, Rules
-from evenhand.engine.resolve import Settings, settle
+from evenhand.engine.resolve import Settings, resolve_settings
 from evenhand.preferences.utilities import Preferences
 from evenhand.recommender import storage
 from evenhand.recommender.model import Model
@@ -157,5 +157,5 @@ def _plan(model: Model, settings: BatchSettings) -> tuple[_Job, Cluster, list[st
     threads = settings.pop("threads", None)
     threads = run.thread_count(1 if threads is None and cluster.remote else threads)
     usual = Occasion.of(model.data, settings.pop("context", None), settings.pop("at", None))
-    preferences, rules, notices = settle(model.preferences, **settings)  # type: ignore[misc]
+    preferences, rules, notices = resolve_settings(model.preferences, **settings)  # type: ignore[misc]
     return _Job(preferences, rules, usual, threads), cluster, notices

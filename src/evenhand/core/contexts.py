@@ -8,12 +8,12 @@ import math
 import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from evenhand.core.arrays import Bools, Ints
 from evenhand.core.errors import InputError, did_you_mean, quoted
+from evenhand.core.lazy import cached_property
 from evenhand.core.words import some
 
 UNIVERSAL = 0

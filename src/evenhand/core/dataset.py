@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from evenhand.core.contexts import Contexts
 from evenhand.core.feedback import Feedback, Kind, Scale
 from evenhand.core.groups import Groups
 from evenhand.core.ids import Vocabulary
+from evenhand.core.lazy import cached_property
 
 
 @dataclass(frozen=True, eq=False)

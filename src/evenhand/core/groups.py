@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from evenhand.core.arrays import Floats, Ints, offsets_of, owners_of, take_ragged
 from evenhand.core.contexts import UNIVERSAL
+from evenhand.core.lazy import cached_property
 
 
 @dataclass(frozen=True, eq=False)

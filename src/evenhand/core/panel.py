@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -10,6 +9,7 @@ import numpy as np
 from evenhand.core.arrays import Bools, Floats, Ints, owners_of, take_ragged
 from evenhand.core.compute import ranking, statistics
 from evenhand.core.errors import InputError
+from evenhand.core.lazy import cached_property
 
 Value = TypeVar("Value")
 

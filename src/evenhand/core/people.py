@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from evenhand.core.compute.kernels import lean_kernel
 from evenhand.core.contexts import Contexts
 from evenhand.core.dataset import Dataset
 from evenhand.core.feedback import Feedback
+from evenhand.core.lazy import cached_property
 
 
 @dataclass(frozen=True, eq=False)

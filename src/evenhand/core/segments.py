@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from functools import reduce
 from itertools import islice, pairwise
 from typing import Literal, TypeAlias
 
@@ -13,6 +13,7 @@ from evenhand.core.contexts import folded
 from evenhand.core.cuts import OPPOSITES, Cut, number_in, parse_cut, parse_cuts
 from evenhand.core.dataset import Attribute, Dataset
 from evenhand.core.errors import InputError, did_you_mean, quoted
+from evenhand.core.lazy import cached_property
 
 Side: TypeAlias = Literal["users", "items"]
 Classes: TypeAlias = dict[str, Bools]

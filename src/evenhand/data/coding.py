@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -10,6 +9,7 @@ import polars as pl
 from evenhand.core.arrays import Ints, offsets_of, take_ragged
 from evenhand.core.dataset import Attribute
 from evenhand.core.ids import Vocabulary
+from evenhand.core.lazy import cached_property
 from evenhand.tables.limits import MOST_ID_LENGTH
 from evenhand.tables.ordering import ascending
 from evenhand.tables.table import Table, positions, trimmed

@@ -1,7 +1,6 @@
 """One group's question with the numbers that answered it: what explanations and checks read."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from evenhand.core.arrays import Bools, Floats, Ints
 from evenhand.core.compute.ranking import rounded
 from evenhand.core.dataset import Dataset
+from evenhand.core.lazy import cached_property
 from evenhand.core.panel import Panel, Slates
 from evenhand.engine.panels import plain_panel, screen_for, strategy_panel
 from evenhand.engine.request import Batch, Rules

@@ -65,7 +65,7 @@ def ask(
     An erased person is treated exactly like one who was never known.
     """
     data = preferences.data
-    preferences, rules, notices = settle(preferences, **settings)
+    preferences, rules, notices = resolve_settings(preferences, **settings)
     visitors = _guest_histories(data, guests, erased)
     named = listed_ids(members)
     names = list(dict.fromkeys([*named, *visitors]))
@@ -84,7 +84,7 @@ def ask(
     return Case(preferences, batch, rules, tuple(names)), notices
 
 
-def settle(
+def resolve_settings(
     preferences: Preferences, **settings: Unpack[Settings]
 ) -> tuple[Preferences, Rules, list[str]]:
     """Check the settings and fill in their defaults."""

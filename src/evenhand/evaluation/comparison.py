@@ -8,7 +8,7 @@ from evenhand.core.dataset import Dataset
 from evenhand.core.errors import InputError, quoted
 from evenhand.engine.cluster import Cluster
 from evenhand.engine.request import Seen
-from evenhand.engine.resolve import DEFAULT_K, settle
+from evenhand.engine.resolve import DEFAULT_K, resolve_settings
 from evenhand.engine.run import thread_count
 from evenhand.evaluation.answer import Goal
 from evenhand.evaluation.explainers import compare_explainers, parse_explainers
@@ -86,7 +86,9 @@ def evaluate(
     measures = metrics_of(metrics, goal.measures, bool(rounds))
 
     model = fit(protocol.train, scorer, seed)
-    preferences, rules, _ = settle(model.preferences, fill=fill, backoff=backoff, seen=seen)
+    preferences, rules, _ = resolve_settings(
+        model.preferences, fill=fill, backoff=backoff, seen=seen
+    )
     rules, about_seen = with_seen_rule(rules, seen is not None, protocol, preferences)
     notices = [*model.notices, *protocol.notices, *about_seen]
     if max(ks) >= (items := len(protocol.train.items)):

@@ -4,13 +4,13 @@ import json
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from evenhand.core.arrays import Floats, Ints
 from evenhand.core.dataset import Dataset
+from evenhand.core.lazy import cached_property
 from evenhand.engine.resolve import DEFAULT_K
 from evenhand.evaluation import breakdown, provenance
 from evenhand.evaluation.agreement import FEWEST_STRATEGIES, Agreement, agreement

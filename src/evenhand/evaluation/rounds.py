@@ -43,7 +43,7 @@ def play(
     threads: int | None = None,
     pace: Pace = PACE,
 ) -> Rounds:
-    """Each group takes its whole list, `rounds` times. MemberVectors and influence stay as fitted.
+    """Each group takes its whole list, `rounds` times. Tastes and influence stay as fitted.
 
     What a group took counts as seen from then on, so it returns only under `seen="keep"`.
     """

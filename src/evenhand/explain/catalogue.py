@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from evenhand.core.arrays import Bools, Floats, Ints, owners_of
 from evenhand.core.compute.ranking import rounded
 from evenhand.core.dataset import Dataset
 from evenhand.core.errors import InputError, did_you_mean, quoted
+from evenhand.core.lazy import cached_property
 from evenhand.core.options import option
 from evenhand.engine.case import Case
 from evenhand.explain.base import Evidence, Explainer

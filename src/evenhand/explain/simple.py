@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -10,6 +9,7 @@ import numpy as np
 from evenhand.core.arrays import Floats, Ints
 from evenhand.core.compute.ranking import rounded
 from evenhand.core.dataset import Dataset
+from evenhand.core.lazy import cached_property
 from evenhand.core.options import option
 from evenhand.engine.case import Case
 from evenhand.explain.base import EXPLAINERS, Evidence, Explainer, Finding, named, those

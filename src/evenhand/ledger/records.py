@@ -4,13 +4,13 @@ import hashlib
 import hmac
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from evenhand.core.arrays import Floats, offsets_of
 from evenhand.core.errors import InputError, quoted
+from evenhand.core.lazy import cached_property
 from evenhand.strategies.sequential import Past, given_way, running_balance
 
 LONGEST_ID = 500

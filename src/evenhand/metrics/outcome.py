@@ -1,11 +1,11 @@
 """What a measure reads: a chunk of groups, their lists, and what was held out."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from evenhand.core.arrays import Floats, Ints
+from evenhand.core.lazy import cached_property
 from evenhand.core.panel import Panel, Slates
 
 

@@ -1,12 +1,12 @@
 """A log of group choices, looked up by member."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from evenhand.core.arrays import Ints, offsets_of, owners_of, take_ragged
 from evenhand.core.dataset import Choices
+from evenhand.core.lazy import cached_property
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import partial
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -13,6 +13,7 @@ from evenhand.core.contexts import UNIVERSAL
 from evenhand.core.dataset import Choices, Dataset
 from evenhand.core.feedback import Feedback
 from evenhand.core.groups import Groups
+from evenhand.core.lazy import cached_property
 from evenhand.core.panel import Panel
 from evenhand.core.people import People
 from evenhand.preferences.log import ChoiceLog

@@ -4,9 +4,9 @@ import html
 import json
 import math
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from evenhand.core.lazy import cached_property
 from evenhand.engine.case import Case
 from evenhand.engine.resolve import Id, find_item
 from evenhand.explain.answer import Explanations, Methods, explain

@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache, partial
+from functools import lru_cache, partial
 from typing import Any, Unpack
 
 import numpy as np
@@ -12,6 +12,7 @@ import numpy as np
 from evenhand.core.calendar import Moment
 from evenhand.core.errors import InputError, quoted
 from evenhand.core.ids import as_id
+from evenhand.core.lazy import cached_property
 from evenhand.engine import resolve
 from evenhand.engine.case import Case
 from evenhand.engine.notices import notices_of

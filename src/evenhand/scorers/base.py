@@ -4,7 +4,6 @@ import copy
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from functools import cached_property
 from typing import ClassVar, Self, cast
 
 import numpy as np
@@ -14,6 +13,7 @@ from evenhand.core.compute.kernels import lean_kernel
 from evenhand.core.contexts import UNIVERSAL
 from evenhand.core.dataset import Dataset
 from evenhand.core.errors import InputError
+from evenhand.core.lazy import cached_property
 from evenhand.core.options import Configured, Registry
 from evenhand.core.people import People
 

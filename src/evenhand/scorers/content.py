@@ -1,7 +1,6 @@
 """Items that resemble what a person endorses, by their attributes and tags."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
@@ -10,6 +9,7 @@ from evenhand.core.arrays import Arrays, Floats, owners_of
 from evenhand.core.contexts import UNIVERSAL
 from evenhand.core.dataset import Attribute, Dataset
 from evenhand.core.errors import InputError, did_you_mean, quoted
+from evenhand.core.lazy import cached_property
 from evenhand.core.options import option
 from evenhand.core.people import People
 from evenhand.scorers.base import SCORERS, Situation

@@ -5,13 +5,13 @@ B is never formed: by Woodbury's identity λP = I − XᵀKX, with the smaller K
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
 
 from evenhand.core.arrays import Arrays, Floats
 from evenhand.core.dataset import Dataset
+from evenhand.core.lazy import cached_property
 from evenhand.core.options import option
 from evenhand.scorers import machine
 from evenhand.scorers.base import SCORERS

@@ -5,7 +5,7 @@ ratings ≈ U₁U₂ᵀ + H₁H₂ᵀ, attention ≈ U₁Vᵀ and quality ≈ U�
 """
 
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from typing import ClassVar
 
 import numpy as np
@@ -14,6 +14,7 @@ from evenhand.core.arrays import Arrays, Floats, Ints
 from evenhand.core.contexts import UNIVERSAL
 from evenhand.core.dataset import Dataset
 from evenhand.core.errors import InputError
+from evenhand.core.lazy import cached_property
 from evenhand.core.options import option
 from evenhand.core.people import People
 from evenhand.scorers import machine

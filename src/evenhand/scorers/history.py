@@ -1,13 +1,13 @@
 """Histories reduced to one number for each person and item, as a situation weighs their rows."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Literal, TypeAlias
 
 import numpy as np
 
 from evenhand.core.arrays import Bools, Floats, Ints
 from evenhand.core.dataset import Dataset
+from evenhand.core.lazy import cached_property
 from evenhand.core.people import People
 from evenhand.scorers.base import Situation
 from evenhand.scorers.sparse import Rows, ratio, totals

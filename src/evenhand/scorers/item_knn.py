@@ -1,7 +1,6 @@
 """Item-based neighbourhoods. Only each item's nearest neighbours are kept."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
@@ -10,6 +9,7 @@ from evenhand.core.arrays import Arrays, Floats, Ints, offsets_of
 from evenhand.core.compute.kernels import kernel
 from evenhand.core.dataset import Dataset
 from evenhand.core.errors import InputError
+from evenhand.core.lazy import cached_property
 from evenhand.core.options import option
 from evenhand.core.people import People
 from evenhand.scorers import machine

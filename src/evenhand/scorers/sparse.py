@@ -4,13 +4,13 @@ SciPy has the same, but importing it would take longer than answering from a sav
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from evenhand.core.arrays import Arrays, Floats, Ints, offsets_of, owners_of, take_ragged
 from evenhand.core.compute.kernels import kernel
+from evenhand.core.lazy import cached_property
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,13 +1,13 @@
 """User-based neighbourhoods. Neighbours are found when asked, so nothing is users x users."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
 
 from evenhand.core.arrays import Floats, Ints
 from evenhand.core.compute.kernels import kernel
+from evenhand.core.lazy import cached_property
 from evenhand.core.options import option
 from evenhand.core.people import People
 from evenhand.scorers.base import SCORERS, Situation

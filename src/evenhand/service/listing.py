@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import chain, islice
 from typing import Annotated, Any, TypeVar
 
@@ -11,6 +11,7 @@ from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, Field
 
 from evenhand.core.dataset import Dataset
+from evenhand.core.lazy import cached_property
 from evenhand.core.options import written_key
 from evenhand.engine.resolve import DEFAULT_STRATEGY
 from evenhand.ledger.ledger import State

@@ -1,12 +1,12 @@
 """Members' feedback that came out of a group's choice, and so was not known before it."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from evenhand.core.arrays import Bools, Ints, offsets_of, owners_of, take_ragged
 from evenhand.core.dataset import Dataset
+from evenhand.core.lazy import cached_property
 
 _DAY = 86_400.0
 _ROWS_IF_EACH_MEMBER_HAS_ONE = 1.5

@@ -1,7 +1,6 @@
 """Iterative skyline filtering (thesis 4.1), by SaLSa (Bartolini, Ciaccia and Patella 2006)."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -11,6 +10,7 @@ from evenhand.core.compute.kernels import kernel
 from evenhand.core.compute.ranking import rounded
 from evenhand.core.errors import InputError
 from evenhand.core.groups import Groups
+from evenhand.core.lazy import cached_property
 from evenhand.core.options import option
 from evenhand.core.panel import Panel, Slates
 from evenhand.preferences.utilities import Preferences

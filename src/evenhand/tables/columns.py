@@ -3,9 +3,9 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 
 from evenhand.core.errors import InputError, did_you_mean, quoted
+from evenhand.core.lazy import cached_property
 from evenhand.core.words import some
 
 USUAL = {

@@ -5,7 +5,6 @@ import math
 import shlex
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
@@ -18,8 +17,9 @@ from evenhand.core.arrays import Floats
 from evenhand.core.calendar import Moment
 from evenhand.core.dataset import Dataset
 from evenhand.core.errors import InputError
+from evenhand.core.lazy import cached_property
 from evenhand.core.segments import divisions_of
-from evenhand.engine.resolve import Guests, Id, Settings, ask, settle
+from evenhand.engine.resolve import Guests, Id, Settings, ask, resolve_settings
 from evenhand.evaluation.intervals import json_number
 from evenhand.recommender.model import Model, fit
 from evenhand.report import Cell, Table
@@ -130,7 +130,7 @@ class Mitigation:
         data, bench = self.model.data, self.bench
         requests = read_requests(groups, data.contexts, encoding=encoding, date_order=date_order)
         asked, _ = coded(requests, data, pl.Enum(data.users.ids), Occasion.of(data, context, at))
-        preferences, rules, _ = settle(self.model.preferences, **bench.settings)
+        preferences, rules, _ = resolve_settings(self.model.preferences, **bench.settings)
         strategy = rules.strategy
         if len(asked):
             strategy = self.method.strategy(self.trial, preferences, rules, asked, bench.threads)

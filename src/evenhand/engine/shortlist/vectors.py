@@ -1,7 +1,6 @@
 """A factor model's utilities over a large catalogue, without a members x items table."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ from evenhand.core.arrays import Bools, Floats, Ints, owners_of
 from evenhand.core.compute.ranking import lowest_with
 from evenhand.core.compute.simd import BLOCK, ROWS, STRIP, STRIPS, TILE
 from evenhand.core.groups import Groups
+from evenhand.core.lazy import cached_property
 from evenhand.engine.shortlist import sweep
 from evenhand.engine.shortlist.sweep import BAND
 from evenhand.preferences.utilities import Preferences, by_context
