@@ -10,8 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from evenhand.core.feedback import Scale
+from evenhand.core.ordering import sorted_order
 from evenhand.data.reader import read
-from evenhand.tables.ordering import sorted_order
 from tests.conftest import BASE
 from tests.data.plain import everything, refusal, rows, says
 

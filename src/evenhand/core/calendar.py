@@ -1,19 +1,21 @@
 """The day and the time slot of a moment (the thesis's Table 5.1)."""
 
 import re
+from collections.abc import Collection, Mapping, Sequence
 from datetime import date, datetime
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from evenhand.core.arrays import Ints
-from evenhand.core.contexts import Contexts
+from evenhand.core.arrays import Bools, Floats, Ints
+from evenhand.core.contexts import Contexts, Dimension, folded
 from evenhand.core.errors import InputError, quoted
 from evenhand.core.ids import as_id
 
 Moment: TypeAlias = date | np.datetime64 | str | float
 
+DAY = 86_400
 DATE_ALONE = r"^\d{4}-\d\d-\d\d$"
 """It has a day but no slot."""
 _COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)(\d{4}|\d{6})?")
@@ -39,6 +41,18 @@ HIERARCHIES: dict[str, dict[str, tuple[str, ...]]] = {
     "day": {"weekday": DAYS[:5], "weekend": DAYS[5:]},
     "slot": {"evening": SLOTS[-3:]},
 }
+
+
+_SHORT_DAYS = {day[:letters]: day for day in DAYS for letters in (3, 4, 5)}
+
+
+class Times(NamedTuple):
+    """A column of times."""
+
+    seconds: Floats
+    """Since 1970, or NaN where a row has no time."""
+    dated: Bools | None = None
+    """Rows that give a date but no time of day."""
 
 
 def slots_of(minute_of_day: Ints) -> Ints:
@@ -83,3 +97,78 @@ def implied(day: int, slot: int | None, contexts: Contexts) -> dict[str, str]:
         for dimension in contexts.dimensions
         if (name := dimension.name.casefold()) in values and dimension.has(values[name])
     }
+
+
+def spelled(value: str, dimension: str) -> str:
+    """Usual days and slots in their usual spelling: "Sat" is saturday, "Prime Time" prime-time."""
+    plain = folded(value).rstrip(".").replace(" ", "-").replace("_", "-")
+    plain = _SHORT_DAYS.get(plain, plain)
+    return plain if is_usual(plain, dimension) else value
+
+
+def is_usual(value: str, dimension: str) -> bool:
+    return value in (*VALUES.get(dimension, ()), *HIERARCHIES.get(dimension, ()))
+
+
+def dimension_of(name: str, values: Sequence[str], own: Mapping[str, Sequence[str]]) -> Dimension:
+    """A dimension with its own hierarchy, completed by the usual one if it is day or slot."""
+    tree = {
+        spelled(parent, name): [spelled(child, name) for child in children]
+        for parent, children in own.items()
+    }
+    usual = [is_usual(value, name) for value in values]
+    # "holiday" may stand beside "monday", but "morning" beside "afternoon" is another scheme.
+    if name in VALUES and (all(usual) or (name == "day" and any(usual))):
+        placed = {child for children in tree.values() for child in children}
+        for parent, children in HIERARCHIES[name].items():
+            if left := [child for child in children if child not in placed]:
+                tree.setdefault(parent, left)
+        values = [*VALUES[name], *values]
+    return Dimension.of(name, values, tree)
+
+
+def is_derivable(dimension: Dimension) -> bool:
+    """Whether a timestamp tells this dimension's value."""
+    return dimension.name in VALUES and all(map(dimension.has, VALUES[dimension.name]))
+
+
+def add_derived(codes: Ints, when: Times, contexts: Contexts, stated: Collection[str]) -> None:
+    """Give each row the day and slot of its time, in place.
+
+    For the `stated` dimensions, only the rows that have no value yet get one.
+    """
+    axes = [axis for axis, each in enumerate(contexts.dimensions) if is_derivable(each)]
+    if not axes:
+        return
+    local = to_local(when.seconds, contexts.timezone)
+    untimed = np.isnan(local)
+    second = (np.where(untimed, 0, local) if untimed.any() else local).astype(np.int64)
+    # A column of nothing but midnights holds dates, and says nothing of the hour.
+    only_dates = not (second[:100] % DAY).any() and not (second % DAY).any()
+    week = np.arange(7 * 24 * 60)
+    minute = second // 60
+    minute -= minute // len(week) * len(week)
+    for axis in axes:
+        dimension = contexts.dimensions[axis]
+        is_day = dimension.name == "day"
+        if only_dates and not is_day:
+            continue
+        # 1970 began on a Thursday.
+        values = (week // 1440 + 3) % 7 if is_day else slots_of(week % 1440)
+        digits = np.array([dimension.digit(value) for value in VALUES[dimension.name]])
+        derived = (digits[values] * contexts.strides[axis]).take(minute)
+        derived[untimed if is_day or when.dated is None else untimed | when.dated] = 0
+        if dimension.name in stated:
+            derived[contexts.digits(codes, axis) > 0] = 0
+        codes += derived
+
+
+def to_local(seconds: Floats, zone: str) -> Floats:
+    """What a clock in the zone shows, counted as if it were in UTC."""
+    if zone == "UTC":
+        return seconds
+    import polars as pl
+
+    micros = pl.Series(np.round(seconds * 1e6), nan_to_null=True).cast(pl.Int64)
+    there = micros.cast(pl.Datetime("us", "UTC")).dt.convert_time_zone(zone)
+    return np.asarray(there.dt.replace_time_zone(None).dt.epoch("us").to_numpy() / 1e6)

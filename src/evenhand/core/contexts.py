@@ -88,6 +88,8 @@ class Dimension:
 class Contexts:
     dimensions: tuple[Dimension, ...] = ()
     timezone: str = "UTC"
+    incidental: tuple[str, ...] = ()
+    """Dimensions that only follow from timestamps. A later rating replaces one across these."""
 
     def __post_init__(self) -> None:
         if math.prod(len(dimension.values) + 1 for dimension in self.dimensions) >= 2**62:
@@ -129,6 +131,12 @@ class Contexts:
 
     def digits(self, contexts: Ints, axis: int) -> Ints:
         return contexts // self.strides[axis] % (len(self.dimensions[axis].values) + 1)
+
+    def rating_keys(self, contexts: Ints) -> Ints:
+        """The contexts without their incidental dimensions: what keeps two ratings apart."""
+        for axis in map(self.axis, self.incidental):
+            contexts = contexts - self.digits(contexts, axis) * self.strides[axis]
+        return contexts
 
     @property
     def few(self) -> bool:

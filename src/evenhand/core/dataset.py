@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from itertools import compress
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from evenhand.core.availability import Availability
 from evenhand.core.contexts import Contexts
 from evenhand.core.feedback import Feedback, Kind, Scale
 from evenhand.core.groups import Groups
-from evenhand.core.ids import Vocabulary
+from evenhand.core.ids import COMMUNITY, Vocabulary
 from evenhand.core.lazy import cached_property
 
 
@@ -64,6 +65,14 @@ class Opinions:
     sentiment: Floats
 
 
+@dataclass(frozen=True, eq=False)
+class Marks:
+    """Pairs of a user and an item, sorted by user and then item, each once."""
+
+    user: Ints
+    item: Ints
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
     users: Vocabulary
@@ -89,6 +98,26 @@ class Dataset:
     """What the reader assumed, merged or skipped."""
     spelling: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     """What the reader was told of the files' headers, dates and numbers."""
+    limits: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """User id to the conditions, as text, that hold whenever that person is in a group."""
+    seen: Marks | None = None
+    """Watched, read or played but not rated: never offered as new, and no evidence of taste."""
+    wishes: Marks | None = None
+    """On a watchlist, and so not yet seen."""
+    item_keys: Attribute | None = None
+    """Each item's ids in other catalogues and its other titles, such as "imdb:tt0133093"."""
+
+    @cached_property
+    def is_member(self) -> Bools:
+        """For each user, whether they can be in a group, unlike the people of a community."""
+        return np.array([not user.startswith(COMMUNITY) for user in self.users], np.bool_)
+
+    @cached_property
+    def members(self) -> Vocabulary:
+        """The users who can be in a group."""
+        if self.is_member.all():
+            return self.users
+        return Vocabulary(tuple(compress(self.users, self.is_member)))
 
     @cached_property
     def user_offsets(self) -> Ints:

@@ -4,10 +4,14 @@ import unicodedata
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import repeat
 
 import numpy as np
 
 from evenhand.core.arrays import Ints
+
+COMMUNITY = " community "
+"""Starts the ids of a community's people. `as_id` strips spaces, so nobody can name one."""
 
 
 def as_id(value: object) -> str:
@@ -25,7 +29,7 @@ class Vocabulary:
 
     @classmethod
     def of(cls, ids: Iterable[str]) -> "Vocabulary":
-        return cls(tuple(sorted(set(ids))))
+        return cls(tuple(sorted(dict.fromkeys(ids))))
 
     def find(self, name: str) -> int:
         """The index of an id, or -1."""
@@ -34,6 +38,15 @@ class Vocabulary:
 
     def find_all(self, names: Iterable[str]) -> Ints:
         return np.array([self.find(name) for name in names], dtype=np.int32)
+
+    def positions_of(self, other: "Vocabulary") -> Ints:
+        """As `find_all`, but quicker for a whole vocabulary."""
+        if other.ids == self.ids:
+            return np.arange(len(self), dtype=np.int32)
+        if 16 * len(other) < len(self):
+            return self.find_all(other)
+        index = dict(zip(self.ids, range(len(self)), strict=True))
+        return np.fromiter(map(index.get, other.ids, repeat(-1)), np.int32, len(other))
 
     def __len__(self) -> int:
         return len(self.ids)

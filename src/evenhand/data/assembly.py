@@ -1,19 +1,20 @@
 """Put the tables of a recipe together as one data set."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
 from evenhand.core.arrays import Floats, Ints
-from evenhand.core.contexts import Contexts, folded
+from evenhand.core.contexts import Contexts
 from evenhand.core.dataset import Choices, Dataset
 from evenhand.core.errors import InputError
 from evenhand.core.feedback import Feedback, Scale
 from evenhand.core.groups import Groups
+from evenhand.core.merging import joined_choices, with_sorted_choices
 from evenhand.data import group_choices, ratings, side_tables
 from evenhand.data.coding import Ids, Lists, ids_in, lookalikes
-from evenhand.data.context_columns import context_codes, contexts_of, without
+from evenhand.data.context_columns import context_codes, contexts_of
 from evenhand.data.recipe import Recipe
 from evenhand.data.table_reader import open_table
 from evenhand.tables.columns import SHAPES, listed
@@ -81,11 +82,11 @@ def assemble(recipe: Recipe) -> Reading:
     group_ids = Ids.of([pl.Series(list(groups), dtype=pl.String)])
     _warn_of_lookalikes(log, users=users, items=items, groups=group_ids)
     scale = ratings.scale_of(recipe.scale, rated)
-    contexts, apart = contexts_of(recipe, [log] if diary is None else [log, diary])
+    contexts = contexts_of(recipe, [log] if diary is None else [log, diary])
 
     coder = Coder(users, items, contexts)
     logged = Choices() if diary is None else coder.choices(diary, members, verdicts, scale)
-    feedback, choices = _logs(log, coder.feedback(log, values), logged, contexts, apart)
+    feedback, choices = _logs(log, coder.feedback(log, values), logged, contexts)
     opinions = side_tables.criteria_opinions(log, recipe.criteria, scale, users, items)
     if recipe.reviews:
         opinions.append(side_tables.review_opinions(log, recipe.reviews, users, items))
@@ -174,14 +175,11 @@ def _warn_of_lookalikes(log: Table, **vocabularies: Ids) -> None:
 
 
 def _logs(
-    log: Table, rows: Feedback, logged: Choices, contexts: Contexts, apart: list[str]
+    log: Table, rows: Feedback, logged: Choices, contexts: Contexts
 ) -> tuple[Feedback, Choices]:
     """Both logs in their final order, with each session's rows pointing at its choice."""
     sessions, session = group_choices.session_choices(log, rows)
-    choices = group_choices.joined(sessions, logged)
-    order = group_choices.choice_order(choices)
-    shared = np.flatnonzero(session >= 0)
-    rows.choice[shared] = np.argsort(order)[session[shared]]
-    incidental = [each.name for each in contexts.dimensions if folded(each.name) not in apart]
-    keys = without(contexts, rows.context, incidental) if "rating" in log else rows.context
-    return ratings.ordered(log, rows, keys), choices.take(order)
+    rows, choices = with_sorted_choices(
+        replace(rows, choice=session), joined_choices([sessions, logged])
+    )
+    return ratings.ordered(log, rows, contexts), choices

@@ -10,7 +10,7 @@ from evenhand.data.table_reader import open_table
 from evenhand.tables.columns import Shape, Wanted, named
 from evenhand.tables.source import TableLike
 from evenhand.tables.table import Conventions, Table, is_nothing
-from evenhand.tables.times import datetimes, only_dates, times, to_local
+from evenhand.tables.times import datetimes, only_dates, times
 
 _REQUESTS = Shape("groups", ("members|user",), ("group", "timestamp"), also={"group": "id index"})
 
@@ -74,6 +74,6 @@ def _moments(table: Table) -> pl.Series:
     moments = pl.Series(when.seconds, nan_to_null=True).cast(pl.String).str.strip_suffix(".0")
     dated = np.ones(len(table), np.bool_) if only_dates(table, "timestamp") else when.dated
     if dated is not None:
-        days = datetimes(to_local(when.seconds, table.conventions.timezone)).dt.date()
+        days = datetimes(calendar.to_local(when.seconds, table.conventions.timezone)).dt.date()
         moments = days.cast(pl.String).zip_with(pl.Series(dated), moments)
     return moments.fill_null(written)

@@ -3,15 +3,14 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-import numpy as np
 import polars as pl
 
-from evenhand.core.arrays import Ints, offsets_of, take_ragged
+from evenhand.core.arrays import Ints, take_ragged
 from evenhand.core.dataset import Attribute
 from evenhand.core.ids import Vocabulary
 from evenhand.core.lazy import cached_property
+from evenhand.core.ordering import ragged
 from evenhand.tables.limits import MOST_ID_LENGTH
-from evenhand.tables.ordering import ascending
 from evenhand.tables.table import Table, positions, trimmed
 
 
@@ -83,14 +82,6 @@ class Lists:
         offsets, codes = ragged(parts["cell"].to_numpy(), names.find(parts["name"]), len(cells))
         offsets, seats = take_ragged(offsets, labels.codes)
         return cls(names.text, offsets, codes[seats])
-
-
-def ragged(owner: Ints, code: Ints, owners: int) -> tuple[Ints, Ints]:
-    """Pairs as offsets and codes, with each owner's codes sorted and different."""
-    pairs = ascending(owner.astype(np.int64) << 32 | code)
-    pairs = pairs[np.diff(pairs, prepend=-1) > 0]
-    sizes = np.bincount(pairs >> 32, minlength=owners)
-    return offsets_of(sizes), (pairs & 0xFFFFFFFF).astype(np.int32)
 
 
 def attribute(owner: Ints, label: pl.Series, owners: int) -> Attribute:

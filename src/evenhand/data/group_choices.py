@@ -7,15 +7,14 @@ from typing import TypeAlias
 import numpy as np
 import polars as pl
 
-from evenhand.core.arrays import Floats, Ints, offsets_of, owners_of, take_ragged
+from evenhand.core.arrays import Floats, Ints, owners_of, take_ragged
 from evenhand.core.dataset import Choices
 from evenhand.core.errors import did_you_mean
 from evenhand.core.feedback import Feedback
 from evenhand.core.groups import Groups
-from evenhand.data.coding import Ids, Lists, ragged
-from evenhand.splitting.splits import fingerprints
+from evenhand.core.ordering import ragged, sorted_order
+from evenhand.data.coding import Ids, Lists
 from evenhand.tables.numbers import numbers
-from evenhand.tables.ordering import sorted_order
 from evenhand.tables.table import Table, as_text, is_nothing
 
 NamedGroups: TypeAlias = Mapping[str, tuple[str, ...]]
@@ -115,34 +114,3 @@ def session_choices(table: Table, rows: Feedback) -> tuple[Choices, Ints]:
     groups = Groups(offsets, members[seats], rows.context[lead], rows.time[lead])
     unrated = np.full(len(lead), np.nan)
     return Choices(groups, rows.item[lead], unrated, np.ones(len(lead), np.bool_)), choice
-
-
-def joined(first: Choices, second: Choices) -> Choices:
-    def both(one: np.ndarray, other: np.ndarray) -> np.ndarray:
-        return np.concatenate([one, other])
-
-    a, b = first.groups, second.groups
-    groups = Groups(
-        offsets_of(both(a.sizes, b.sizes)),
-        both(a.members, b.members),
-        both(a.context, b.context),
-        both(a.time, b.time),
-    )
-    return Choices(
-        groups,
-        both(first.item, second.item),
-        both(first.rating, second.rating),
-        both(first.chosen, second.chosen),
-    )
-
-
-def choice_order(choices: Choices, candidates: Groups | None = None) -> Ints:
-    """By time and then by content, so that the order of a file's rows leaves no trace."""
-    groups = choices.groups
-    if not len(choices):
-        return np.empty(0, np.int64)
-    # Halved, so that the distance between two of them is an int64 too.
-    sets = [fingerprints(each) >> 1 for each in (groups, candidates) if each is not None]
-    first = groups.members[groups.offsets[:-1]]
-    content = (groups.time, first, sets[0], choices.item, groups.context, choices.rating)
-    return sorted_order([np.zeros(len(choices), np.int32)], [*content, *sets[1:]])

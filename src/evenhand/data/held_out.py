@@ -17,14 +17,16 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from evenhand.core.arrays import Ints, offsets_of, owners_of, take_ragged
-from evenhand.core.dataset import Attribute, Choices, Dataset
+from evenhand.core.arrays import Ints, owners_of, take_ragged
+from evenhand.core.dataset import Choices, Dataset
 from evenhand.core.errors import InputError
 from evenhand.core.feedback import Feedback
+from evenhand.core.merging import choice_order
+from evenhand.core.ordering import ragged
+from evenhand.core.reindexing import reindexed
 from evenhand.data import group_choices, ratings
 from evenhand.data.assembly import Coder
-from evenhand.data.coding import Ids, Lists, ids_in, ragged
-from evenhand.data.context_columns import without
+from evenhand.data.coding import Ids, Lists, ids_in
 from evenhand.data.published import published_source
 from evenhand.data.recipe import ReadOptions, Recipe
 from evenhand.data.table_reader import open_table
@@ -100,18 +102,14 @@ def read_cases(source: TableLike, data: Dataset, **options: Unpack[ReadOptions])
         scale = ratings.scale_of(None, [(table, rating)])
     choices = coder.choices(table, members, rating, scale)
     if rivals is None:
-        return Cases(
-            _widened(data, coder, table), choices.take(group_choices.choice_order(choices))
-        )
+        return Cases(_widened(data, coder, table), choices.take(choice_order(choices)))
 
     every = np.arange(len(coder.items), dtype=np.int32)
     blank = np.flatnonzero(np.diff(rivals.offsets) == 0)
     case = [owners_of(rivals.offsets), np.arange(len(choices)), np.repeat(blank, len(every))]
     item = [coder.items.find(rivals.names)[rivals.codes], choices.item, np.tile(every, len(blank))]
     offsets, codes = ragged(np.concatenate(case), np.concatenate(item), len(choices))
-    order = group_choices.choice_order(
-        choices, replace(choices.groups, offsets=offsets, members=codes)
-    )
+    order = choice_order(choices, replace(choices.groups, offsets=offsets, members=codes))
     offsets, seats = take_ragged(offsets, order)
     return Cases(_widened(data, coder, table), choices.take(order), offsets, codes[seats])
 
@@ -130,7 +128,7 @@ def read_held_out(source: TableLike, data: Dataset, **options: Unpack[ReadOption
     rows = coder.feedback(table, values)
     in_columns = {header.casefold() for header in table.used}
     derived = [d.name for d in data.contexts.dimensions if d.name.casefold() not in in_columns]
-    feedback = ratings.ordered(table, rows, without(data.contexts, rows.context, derived))
+    feedback = ratings.ordered(table, rows, replace(data.contexts, incidental=tuple(derived)))
     return HeldOut(_widened(data, coder, table), feedback)
 
 
@@ -165,33 +163,11 @@ def _coder(data: Dataset, users: list[pl.Series], items: list[pl.Series]) -> Cod
 
 
 def _widened(data: Dataset, coder: Coder, table: Table) -> Dataset:
-    """The same data under larger vocabularies. Indices keep their order, so rows stay sorted."""
-    user, item = coder.users.find(_text(data.users.ids)), coder.items.find(_text(data.items.ids))
-
-    def spread(values: Attribute, index: Ints, ids: Ids) -> Attribute:
-        sizes = np.zeros(len(ids), np.int64)
-        sizes[index] = np.diff(values.offsets)
-        return replace(values, offsets=offsets_of(sizes))
-
-    new_users, new_items = len(coder.users) - len(user), len(coder.items) - len(item)
+    """The same data, knowing the coder's users and items too."""
+    new_users, new_items = len(coder.users) - len(data.users), len(coder.items) - len(data.items)
     if new_users or new_items:
         table.note(
             f"users and items that the training data lacks: {new_users:,} and {new_items:,}."
         )
-    rows, choices, windows, said = data.feedback, data.choices, data.availability, data.opinions
-    groups = replace(choices.groups, members=user[choices.groups.members])
-    titles = dict(zip(item.tolist(), data.titles, strict=False))
-    return replace(
-        data,
-        users=coder.users.vocabulary,
-        items=coder.items.vocabulary,
-        feedback=replace(rows, user=user[rows.user], item=item[rows.item]),
-        choices=replace(choices, groups=groups, item=item[choices.item]),
-        titles=tuple(map(titles.get, range(len(coder.items)))) if titles else (),
-        user_attributes={k: spread(v, user, coder.users) for k, v in data.user_attributes.items()},
-        item_attributes={k: spread(v, item, coder.items) for k, v in data.item_attributes.items()},
-        tags=data.tags and spread(data.tags, item, coder.items),
-        availability=windows and replace(windows, item=item[windows.item]),
-        opinions=said and replace(said, user=user[said.user], item=item[said.item]),
-        notices=(*data.notices, *table.notices),
-    )
+    wider = reindexed(data, coder.users.vocabulary, coder.items.vocabulary)
+    return replace(wider, notices=(*data.notices, *table.notices))

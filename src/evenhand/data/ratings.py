@@ -1,16 +1,16 @@
 """The feedback table: its values, its scale, and the merging of repeated ratings."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from evenhand.core.arrays import Floats, Ints
+from evenhand.core.arrays import Floats
+from evenhand.core.contexts import Contexts
 from evenhand.core.errors import InputError
 from evenhand.core.feedback import Feedback, Kind, Scale
+from evenhand.core.merging import merged_ratings, sorted_feedback
 from evenhand.core.words import counted
 from evenhand.tables.numbers import numbers
-from evenhand.tables.ordering import sorted_order
 from evenhand.tables.table import Table
 
 
@@ -69,51 +69,19 @@ def refuse_off_scale(table: Table, column: str, values: Floats, scale: Scale) ->
     )
 
 
-def ordered(table: Table, rows: Feedback, apart: Ints) -> Feedback:
-    """Rows in file order become `Feedback`. Ratings merge where `apart` is equal too."""
+def ordered(table: Table, rows: Feedback, contexts: Contexts) -> Feedback:
+    """Rows in file order become sorted `Feedback`, with a notice of the ratings that merged."""
     if not len(rows):
         why = "".join(f" {notice}" for notice in table.notices if "skipped" in notice)
         raise InputError(f"{table.name} has no rows of feedback under its header.{why}")
-    if kind_of(table) == "rating":
-        rows = _merged(table, rows, apart)
-    order = _order(rows, rows.context)
-    columns = (rows.user, rows.item, rows.value, rows.context, rows.time, rows.choice)
-    # Gathering waits on memory, not on the interpreter, so two columns go at once. Clipping spares
-    # it a check of each index.
-    with ThreadPoolExecutor(2) as pool:
-        return Feedback(*pool.map(lambda column: column.take(order, mode="clip"), columns))
-
-
-def _order(rows: Feedback, context: Ints) -> Ints:
-    return sorted_order([rows.user, rows.item, context], [rows.time, rows.value, rows.choice])
-
-
-def _merged(table: Table, rows: Feedback, apart: Ints) -> Feedback:
-    """The latest rating stands; those that no timestamp puts before it are averaged with it."""
-    order = _order(rows, apart)
-    first = np.zeros(len(rows), np.bool_)
-    first[0] = True
-    for column in (rows.user[order], rows.item[order], apart[order]):
-        first[1:] |= column[1:] != column[:-1]
-    if first.all():
-        return rows
-    rows = rows.take(order)
-    starts, run = np.flatnonzero(first), np.cumsum(first) - 1
-    latest = np.fmax.reduceat(rows.time, starts)
-    standing = ~(rows.time < latest[run])
-    mean = np.bincount(run, rows.value * standing) / np.bincount(run, standing)
-    # The first standing row of a run has the latest time, if the run has any.
-    leads = np.flatnonzero(standing & (first | ~np.roll(standing, 1)))
-    averaged = standing.copy()
-    averaged[leads] = False
-    for gone, fate in ((~standing, "replaced by a later one"), (averaged, "averaged with another")):
-        if count := int(gone.sum()):
+    if kind_of(table) != "rating":
+        return sorted_feedback(rows)
+    rows, replaced, averaged = merged_ratings(rows, contexts)
+    for gone, fate in ((replaced, "replaced by a later one"), (averaged, "averaged with another")):
+        if count := len(gone):
             table.merged += count
             table.note(
                 f"merged {counted(count, 'repeated rating')}, {'each ' * (count > 1)}{fate} "
-                f"({table.where(order[gone])})."
+                f"({table.where(gone)})."
             )
-    kept = rows.take(leads)
-    # Rows that stand together may differ in a context that does not keep them apart.
-    context = np.minimum.reduceat(np.where(standing, rows.context, 2**62), starts)
-    return Feedback(kept.user, kept.item, mean, context, kept.time, kept.choice)
+    return rows

@@ -8,6 +8,7 @@ import polars as pl
 
 from evenhand.core.arrays import owners_of
 from evenhand.core.availability import Availability
+from evenhand.core.calendar import DAY, to_local
 from evenhand.core.dataset import Attribute, Opinions
 from evenhand.core.errors import InputError, did_you_mean, quoted
 from evenhand.core.feedback import Scale
@@ -18,7 +19,7 @@ from evenhand.data.reviews import opinions_from
 from evenhand.tables.columns import key, listed, named
 from evenhand.tables.numbers import numbers
 from evenhand.tables.table import Table, as_text, is_nothing
-from evenhand.tables.times import DAY, from_local, only_dates, times, to_local
+from evenhand.tables.times import from_local, only_dates, times
 
 _PROSE = re.compile(r".*url|links?|descriptions?|synopsis|comments?|notes?|remarks?")
 _SCIENTIFIC = r"^-?[0-9]([.,][0-9]+)?[eE][+-][0-9]{2}$"

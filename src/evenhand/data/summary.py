@@ -8,8 +8,8 @@ from zoneinfo import ZoneInfo
 import numpy as np
 
 from evenhand.core.dataset import Attribute, Dataset
+from evenhand.core.ordering import span
 from evenhand.data.assembly import Reading
-from evenhand.tables.ordering import span
 from evenhand.tables.table import Table
 
 

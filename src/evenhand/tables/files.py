@@ -27,13 +27,23 @@ _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 def read_file(path: Path, source: Source, wanted: Wanted, encoding: str | None) -> Table:
-    name = path.name
-    content = load(path)
-    room = min(MOST_BYTES, max(FREE_BYTES, MOST_EXPANSION * len(content)))
+    return read_content(path.name, load(path), source, wanted, encoding, path)
+
+
+def read_content(
+    name: str,
+    content: bytes | mmap.mmap,
+    source: Source,
+    wanted: Wanted,
+    encoding: str | None,
+    path: Path | None = None,
+) -> Table:
+    """Parse a file's bytes. Polars reads a large file by its `path`, if that is given."""
+    room = room_for(len(content))
     if content[:2] == b"\x1f\x8b":
         content = _unzipped(name, content[:], room)
     if content[:4] == b"PAR1":
-        return read_parquet(name, path if isinstance(content, mmap.mmap) else content)
+        return read_parquet(name, path if path and isinstance(content, mmap.mmap) else content[:])
     if content[:4] in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
         return read_workbook(name, content[:], room, source, wanted)
     text, guessed = as_utf8(name, content, source.encoding or encoding)
@@ -48,13 +58,18 @@ def read_file(path: Path, source: Source, wanted: Wanted, encoding: str | None) 
     return table
 
 
+def room_for(packed_size: int) -> int:
+    """How many bytes a packed file of this size may unpack to."""
+    return min(MOST_BYTES, max(FREE_BYTES, MOST_EXPANSION * packed_size))
+
+
 def load(path: Path, most: int = MOST_BYTES) -> bytes | mmap.mmap:
     """A file's bytes. A large file is mapped, since Polars will read it by its path."""
     try:
         with path.open("rb") as file:
             size = path.stat().st_size
             if size > most:
-                raise _too_large(path.name, most)
+                raise too_large(path.name, most)
             if size > _BLOCK:
                 return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
             # A pipe has no size, so it is measured as it comes.
@@ -62,7 +77,7 @@ def load(path: Path, most: int = MOST_BYTES) -> bytes | mmap.mmap:
             while len(piped) <= most and (block := file.read(_BLOCK)):
                 piped += block
             if len(piped) > most:
-                raise _too_large(path.name, most)
+                raise too_large(path.name, most)
             return bytes(piped)
     except FileNotFoundError as error:
         raise no_such_file(str(path)) from error
@@ -115,13 +130,13 @@ def _unzipped(name: str, packed: bytes, most: int) -> bytes:
     try:
         with gzip.GzipFile(fileobj=io.BytesIO(packed)) as stream:
             if stream.seek(most + 1) > most:  # Seeking measures without keeping anything.
-                raise _too_large(name, most)
+                raise too_large(name, most)
         return gzip.decompress(packed)
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(f"{name} is a damaged or cut-off gzip file. Fetch it again.") from error
 
 
-def _too_large(name: str, most: int) -> InputError:
+def too_large(name: str, most: int) -> InputError:
     return InputError(
         f"{name} holds more than {most >> 20:,} MiB, the most that is read from such a file. "
         "Keep fewer rows or columns, or save it as Parquet."

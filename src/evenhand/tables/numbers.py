@@ -4,8 +4,8 @@ import numpy as np
 import polars as pl
 
 from evenhand.core.arrays import Floats
+from evenhand.core.ordering import span
 from evenhand.tables.limits import LARGEST_NUMBER
-from evenhand.tables.ordering import span
 from evenhand.tables.table import Table, is_nothing
 
 _THOUSANDS = r"[1-9]\d{0,2}(?:MARK\d{3})+"

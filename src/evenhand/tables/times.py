@@ -1,19 +1,18 @@
 """Times as programs and people write them, as seconds since 1970."""
 
 import re
-from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from evenhand.core.arrays import Bools, Floats
+from evenhand.core.arrays import Floats
+from evenhand.core.calendar import DAY, Times
 from evenhand.core.errors import InputError, quoted
+from evenhand.core.ordering import span
 from evenhand.tables.columns import key
 from evenhand.tables.dates import parse_dates
-from evenhand.tables.ordering import span
 from evenhand.tables.table import Table, as_text, is_nothing, trimmed
 
-DAY = 86_400
 _LATEST = 1e11
 """Seconds end in the year 5138, so a larger number is in a finer unit."""
 _SPREADSHEET_DAYS = (25_569, 73_051)
@@ -24,13 +23,6 @@ _DAY_NUMBER = r"^[2-7]\d{4}$"
 _STORED_DATE = r"^\d{4}-\d\d-\d\d( 00:00:00(\.0+)?)?$"
 _BRIEF = re.compile(r"\d{1,7}([.,]\d+)?")
 _NOT_A_TIME = "is not a time. Write it as 2026-03-14 20:45 or as seconds since 1970."
-
-
-class Times(NamedTuple):
-    seconds: Floats
-    """NaN where a cell is blank."""
-    dated: Bools | None = None
-    """Rows that give a date but no time of day."""
 
 
 def times(table: Table, role: str, strict: bool = True) -> Times:
@@ -61,14 +53,6 @@ def only_dates(table: Table, role: str) -> bool:
     stored = f"|{_STORED_DATE}" if table.unit == "row" else ""
     text = table.text(role)
     return bool((text.str.contains(_DAY_NUMBER + stored) | is_nothing(text)).all())
-
-
-def to_local(seconds: Floats, zone: str) -> Floats:
-    """What a clock in the zone shows, counted as if it were in UTC."""
-    if zone == "UTC":
-        return seconds
-    moments = datetimes(seconds).dt.replace_time_zone("UTC").dt.convert_time_zone(zone)
-    return np.asarray(moments.dt.replace_time_zone(None).dt.epoch("us").to_numpy() / 1e6)
 
 
 def from_local(local: Floats, zone: str) -> Floats:

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 
 import numpy as np
-import polars as pl
 
-from evenhand.core.arrays import Floats, Ints
+from evenhand.core.arrays import Floats, Ints, offsets_of
 
 _BLOCK = 2**16
+_FEW_ROWS = 2**12
+"""NumPy sorts so few at once, which also spares a small job the import of Polars."""
 
 
 def sorted_order(codes: Sequence[Ints], numbers: Sequence[Floats | Ints]) -> Ints:
@@ -17,6 +18,10 @@ def sorted_order(codes: Sequence[Ints], numbers: Sequence[Floats | Ints]) -> Int
     Only rows that tie on them are then compared in full.
     """
     rows = len(codes[0])
+    if rows < _FEW_ROWS:
+        return np.lexsort([*codes, *numbers][::-1])
+    import polars as pl
+
     row_bits = max(rows - 1, 1).bit_length()
     room = 63 - row_bits
     fields = []
@@ -57,7 +62,19 @@ def sorted_order(codes: Sequence[Ints], numbers: Sequence[Floats | Ints]) -> Int
 
 def ascending(numbers: Ints) -> Ints:
     """Polars sorts on every core, and on some processors several times faster than NumPy on one."""
+    if len(numbers) < _FEW_ROWS:
+        return np.sort(numbers)
+    import polars as pl
+
     return pl.Series(numbers).sort().to_numpy(writable=True)
+
+
+def ragged(owner: Ints, code: Ints, owners: int) -> tuple[Ints, Ints]:
+    """(owner, code) pairs as offsets and codes, with each owner's codes sorted and distinct."""
+    pairs = ascending(owner.astype(np.int64) << 32 | code)
+    pairs = pairs[np.diff(pairs, prepend=-1) > 0]
+    sizes = np.bincount(pairs >> 32, minlength=owners)
+    return offsets_of(sizes), (pairs & 0xFFFFFFFF).astype(np.int32)
 
 
 def span(column: Floats | Ints) -> tuple[float, float]:

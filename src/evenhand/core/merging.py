@@ -1,0 +1,99 @@
+"""Put feedback and choices in their one order, whatever order the rows came in."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import numpy as np
+
+from evenhand.core.arrays import Ints, offsets_of
+from evenhand.core.contexts import Contexts
+from evenhand.core.dataset import Choices
+from evenhand.core.feedback import Feedback
+from evenhand.core.groups import Groups
+from evenhand.core.ordering import sorted_order
+
+
+def sorted_feedback(rows: Feedback) -> Feedback:
+    order = _order(rows, rows.context)
+    # Gathering waits on memory, not on the interpreter, so two columns go at once. Clipping spares
+    # it a check of each index.
+    with ThreadPoolExecutor(2) as pool:
+        return Feedback(*pool.map(lambda c: c.take(order, mode="clip"), vars(rows).values()))
+
+
+def merged_ratings(
+    rows: Feedback, contexts: Contexts, batch: Ints | None = None
+) -> tuple[Feedback, Ints, Ints]:
+    """One rating for each user, item and context, sorted; then the rows replaced, and averaged.
+
+    The latest rating stands. Among equally late ones, those of the highest `batch` stand, and are
+    averaged. Without batches, an undated rating is averaged in too.
+    """
+    keys = contexts.rating_keys(rows.context)
+    order = _order(rows, keys)
+    first = np.arange(len(rows)) == 0
+    for column in (rows.user[order], rows.item[order], keys[order]):
+        first[1:] |= column[1:] != column[:-1]
+    if first.all():
+        return sorted_feedback(rows), order[:0], order[:0]
+    rows = rows.take(order)
+    starts, run = np.flatnonzero(first), np.cumsum(first) - 1
+    time = np.nan_to_num(rows.time, nan=-np.inf)
+    standing = time == np.maximum.reduceat(time, starts)[run]
+    if batch is None:
+        standing |= np.isnan(rows.time)
+    else:
+        batch = np.where(standing, batch[order], -1)
+        standing = batch == np.maximum.reduceat(batch, starts)[run]
+    mean = np.bincount(run, rows.value * standing) / np.bincount(run, standing)
+    stood = np.flatnonzero(standing)
+    leads = np.diff(run[stood], prepend=-1) > 0
+    # Rows that stand together may differ in a context that does not keep them apart.
+    context = np.minimum.reduceat(np.where(standing, rows.context, 2**62), starts)
+    kept = replace(rows.take(stood[leads]), value=mean, context=context)
+    return sorted_feedback(kept), order[~standing], order[stood[~leads]]
+
+
+def _order(rows: Feedback, context: Ints) -> Ints:
+    return sorted_order([rows.user, rows.item, context], [rows.time, rows.value, rows.choice])
+
+
+def joined_choices(parts: Sequence[Choices]) -> Choices:
+    columns = [
+        (g.sizes, g.members, g.context, g.time, part.item, part.rating, part.chosen)
+        for part in parts
+        for g in [part.groups]
+    ]
+    sizes, members, context, time, *rest = map(np.concatenate, zip(*columns, strict=True))
+    return Choices(Groups(offsets_of(sizes), members, context, time), *rest)
+
+
+def with_sorted_choices(rows: Feedback, choices: Choices) -> tuple[Feedback, Choices]:
+    """The choices in order, and the feedback pointing at their new places."""
+    if not len(choices):
+        return rows, choices
+    order = choice_order(choices)
+    place = np.append(np.argsort(order), -1).astype(np.int32)
+    return replace(rows, choice=place[rows.choice]), choices.take(order)
+
+
+def choice_order(choices: Choices, candidates: Groups | None = None) -> Ints:
+    """By time and then by content, so that the order of a file's rows leaves no trace."""
+    groups = choices.groups
+    if not len(choices):
+        return np.empty(0, np.int64)
+    # Halved, so that the distance between two of them is an int64 too.
+    sets = [fingerprints(each) >> 1 for each in (groups, candidates) if each is not None]
+    first = groups.members[groups.offsets[:-1]]
+    content = (groups.time, first, sets[0], choices.item, groups.context, choices.rating)
+    return sorted_order([np.zeros(len(choices), np.int32)], [*content, *sets[1:]])
+
+
+def fingerprints(groups: Groups) -> Ints:
+    """A number for each group that depends on who is in it and on nothing else."""
+    # The sum of a 64-bit mix (SplitMix64) of each member's index.
+    mixed = (groups.members.astype(np.uint64) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
+        mixed = (mixed ^ (mixed >> np.uint64(shift))) * np.uint64(factor)
+    return np.asarray(np.add.reduceat(mixed, groups.offsets[:-1]).astype(np.int64))
