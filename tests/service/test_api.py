@@ -8,12 +8,13 @@ from fastapi.testclient import TestClient
 
 import evenhand as eh
 from evenhand.core import time_limit
+from evenhand.core.errors import setting
 from evenhand.explain import EXPLAINERS
 from evenhand.ledger.records import Choice
 from evenhand.service import limits
 from evenhand.service.access import Access
 from evenhand.service.app import create_app
-from evenhand.service.listing import matching
+from evenhand.service.search import matching
 
 PAIR = {"members": ["ana", "zelda"]}
 TOKEN = "a-token-for-this-test"
@@ -122,7 +123,9 @@ def test_feedback_of_both_kinds(client):
     ],
 )
 def test_bad_feedback_is_judged_as_the_kind_that_was_meant(client, body, message):
-    assert client.post("/v1/feedback", json={"member": "ana"} | body).json() == {"detail": message}
+    refused = client.post("/v1/feedback", json={"member": "ana"} | body).json()
+    assert refused["detail"] == message
+    assert message.startswith(f'"{refused["field"]}')
 
 
 def test_an_undone_choice_leaves_no_trace_and_a_late_retry_does_not_restore_it(anywhere):
@@ -157,7 +160,7 @@ def test_lists_are_searched_paged_and_leave_out_the_erased(client):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"members": ["anna"]}, 'Did you mean "ana"? Someone new can join as a guest.'),
+        ({"members": ["anna"]}, 'Did you mean "ana"? Someone new can join as a guest'),
         ({"members": []}, "at least one member"),
         ({"members": "ana"}, "members"),
         ({"members": [True]}, "members.0"),
@@ -249,3 +252,12 @@ def test_metrics_and_logs_name_nobody(client, home, monkeypatch, caplog):
 def test_a_search_finds_words_in_any_order():
     titles = [(title.casefold(), title) for title in ("Godfather, The", "The Godfather II", "Up")]
     assert list(matching("the godfather", titles)) == ["The Godfather II", "Godfather, The"]
+
+
+def test_an_error_of_the_library_names_its_setting_as_a_field(client, home, monkeypatch):
+    def refuse(*_, **__):
+        raise eh.InputError(f"Nothing is left. Try {setting('seen', 'keep')}.")
+
+    monkeypatch.setattr(type(home), "recommend", refuse)
+    refused = client.post("/v1/recommendations", json=PAIR).json()
+    assert refused == {"detail": 'Nothing is left. Try "seen": "keep".', "field": "seen"}

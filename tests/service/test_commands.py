@@ -82,5 +82,5 @@ def test_any_other_address_needs_a_token(run, monkeypatch, tmp_path, option, tok
 
 def test_a_port_in_use_is_one_message(run):
     taken = socket.create_server(("127.0.0.1", 0))
-    with taken, pytest.raises(eh.InputError, match="another --port"):
+    with taken, pytest.raises(eh.InputError, match="another `port`"):
         run(f"serve model --port {taken.getsockname()[1]}")

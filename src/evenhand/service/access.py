@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass, field
 from ipaddress import IPv4Address, IPv6Address, ip_address
 
-from evenhand.core.errors import InputError, quoted
+from evenhand.core.errors import InputError, quoted, setting
 
 SHORTEST_TOKEN = 16
 _AUTHORITY = re.compile(r"(?:\[([0-9a-f:.]+)\]|([a-z0-9._-]+))(?::\d{1,5})?")
@@ -14,7 +14,7 @@ _AUTHORITY = re.compile(r"(?:\[([0-9a-f:.]+)\]|([a-z0-9._-]+))(?::\d{1,5})?")
 
 @dataclass(frozen=True)
 class Access:
-    """Building one refuses an unsafe combination, before anything is bound."""
+    """Where the service listens and who may call it. An unsafe combination is refused."""
 
     host: str = "127.0.0.1"
     token: str | None = field(default=None, repr=False)
@@ -26,7 +26,9 @@ class Access:
             raise InputError("EVENHAND_TOKEN must be printable ASCII without spaces.")
         for name in self.names:
             if _hostname(name.lower()) != name.lower():
-                raise InputError(f"Give --allow-host a bare host name, not {quoted(name)}.")
+                raise InputError(
+                    f"Give {setting('allow_host')} a bare host name, not {quoted(name)}."
+                )
         outside = [name for name in (self.host, *self.names) if not _is_loopback(name)]
         if outside and len(self.token or "") < SHORTEST_TOKEN:
             raise InputError(
@@ -36,7 +38,7 @@ class Access:
             )
 
     def knows_host(self, header: str) -> bool:
-        """An unknown name may be a stranger's, pointed at this machine. An address cannot be."""
+        """Stops DNS rebinding: a stranger can point a name at this machine, but not an address."""
         name = _hostname(header.lower())
         if name is None:
             return False
@@ -50,13 +52,13 @@ class Access:
         own = authority == host.lower() or self._is_named(authority)
         return scheme in ("http", "https") and own
 
-    def admits(self, authorization: bytes) -> bool:
+    def admits(self, key: str | None) -> bool:
+        """Whether this is the operator's token, or none is needed."""
         if self.token is None:
             return True
-        scheme, _, offered = authorization.partition(b" ")
-        # Digests have one length, so the time taken does not tell the token's either.
-        digests = [hashlib.sha256(t).digest() for t in (offered.strip(), self.token.encode())]
-        return hmac.compare_digest(*digests) and scheme.lower() == b"bearer"
+        # Digests all have one length, so the time taken does not reveal the token's length.
+        digests = [hashlib.sha256(text.encode()).digest() for text in (key or "", self.token)]
+        return hmac.compare_digest(*digests)
 
     def _is_named(self, name: str) -> bool:
         return name in map(str.lower, self.names)

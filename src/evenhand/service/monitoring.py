@@ -11,11 +11,13 @@ from evenhand.service.replies import refusal
 
 log = logging.getLogger("evenhand.service")
 
-_METHODS = ("GET", "HEAD", "POST", "DELETE")
+_METHODS = ("GET", "HEAD", "POST", "PUT", "DELETE")
 _BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 1, 2.5, 10)
 
 
-class Watch:
+class Monitor:
+    """Counts and times each request, and turns a fault in the program into a 500."""
+
     def __init__(self, app: ASGIApp, registry: CollectorRegistry) -> None:
         self.app = app
         labels = ["method", "route", "status"]

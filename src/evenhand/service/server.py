@@ -4,23 +4,41 @@ import contextlib
 import gc
 import signal
 import socket
+from collections.abc import Callable
 
 import uvicorn
 
-from evenhand.core.errors import InputError, quoted
+from evenhand.core.errors import InputError, quoted, setting
 from evenhand.recommender.remembering import Remembering
 from evenhand.service.access import Access
 from evenhand.service.app import create_app
 from evenhand.service.monitoring import log
+from evenhand.service.state import Service
 
 _SHUTDOWN_SECONDS = 20
 
 
-def run(model: Remembering, access: Access, port: int) -> None:
+class GracefulServer(uvicorn.Server):
+    """Tells the service that it is stopping, so that open streams end instead of being awaited."""
+
+    service: Service
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self.service.stopping.set()
+        await super().shutdown(sockets)
+
+
+def run(
+    model: Remembering,
+    access: Access,
+    port: int,
+    ready: Callable[[Service, int], None] | None = None,
+) -> None:
+    """Serve until SIGTERM or Ctrl+C. `ready` is given the service and its port, once it listens."""
     with _listening(access.host, port) as listener:
         app = create_app(model, access)
         _warm(model)
-        # What is loaded by now stays. Each full collection would pause every request to scan it.
+        # Otherwise each full garbage collection pauses every request to scan the loaded modules.
         gc.freeze()
         config = uvicorn.Config(
             app,
@@ -37,7 +55,11 @@ def run(model: Remembering, access: Access, port: int) -> None:
         with contextlib.suppress(KeyboardInterrupt):
             host = f"[{access.host}]" if ":" in access.host else access.host
             log.info("Serving on http://%s:%d/ (Ctrl+C stops it).", host, listener.getsockname()[1])
-            uvicorn.Server(config).run([listener])
+            server = GracefulServer(config)
+            server.service = app.state.service
+            if ready:
+                ready(server.service, listener.getsockname()[1])
+            server.run([listener])
     log.info("Stopped.")
 
 
@@ -47,7 +69,7 @@ def _listening(host: str, port: int) -> socket.socket:
         return socket.create_server((host, port), family=family)
     except (OSError, UnicodeError) as error:
         raise InputError(
-            f"Cannot listen on {quoted(host)}, port {port}: {error}. Try another --port."
+            f"Cannot listen on {quoted(host)}, port {port}: {error}. Try another {setting('port')}."
         ) from error
 
 

@@ -1,0 +1,197 @@
+"""How a route is declared: who may call it, its body's limit, and the shape of its reply."""
+
+import inspect
+from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Literal, TypeVar
+from urllib.parse import quote, unquote
+
+from fastapi import HTTPException, Request, Response
+from fastapi.routing import APIRoute
+from starlette.concurrency import run_in_threadpool
+from starlette.convertors import Convertor, register_url_convertor
+
+from evenhand.core.errors import quoted
+from evenhand.core.ids import as_id
+from evenhand.core.lazy import cached_property
+from evenhand.recommender.remembering import Remembering
+from evenhand.service import limits
+from evenhand.service.errors import REFUSALS
+from evenhand.service.replies import reply
+from evenhand.service.state import Service
+
+Who = Literal["anyone", "person", "operator"]
+"""The least that a caller must be. The operator may do whatever a person may."""
+Returned = TypeVar("Returned")
+Handler = TypeVar("Handler", bound=Callable[..., Any])
+
+
+class IdConvertor(Convertor[str]):
+    """`{name:id}` in a route's path: any text, decoded after the route has been found."""
+
+    regex = r"[\s\S]+"
+
+    def convert(self, value: str) -> str:
+        return unquote(value)
+
+    def to_string(self, value: str) -> str:
+        return quote(value, safe="")
+
+
+register_url_convertor("id", IdConvertor())
+
+
+class Call(Request):
+    """A request, with the service that it reached and whoever sent it."""
+
+    @property
+    def service(self) -> Service:
+        service: Service = self.app.state.service
+        return service
+
+    @cached_property
+    def model(self) -> Remembering:
+        """The model that is being served. It stays the same for the whole request."""
+        return self.service.model
+
+    @cached_property
+    def key(self) -> str | None:
+        """What follows `Authorization: Bearer`."""
+        scheme, _, key = self.headers.get("authorization", "").partition(" ")
+        return key.strip() or None if scheme.lower() == "bearer" else None
+
+    @cached_property
+    def person(self) -> str | None:
+        """The person whose key was sent."""
+        return None
+
+    @cached_property
+    def is_operator(self) -> bool:
+        return self.service.access.admits(self.key)
+
+    @property
+    def base_url_text(self) -> str:
+        """The address at which callers reach the service. It ends in a slash."""
+        return str(self.base_url)
+
+    def act_as(self, name: object) -> None:
+        """Refuse anyone but the operator and that person."""
+        if not self.is_operator and self.person != as_id(name):
+            raise HTTPException(403, f"This key is not that of {quoted(name)}.")
+
+    async def run(self, work: Callable[..., Returned], *arguments: Any) -> Returned:
+        """Do blocking work in a thread."""
+        return await run_in_threadpool(work, *arguments)
+
+
+@dataclass(frozen=True)
+class RouteRules:
+    who: Who
+    body_bytes: int
+
+
+class GuardedRoute(APIRoute):
+    """Checks the caller and the body's size before FastAPI parses anything."""
+
+    rules: RouteRules
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+
+        async def guarded(request: Request) -> Response:
+            call = Call(request.scope, request.receive)
+            await self._admit(call)
+            await self._read_body(call)
+            return await handle(call)
+
+        return guarded
+
+    async def _admit(self, call: Call) -> None:
+        if self.rules.who != "anyone" and not call.is_operator:
+            challenge = {"WWW-Authenticate": "Bearer"}
+            raise HTTPException(401, "Send the token as Authorization: Bearer TOKEN.", challenge)
+
+    async def _read_body(self, call: Call) -> None:
+        most, body = self.rules.body_bytes, bytearray()
+        if (size := int(call.headers.get("content-length", 0))) <= most:
+            async for chunk in call.stream():
+                body += chunk
+                if (size := len(body)) > most:
+                    break
+        if size > most:
+            raise HTTPException(413, f"This request's body is at most {most:,} bytes.")
+        call._body = bytes(body)  # Where Starlette looks for a body that was read already.
+
+
+class Routes:
+    """The routes of one module. Each handler takes a `Call`, and returns a dict or a Response.
+
+    A plain function runs in a thread, and a coroutine on the event loop. The return annotation is
+    the reply's shape in the OpenAPI schema.
+
+    Args:
+        lifespan: Entered with the service when the server starts, and left when it stops.
+    """
+
+    def __init__(
+        self, lifespan: Callable[[Service], AbstractAsyncContextManager[object]] | None = None
+    ) -> None:
+        self.lifespan = lifespan
+        self.declared: list[GuardedRoute] = []
+
+    def add(
+        self,
+        method: str,
+        path: str,
+        *,
+        who: Who,
+        status: int = 200,
+        body_bytes: int = limits.BODY_BYTES,
+        schema: bool = True,
+        **openapi: Any,
+    ) -> Callable[[Handler], Handler]:
+        def declare(handler: Handler) -> Handler:
+            route = GuardedRoute(
+                path,
+                _endpoint(handler, status),
+                methods=[method],
+                name=handler.__name__,
+                operation_id=handler.__name__,
+                description=inspect.getdoc(handler),
+                status_code=status,
+                responses=REFUSALS,
+                include_in_schema=schema,
+                **openapi,
+            )
+            route.rules = RouteRules(who, body_bytes)
+            self.declared.append(route)
+            return handler
+
+        return declare
+
+    def get(self, path: str, *, who: Who, **options: Any) -> Callable[[Handler], Handler]:
+        return self.add("GET", path, who=who, **options)
+
+    def post(self, path: str, *, who: Who, **options: Any) -> Callable[[Handler], Handler]:
+        return self.add("POST", path, who=who, **options)
+
+    def put(self, path: str, *, who: Who, **options: Any) -> Callable[[Handler], Handler]:
+        return self.add("PUT", path, who=who, **options)
+
+    def delete(self, path: str, *, who: Who, **options: Any) -> Callable[[Handler], Handler]:
+        return self.add("DELETE", path, who=who, **options)
+
+
+def _endpoint(handler: Callable[..., Any], status: int) -> Callable[..., Awaitable[Response]]:
+    """The handler as FastAPI calls it. Replies skip FastAPI's slow second validation."""
+    on_loop = inspect.iscoroutinefunction(handler)
+
+    async def endpoint(call: Call, **given: Any) -> Response:
+        work = partial(handler, call, **given)
+        answer = await (work() if on_loop else call.run(work))
+        return answer if isinstance(answer, Response) else reply(answer, status)
+
+    endpoint.__signature__ = inspect.signature(handler, eval_str=True)  # type: ignore[attr-defined]
+    return endpoint

@@ -1,0 +1,78 @@
+"""Exceptions as HTTP replies: one message in the caller's terms, and the field at fault."""
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+from fastapi import Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.requests import ClientDisconnect
+
+from evenhand.core.errors import InputError, quoted, reworded
+from evenhand.ledger.errors import ConflictError, LedgerUnavailableError, NotFoundError
+from evenhand.service.monitoring import log
+from evenhand.service.replies import ErrorReply, refusal
+
+_MEANINGS = {
+    400: "A foreign Host header, or a body that cannot be read",
+    401: "The token is missing or wrong",
+    403: "A foreign Origin header",
+    404: "No such choice or person",
+    409: "The idempotency key belongs to another request, or to one since undone or erased",
+    413: "The body is too large",
+    422: "The request is wrong; the message says how",
+    503: "The ledger is unavailable; retry with the same idempotency key",
+}
+REFUSALS: dict[int | str, dict[str, Any]] = {
+    status: {"model": ErrorReply, "description": meaning} for status, meaning in _MEANINGS.items()
+}
+_STATUSES: dict[type[Exception], int] = {NotFoundError: 404, ConflictError: 409}
+_CLIENT_LEFT = 499
+"""nginx's status for it. Only the metrics ever see it."""
+_MOST_FAULTS = 3
+_UNION_MEMBERS = ("constrained-", "[", "list[", "function-")
+"""Pydantic puts the names of a union's members, which start so, among the fields of a path."""
+
+
+def with_fields(message: str) -> str:
+    """An error or a notice, with JSON fields in place of the keywords that it names."""
+
+    def field(keyword: str, example: object) -> str:
+        return quoted(keyword) + ("" if example is None else f": {json.dumps(example)}")
+
+    return reworded(message, field)
+
+
+async def _bad_input(_: Request, error: InputError) -> Response:
+    return refusal(_STATUSES.get(type(error), 422), with_fields(str(error)), field=error.setting)
+
+
+async def _bad_request(_: Request, error: RequestValidationError) -> Response:
+    """One sentence per fault, without the values: FastAPI's own reply would echo the body."""
+    faults: dict[str, str] = {}
+    for fault in error.errors():
+        if fault["type"] == "json_invalid" or isinstance(fault.get("input"), bytes):
+            return refusal(422, "Send valid JSON, with Content-Type: application/json.")
+        path = [step for step in map(str, fault["loc"][1:]) if not step.startswith(_UNION_MEMBERS)]
+        faults.setdefault(".".join(path) or "body", fault["msg"])
+        if len(faults) == _MOST_FAULTS:
+            break
+    message = " ".join(f"{quoted(place)}: {text}." for place, text in faults.items())
+    return refusal(422, message, field=next(iter(faults)).partition(".")[0])
+
+
+async def _unavailable(_: Request, error: LedgerUnavailableError) -> Response:
+    log.error("%s", error)
+    return refusal(503, "The ledger is unavailable. Try again.", {"Retry-After": "1"})
+
+
+async def _client_left(_: Request, __: ClientDisconnect) -> Response:
+    return Response(status_code=_CLIENT_LEFT)
+
+
+HANDLERS: dict[int | type[Exception], Callable[..., Any]] = {
+    InputError: _bad_input,
+    RequestValidationError: _bad_request,
+    LedgerUnavailableError: _unavailable,
+    ClientDisconnect: _client_left,
+}

@@ -1,0 +1,81 @@
+"""What groups chose, what people say of items and choices, and the balance that follows."""
+
+from typing import Annotated, cast
+
+from fastapi import Header, Query
+from typing_extensions import TypedDict
+
+from evenhand.ledger.ledger import LARGEST_ID, LONGEST_KEY
+from evenhand.service import limits
+from evenhand.service.calls import Call, Routes
+from evenhand.service.replies import BalanceReply, ChoiceReply
+from evenhand.service.requests import Feedback, NewChoice, NewRatings, Text
+
+IdempotencyKey = Annotated[
+    str | None,
+    Header(
+        alias="Idempotency-Key",
+        min_length=1,
+        max_length=LONGEST_KEY,
+        description="A repeat with the same key and body records nothing new.",
+    ),
+]
+
+routes = Routes()
+
+
+class ChoicePage(TypedDict):
+    """Newest first. For the next page, pass `next` as `before`."""
+
+    choices: list[ChoiceReply]
+    next: int | None
+
+
+class RecordedReply(TypedDict):
+    recorded: int
+
+
+class BalancesReply(TypedDict):
+    members: list[BalanceReply]
+
+
+@routes.post("/v1/choices", who="operator", status=201)
+def choose(call: Call, body: NewChoice, key: IdempotencyKey = None) -> ChoiceReply:
+    """Record what a group chose. It is on disk before the reply is sent."""
+    return cast(ChoiceReply, call.model.choose(**body.without(), key=key).to_dict())
+
+
+@routes.get("/v1/choices", who="operator")
+def choices(
+    call: Call,
+    member: Text | None = None,
+    before: Annotated[int | None, Query(ge=1, le=LARGEST_ID)] = None,
+) -> ChoicePage:
+    """One member's choices, or everyone's, 100 at a time."""
+    found = call.model.choices(member, before=before, limit=limits.PAGE + 1)
+    page = found[: limits.PAGE]
+    following = page[-1].id if len(found) > len(page) else None
+    return {"choices": [cast(ChoiceReply, choice.to_dict()) for choice in page], "next": following}
+
+
+@routes.delete("/v1/choices/{choice}", who="operator")
+def undo(call: Call, choice: int) -> ChoiceReply:
+    """Take back a choice that was recorded by mistake."""
+    return cast(ChoiceReply, call.model.undo(choice).to_dict())
+
+
+@routes.post("/v1/feedback", who="operator", status=201)
+def feedback(call: Call, body: Feedback, key: IdempotencyKey = None) -> RecordedReply:
+    """Record new ratings, or how satisfied a member was with a choice."""
+    if isinstance(body, NewRatings):
+        return {"recorded": call.model.rate(**body.without(), key=key)}
+    call.model.report(body.choice, body.member, body.satisfaction, key=key)
+    return {"recorded": 1}
+
+
+@routes.get("/v1/balance", who="operator")
+def balance(
+    call: Call, member: Annotated[list[Text], Query(max_length=limits.MEMBERS)]
+) -> BalancesReply:
+    """Who has been giving way."""
+    return {"members": cast(list[BalanceReply], call.model.balance(member))}

@@ -1,0 +1,34 @@
+"""What one running service holds."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from prometheus_client import CollectorRegistry
+
+from evenhand.recommender.remembering import Remembering
+from evenhand.service.access import Access
+
+Part = TypeVar("Part")
+
+
+@dataclass(eq=False)
+class Service:
+    model: Remembering
+    """Assign to it to swap the model. A request keeps the one that it first read."""
+    access: Access
+    registry: CollectorRegistry = field(default_factory=CollectorRegistry)
+    stopping: threading.Event = field(default_factory=threading.Event)
+    """Set when the server is asked to stop, so that open streams can end."""
+    _parts: dict[object, Any] = field(default_factory=dict)
+    _lock: threading.RLock = field(default_factory=threading.RLock)
+
+    def once(self, factory: Callable[["Service"], Part]) -> Part:
+        """`factory(self)`, made on first use and then shared by all requests."""
+        if factory not in self._parts:
+            with self._lock:
+                if factory not in self._parts:
+                    self._parts[factory] = factory(self)
+        part: Part = self._parts[factory]
+        return part
