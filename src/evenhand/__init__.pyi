@@ -13,6 +13,7 @@ from .core.people import People as People
 from .data.reader import read as read
 from .data.sample import sample as sample
 from .data.sample import sample_tables as sample_tables
+from .engine.query import Query as Query
 from .evaluation.comparison import evaluate as evaluate
 from .evaluation.result import Evaluation as Evaluation
 from .ledger.errors import LedgerUnavailableError as LedgerUnavailableError

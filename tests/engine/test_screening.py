@@ -16,7 +16,7 @@ from evenhand.core.ids import Vocabulary
 from evenhand.engine import panels, run
 from evenhand.engine.request import Batch
 from evenhand.engine.resolve import resolve_settings
-from evenhand.engine.shortlist.search import screen
+from evenhand.engine.shortlist.search import shortlists
 from evenhand.engine.shortlist.vectors import MemberVectors
 from evenhand.scorers.base import Factors
 from evenhand.scorers.factorised import Factorised
@@ -137,7 +137,9 @@ def test_a_proof_tells_right_lists_from_wrong_ones(strategy, monkeypatch):
         *_, rules = asked = question(world(name), strategy, seed)
         dense = whole(monkeypatch, lambda: run.select(*asked, 1))  # noqa: B023
         plan = rules.strategy.screen(rules.k)
-        for finals in screen(*asked, replace(plan, finalists=min(plan.finalists, 2), favourites=0)):
+        for finals in shortlists(
+            *asked, replace(plan, finalists=min(plan.finalists, 2), favourites=0)
+        ):
             sure, groups = finals.proven, finals.groups[finals.proven]
             np.testing.assert_array_equal(finals.slates.items[sure], dense.items[groups])
             np.testing.assert_allclose(finals.slates.scores[sure], dense.scores[groups], atol=1e-12)

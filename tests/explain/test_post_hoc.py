@@ -8,7 +8,7 @@ from sklearn.linear_model import LinearRegression
 import evenhand as eh
 from evenhand.engine.resolve import resolve_settings
 from evenhand.evaluation.explainers import compare_explainers
-from evenhand.explain import Lore, Rules
+from evenhand.explain import AssociationRules, Lore
 from evenhand.explain.conjunctions import bits, by_length
 from evenhand.explain.features import searched_half
 from evenhand.explain.lime import sparse_fit
@@ -40,8 +40,8 @@ def test_the_worked_association_rule():
     user, item = np.nonzero([[1, 1, 0, 1], [1, 1, 0, 1], [1, 0, 1, 0], [0, 1, 0, 1]])
     transactions, only_a = Rows.of(user, item, np.ones(len(user)), (4, 4)), np.arange(4) == 0
     # A ⇒ D has lift .889: knowing A makes D less likely, so by default it explains nothing.
-    assert Rules().best_rule(transactions, 3, only_a) is None
-    rule = Rules(lift=0).best_rule(transactions, 3, only_a)
+    assert AssociationRules().best_rule(transactions, 3, only_a) is None
+    rule = AssociationRules(lift=0).best_rule(transactions, 3, only_a)
     figures = rule.support, rule.hits / rule.people, rule.lift
     assert figures == pytest.approx((0.5, 0.667, 0.889), abs=1e-3)
 

@@ -4,11 +4,11 @@ import hashlib
 import json
 import logging
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Unpack
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -17,14 +17,14 @@ from evenhand.batching.coding import Occasion, coded
 from evenhand.batching.parts import Parts
 from evenhand.batching.pieces import Pieces, pieces_of
 from evenhand.core.atomic import replacing
-from evenhand.core.calendar import Moment
 from evenhand.core.errors import InputError
 from evenhand.core.lazy import cached_property
 from evenhand.data.writing import refuse_replacing_data
 from evenhand.engine import run
 from evenhand.engine.cluster import Cluster
+from evenhand.engine.query import GROUP_FIELDS, Query, takes_query
 from evenhand.engine.request import Batch, Rules
-from evenhand.engine.resolve import Settings, resolve_settings
+from evenhand.engine.resolve import resolve_rules
 from evenhand.preferences.utilities import Preferences
 from evenhand.recommender import storage
 from evenhand.recommender.model import Model
@@ -33,17 +33,17 @@ from evenhand.tables.source import TableLike
 _NOTHING_LISTED = "No item can be recommended: all are seen, ruled out or unavailable."
 
 
-class BatchSettings(Settings, total=False):
-    context: Mapping[str, str] | None
-    """For the groups, and the dimensions, that the table leaves blank."""
-    at: Moment | None
-    threads: int | None
-    workers: int | None
-    scheduler: str | None
-
-
 @dataclass(frozen=True)
 class Summary:
+    """What `batch_to` did.
+
+    Attributes:
+        groups: How many groups the table held.
+        failed: How many of them got an error in place of a list.
+        resumed_parts: How many parts an earlier run had already written.
+        notices: What was assumed or ignored.
+    """
+
     groups: int
     failed: int
     resumed_parts: int
@@ -53,6 +53,7 @@ class Summary:
 @dataclass(frozen=True, eq=False)
 class _Job:
     preferences: Preferences
+    query: Query
     rules: Rules
     usual: Occasion
     threads: int
@@ -76,17 +77,12 @@ class _Job:
         return rows.select(requests["group"].gather(rows["row"]), pl.exclude("row"))
 
     def stamp(self, pieces: Pieces) -> str:
-        rules, preferences = self.rules, self.preferences
-        settings = [
-            *(storage.fingerprint(preferences.scorer), pieces.digest(), len(pieces)),
-            *(rules.strategy.spec, rules.fill and rules.fill.spec, rules.k, rules.seen),
-            *(
-                None if items is None else sorted(items.tolist())
-                for items in (rules.only, rules.veto)
-            ),
-            *(preferences.backoff, vars(self.usual)),
-        ]
-        return hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()
+        """A digest of all that decides the lists, so that parts of two jobs are never mixed."""
+        # Two spellings of one strategy or one default give the same lists.
+        resolved = {name: getattr(self.rules, name) for name in ("strategy", "fill", "seen")}
+        query = replace(self.query, **resolved, **vars(self.usual)).to_dict()
+        inputs = storage.fingerprint(self.preferences.scorer), pieces.digest(), len(pieces), query
+        return hashlib.sha256(json.dumps(inputs, sort_keys=True, default=str).encode()).hexdigest()
 
     @cached_property
     def _users(self) -> pl.Enum:
@@ -97,14 +93,41 @@ class _Job:
         return pl.Series(self.preferences.data.items.ids, dtype=pl.String)
 
 
-def batch(model: Model, groups: TableLike, **settings: Unpack[BatchSettings]) -> pl.DataFrame:
-    """Lists for a table of `group`, `members` and context columns.
+@takes_query(*GROUP_FIELDS)
+def batch(
+    model: Model,
+    groups: TableLike,
+    *,
+    threads: int | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    **query: Any,
+) -> pl.DataFrame:
+    """Recommend to every group in a table. Notices are logged as warnings.
 
-    The result has `group`, `rank`, `item`, `score` and `error`. A bad group has one row, with its
-    error. `settings` are those of `Model.recommend`, and `threads`, `workers` or `scheduler`.
-    Notices are logged as warnings.
+    Args:
+        model: What `fit` or `load` returned.
+        groups: A file or a frame of `group`, `members` and context columns. `context` and `at`
+            fill what it leaves blank.
+        threads: How many to use; one per core by default.
+        workers: Run on this many new local Dask workers.
+        scheduler: Run on the Dask cluster at this address.
+        {query}
+
+    Returns:
+        A frame of `group`, `rank`, `item`, `score` and `error`. A bad group has one row, with its
+        error, and spoils no other.
+
+    Raises:
+        InputError: The table cannot be read, or a setting is wrong.
+
+    Examples:
+        >>> import evenhand as eh, polars as pl
+        >>> groups = pl.DataFrame({"group": ["pair"], "members": ["ana|bo"]})
+        >>> eh.batch(eh.fit(eh.sample()), groups, k=2)["rank"].to_list()
+        [1, 2]
     """
-    job, cluster, notices = _plan(model, settings)
+    job, cluster, notices = _plan(model, Query(**query), threads, Cluster(workers, scheduler))
     pieces = pieces_of(groups, model.data.contexts)
     lists = pl.concat(cluster.map(_Job.decide, job, map(pieces.read, range(len(pieces)))))
     for notice in dict.fromkeys([*notices, *pieces.notices]):
@@ -112,6 +135,7 @@ def batch(model: Model, groups: TableLike, **settings: Unpack[BatchSettings]) ->
     return lists
 
 
+@takes_query(*GROUP_FIELDS)
 def batch_to(
     output: str | os.PathLike[str],
     model: Model,
@@ -120,9 +144,31 @@ def batch_to(
     encoding: str | None = None,
     date_order: str | None = None,
     progress: Callable[[int, int], None] = lambda done, total: None,
-    **settings: Unpack[BatchSettings],
+    threads: int | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    **query: Any,
 ) -> Summary:
-    """Like `batch`, to a .csv or .parquet file or else to a folder of parts, which can resume."""
+    """Recommend to every group in a table, and write the lists.
+
+    Args:
+        output: A .csv or .parquet file, or else a folder of Parquet parts, which can resume.
+        model: What `fit` or `load` returned.
+        groups: A file or a frame, as for `batch`.
+        encoding: The text encoding of `groups`.
+        date_order: `dmy` or `mdy`, for its dates.
+        progress: Called with the parts done and the parts in all.
+        threads: How many to use; one per core by default.
+        workers: Run on this many new local Dask workers.
+        scheduler: Run on the Dask cluster at this address.
+        {query}
+
+    Returns:
+        How many groups there were, and how many failed.
+
+    Raises:
+        InputError: The table cannot be read, a setting is wrong, or the output holds other data.
+    """
     target = Path(output)
     single = target.suffix.casefold() in (".csv", ".parquet")
     if isinstance(groups, str | os.PathLike) and target.resolve() == Path(groups).resolve():
@@ -130,7 +176,7 @@ def batch_to(
     if single and target.is_dir():
         raise InputError(f"{target} is a folder. Name a file, or a folder without that ending.")
     refuse_replacing_data(target, ["group", "rank", "item", "score", "error"])
-    job, cluster, notices = _plan(model, settings)
+    job, cluster, notices = _plan(model, Query(**query), threads, Cluster(workers, scheduler))
     pieces = pieces_of(groups, model.data.contexts, encoding=encoding, date_order=date_order)
     with ExitStack() as stack:
         draft = stack.enter_context(replacing(target)) if single else None
@@ -148,14 +194,14 @@ def batch_to(
     return Summary(pieces.groups, failed, resumed, [*notices, *dict.fromkeys(pieces.notices)])
 
 
-def _plan(model: Model, settings: BatchSettings) -> tuple[_Job, Cluster, list[str]]:
+def _plan(
+    model: Model, query: Query, threads: int | None, cluster: Cluster
+) -> tuple[_Job, Cluster, list[str]]:
     if not isinstance(model, Model):
         raise InputError("batch takes a model. Fit the data first: batch(fit(data), groups).")
     if hasattr(model, "ledger"):
         raise InputError("A batch does not read a ledger. Give it the model without one.")
-    cluster = Cluster(settings.pop("workers", None), settings.pop("scheduler", None))
-    threads = settings.pop("threads", None)
     threads = run.thread_count(1 if threads is None and cluster.remote else threads)
-    usual = Occasion.of(model.data, settings.pop("context", None), settings.pop("at", None))
-    preferences, rules, notices = resolve_settings(model.preferences, **settings)  # type: ignore[misc]
-    return _Job(preferences, rules, usual, threads), cluster, notices
+    usual = Occasion.of(model.data, query.context, query.at)
+    preferences, rules, notices = resolve_rules(model.preferences, query)
+    return _Job(preferences, query, rules, usual, threads), cluster, notices

@@ -45,7 +45,6 @@ def batch(
             model,
             groups,
             context=reading.situation(),
-            at=deciding.at,
             encoding=reading.encoding,
             date_order=reading.date_order,
             progress=report,

@@ -7,18 +7,18 @@ from typer import Option
 from evenhand.cli.options.common import Json, Source
 from evenhand.cli.options.fitting import FittingOptions
 from evenhand.cli.options.ledger import LEDGER_HELP
-from evenhand.cli.options.query import Deciding, GroupOptions
+from evenhand.cli.options.query import GroupOptions
 from evenhand.cli.options.reading import ReadingOptions
 from evenhand.cli.output import print_json, say
 from evenhand.cli.views.balances import show_balances
+from evenhand.engine.query import LIST_FIELDS
 
 
 def choose(
     source: Source,
-    company: GroupOptions,
+    asked: GroupOptions,
     item: Annotated[str, Option(metavar="ID", help="What was chosen, by id or title.")],
     ledger: Annotated[str, Option(metavar="DB", help=LEDGER_HELP)],
-    deciding: Deciding,
     reading: ReadingOptions,
     fitting: FittingOptions,
     key: Annotated[
@@ -31,18 +31,9 @@ def choose(
     It takes the options of recommend, so that the same line can be used with --item added.
     """
     model = fitting.open(source, reading).remembering(ledger)
-    choice = model.choose(
-        company.names(model),
-        item,
-        context=reading.valued(),
-        at=deciding.at,
-        guests=company.guests(),
-        only=deciding.only or None,
-        veto=deciding.veto or None,
-        seen=deciding.seen,
-        backoff=deciding.backoff,
-        key=key,
-    )
+    query = vars(asked.query(model, reading))
+    conditions = {name: value for name, value in query.items() if name not in LIST_FIELDS}
+    choice = model.choose(item=item, key=key, **conditions)
     if as_json:
         print_json(choice.to_dict())
         return

@@ -7,7 +7,7 @@ from typer import Option
 from evenhand.cli.options.common import Json, Source
 from evenhand.cli.options.fitting import FittingOptions
 from evenhand.cli.options.ledger import LedgerPath, remembering
-from evenhand.cli.options.query import Deciding, GroupOptions
+from evenhand.cli.options.query import GroupOptions
 from evenhand.cli.options.reading import ReadingOptions
 from evenhand.cli.output import notify, print_json
 from evenhand.cli.views.explanations import show_explanations
@@ -29,8 +29,7 @@ Basic = Annotated[bool, Option("--basic", help="Reveal no one member's taste.")]
 
 def explain(
     source: Source,
-    company: GroupOptions,
-    deciding: Deciding,
+    asked: GroupOptions,
     reading: ReadingOptions,
     fitting: FittingOptions,
     item: Item = None,
@@ -43,7 +42,8 @@ def explain(
     from evenhand.explain import EXPLAINERS
 
     explainers = [EXPLAINERS.parse(spec) for spec in method or ()]
-    decision = company.ask(remembering(fitting.open(source, reading), ledger), reading, deciding)
+    model = remembering(fitting.open(source, reading), ledger)
+    decision = model.decide(asked.query(model, reading))
     explanations = decision.explain(item, explainers, not basic, fitting.seed)
     notify(decision.notices)
     if as_json:

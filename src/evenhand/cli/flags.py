@@ -7,7 +7,10 @@ _IRREGULAR = {
     "columns": "--column",
     "groups": "--group-table",
     "guests": "--guest",
+    "explainers": "--explainer",
     "limits": "--limit",
+    "metrics": "--metric",
+    "strategies": "--strategy",
     "weights": "--weight",
 }
 
@@ -15,6 +18,8 @@ _IRREGULAR = {
 def flag(keyword: str, example: object = None) -> str:
     """The flag for a keyword, with an example value as it would be typed."""
     name = _IRREGULAR.get(keyword, f"--{keyword.replace('_', '-')}")
+    if keyword == "groups" and isinstance(example, str):
+        name = "--groups"  # How an evaluation samples groups, and not the table that `read` takes.
     if example is None or example is True:
         return name
     if isinstance(example, dict):

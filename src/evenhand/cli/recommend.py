@@ -7,7 +7,7 @@ from typer import Option
 from evenhand.cli.options.common import Json, Source
 from evenhand.cli.options.fitting import FittingOptions
 from evenhand.cli.options.ledger import LedgerPath, remembering
-from evenhand.cli.options.query import Deciding, GroupOptions
+from evenhand.cli.options.query import GroupOptions
 from evenhand.cli.options.reading import ReadingOptions
 from evenhand.cli.output import notify, print_json, say
 from evenhand.cli.views.decision import show_decision
@@ -15,8 +15,7 @@ from evenhand.cli.views.decision import show_decision
 
 def recommend(
     source: Source,
-    company: GroupOptions,
-    deciding: Deciding,
+    asked: GroupOptions,
     reading: ReadingOptions,
     fitting: FittingOptions,
     ledger: LedgerPath = None,
@@ -26,10 +25,12 @@ def recommend(
     as_json: Json = False,
 ) -> None:
     """Choose a short list for one group, and show how well it serves each member."""
-    decision = company.ask(remembering(fitting.open(source, reading), ledger), reading, deciding)
+    model = remembering(fitting.open(source, reading), ledger)
+    decision = model.decide(asked.query(model, reading))
     notify(decision.notices)
     if as_json:
-        print_json(decision.to_dict() | ({"checks": decision.check().to_dict()} if check else {}))
+        checks = {"checks": decision.check().to_dict()} if check else {}
+        print_json({**decision.to_dict(), **checks})
         return
     show_decision(decision)
     for line in decision.check().lines() if check else ():

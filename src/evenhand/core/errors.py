@@ -5,7 +5,8 @@ import difflib
 import importlib
 import json
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from types import ModuleType
 
 _LONGEST_QUOTE = 80
@@ -30,6 +31,16 @@ class InputError(ValueError):
     def __init__(self, message: str, setting: str | None = None) -> None:
         super().__init__(message)
         self.setting = setting or next((m[1] for m in _SETTING.finditer(message) if m[1]), None)
+
+
+@contextmanager
+def blaming(keyword: str) -> Iterator[None]:
+    """Put a bad input inside the block down to this setting, unless it already names one."""
+    try:
+        yield
+    except InputError as error:
+        error.setting = error.setting or keyword
+        raise
 
 
 def setting(keyword: str, example: object = None) -> str:

@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from evenhand.core.errors import InputError, import_extra, quoted
+from evenhand.core.errors import InputError, import_extra, quoted, setting
 
 Shared = TypeVar("Shared")
 Piece = TypeVar("Piece")
@@ -29,9 +29,11 @@ class Cluster:
 
     def __post_init__(self) -> None:
         if self.workers is not None and self.scheduler is not None:
-            raise InputError("Give --workers or --scheduler, not both.")
+            raise InputError(f"Give {setting('workers')} or {setting('scheduler')}, not both.")
         if self.workers is not None and not 1 <= self.workers <= MOST_WORKERS:
-            raise InputError(f"--workers is from 1 to {MOST_WORKERS}, not {self.workers}.")
+            raise InputError(
+                f"{setting('workers')} is from 1 to {MOST_WORKERS}, not {self.workers}."
+            )
 
     @property
     def remote(self) -> bool:

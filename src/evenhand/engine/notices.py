@@ -6,7 +6,8 @@ from evenhand.core.contexts import UNIVERSAL
 from evenhand.core.errors import quoted
 from evenhand.core.words import some
 from evenhand.engine.case import Case
-from evenhand.engine.panels import asked_weights, eligible_items
+from evenhand.engine.eligibility import eligible_items
+from evenhand.engine.panels import asked_weights
 from evenhand.strategies.fargo import Consensus
 
 
@@ -18,7 +19,7 @@ def notices_of(case: Case, asked_k: int) -> list[str]:
             f"{ranker.name} has no consensus term, so the filling changes nothing. "
             f"Use {fill.name}:scope=all to fill the utilities themselves."
         )
-    return [*notices, *case.strategy_notices]
+    return [*notices, *case.rules.strategy.notices(case.decided.panel)]
 
 
 def _newcomers(case: Case) -> list[str]:

@@ -4,15 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from evenhand.core.arrays import Bools, Floats, owners_of
+from evenhand.core.arrays import Floats
 from evenhand.core.errors import InputError
-from evenhand.core.groups import Groups
 from evenhand.core.panel import Panel
-from evenhand.engine.request import Batch, Rules, Seen
+from evenhand.engine.eligibility import drop_seen as drop_seen
+from evenhand.engine.eligibility import eligible_items
+from evenhand.engine.request import Batch, Rules
 from evenhand.preferences.influence import influences
 from evenhand.preferences.utilities import Preferences
 from evenhand.scorers.base import Scorer
-from evenhand.strategies.fargo import Influence
 from evenhand.strategies.shortlist_proofs import ShortlistPlan
 
 LARGE_CATALOGUE = 10_000
@@ -30,8 +30,8 @@ def check_size(members: int, items: int) -> None:
         )
 
 
-def screen_for(preferences: Preferences, rules: Rules) -> ShortlistPlan | None:
-    """The strategy's screen, where the catalogue is large and its scores may be a product."""
+def shortlist_plan(preferences: Preferences, rules: Rules) -> ShortlistPlan | None:
+    """How to decide from a shortlist, where the catalogue is large and scores are dot products."""
     factorised = type(preferences.scorer).factors is not Scorer.factors
     large = len(preferences.data.items) >= LARGE_CATALOGUE
     return rules.strategy.screen(rules.k) if factorised and large else None
@@ -61,8 +61,7 @@ def asked_weights(preferences: Preferences, batch: Batch, rules: Rules) -> Float
     """Each seat's weight. Where a group's are all zero or unknown, it gets equal ones instead."""
     ranker, groups = rules.strategy.ranker, batch.groups
     if ranker.default_weights == "influence":
-        prior = ranker.prior if isinstance(ranker, Influence) else 0.0
-        weights = influences(preferences, groups, rules.k, prior)
+        weights = influences(preferences, groups, rules.k, getattr(ranker, "prior", 0.0))
     elif ranker.default_weights == "activity":
         weights = preferences.people(groups.members).lengths.astype(np.float64)
     else:
@@ -75,24 +74,3 @@ def asked_weights(preferences: Preferences, batch: Batch, rules: Rules) -> Float
     weights = np.where(given, batch.weights, np.where(any_given & np.isnan(weights), 1.0, weights))
     largest = np.maximum.reduceat(weights, groups.offsets[:-1])[groups.owners]
     return weights / np.where((largest > 0) & (largest < _SLIGHT), largest, 1.0)
-
-
-def eligible_items(preferences: Preferences, batch: Batch, rules: Rules) -> Bools:
-    eligible = preferences.data.available(batch.groups.time)
-    if rules.only is not None:
-        eligible &= np.isin(np.arange(eligible.shape[1]), rules.only)
-    if rules.veto is not None:
-        eligible[:, rules.veto] = False
-    if batch.candidates is not None:
-        shortlisted = np.zeros_like(eligible)
-        shortlisted[owners_of(batch.candidates[0]), batch.candidates[1]] = True
-        eligible &= shortlisted
-    drop_seen(eligible, preferences, batch.groups, rules.seen)
-    return eligible
-
-
-def drop_seen(eligible: Bools, preferences: Preferences, groups: Groups, seen: Seen) -> None:
-    if seen == "any":
-        preferences.clear_seen(eligible, groups.members, groups.owners)
-    elif seen == "all":
-        eligible &= np.logical_or.reduceat(preferences.unseen(groups.members), groups.offsets[:-1])

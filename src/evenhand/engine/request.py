@@ -1,14 +1,12 @@
-"""What is asked: rules that hold for a whole batch, and the groups in it."""
+"""A query in the engine's indices: rules that hold for a whole batch, and the groups in it."""
 
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
 
 from evenhand.core.arrays import Floats, Ints, take_ragged
 from evenhand.core.groups import Groups
+from evenhand.engine.query import Seen as Seen
 from evenhand.preferences.filling import Fill
 from evenhand.strategies.base import Strategy
-
-Seen: TypeAlias = Literal["keep", "any", "all"]
 
 
 @dataclass(frozen=True, eq=False)

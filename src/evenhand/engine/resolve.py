@@ -2,12 +2,11 @@
 
 import math
 import numbers
-import typing
 from collections import Counter
 from collections.abc import Container, Iterable, Mapping
 from dataclasses import replace
 from itertools import islice
-from typing import Any, TypeAlias, TypedDict, Unpack
+from typing import Any, TypedDict, cast
 
 import numpy as np
 
@@ -15,26 +14,26 @@ from evenhand.core import calendar
 from evenhand.core.arrays import Floats, Ints
 from evenhand.core.calendar import Moment
 from evenhand.core.dataset import Dataset
-from evenhand.core.errors import InputError, did_you_mean, quoted, setting
+from evenhand.core.errors import InputError, blaming, did_you_mean, quoted, setting
 from evenhand.core.feedback import Feedback
 from evenhand.core.groups import Groups
 from evenhand.core.ids import as_id
 from evenhand.core.words import some
 from evenhand.engine.case import Case
-from evenhand.engine.request import Batch, Rules, Seen
+from evenhand.engine.query import DEFAULT_K as DEFAULT_K
+from evenhand.engine.query import DEFAULT_STRATEGY as DEFAULT_STRATEGY
+from evenhand.engine.query import Guests as Guests
+from evenhand.engine.query import Id as Id
+from evenhand.engine.query import Query, Seen, listed_ids
+from evenhand.engine.request import Batch, Rules
 from evenhand.preferences.filling import FILLS, Fill
 from evenhand.preferences.utilities import Backoff, Preferences
 from evenhand.strategies import STRATEGIES
 from evenhand.strategies.base import Strategy
 
-Id: TypeAlias = str | int
-Guests: TypeAlias = Mapping[Any, Mapping[Any, float]] | Iterable[Id]
-
-DEFAULT_K = 5
-DEFAULT_STRATEGY = "balanced"
 LONGEST_LIST = 10_000
 _LARGEST_WEIGHT = 1e12
-_SLIPS_COMPARED = 5
+_TYPOS_COMPARED = 5
 
 
 class Settings(TypedDict, total=False):
@@ -49,66 +48,63 @@ class Settings(TypedDict, total=False):
     veto: Iterable[Id] | None
 
 
-def ask(
-    preferences: Preferences,
-    members: Iterable[Id],
-    *,
-    context: Mapping[str, str] | None = None,
-    at: Moment | None = None,
-    guests: Guests | None = None,
-    weights: Mapping[Any, float] | None = None,
-    erased: Container[str] = (),
-    **settings: Unpack[Settings],
+def ask(preferences: Preferences, members: Iterable[Id], **query: Any) -> tuple[Case, list[str]]:
+    return resolve(preferences, Query(members, **query))
+
+
+def resolve(
+    preferences: Preferences, query: Query, erased: Container[str] = ()
 ) -> tuple[Case, list[str]]:
-    """One group's case, with notices about how the question was understood.
+    """One group's case, with notices about how the query was understood.
 
     An erased person is treated exactly like one who was never known.
     """
     data = preferences.data
-    preferences, rules, notices = resolve_settings(preferences, **settings)
-    visitors = _guest_histories(data, guests, erased)
-    named = listed_ids(members)
+    preferences, rules, notices = resolve_rules(preferences, query)
+    visitors = _guest_histories(data, cast("Any", query.guests) or {}, erased)
+    named = cast("tuple[str, ...]", query.members)
     names = list(dict.fromkeys([*named, *visitors]))
     if repeated := [name for name, times in Counter(named).items() if times > 1]:
         notices.append(f"{some(map(quoted, repeated))} was named more than once and counts once.")
     if not names:
-        known = islice((quoted(name) for name in data.users if name not in erased), 8)
-        raise InputError(f"Name at least one member, such as {', '.join(known)}.")
+        known = ", ".join(islice((quoted(name) for name in data.users if name not in erased), 8))
+        raise InputError(f"Name at least one member{known and ', such as '}{known}.", "members")
     # A guest's index lies past every index in use, so it has no fitted history.
     first_free = max([len(data.users) - 1, *preferences.histories]) + 1
     indices = {name: first_free + place for place, name in enumerate(visitors)}
     users = [indices[name] if name in indices else find_user(data, name, erased) for name in names]
     preferences = preferences.with_histories({indices[name]: visitors[name] for name in visitors})
-    groups = Groups.of([users], *situation(data, context, at))
-    batch = Batch(groups, _seat_weights(names, by_id(weights, "weights", '{"ana": 2}')))
+    groups = Groups.of([users], *situation(data, query.context, query.at))
+    batch = Batch(groups, _seat_weights(names, query.weights))
     return Case(preferences, batch, rules, tuple(names)), notices
 
 
-def resolve_settings(
-    preferences: Preferences, **settings: Unpack[Settings]
-) -> tuple[Preferences, Rules, list[str]]:
-    """Check the settings and fill in their defaults."""
-    data = preferences.data
-    if unknown := sorted(set(settings) - set(Settings.__annotations__)):
-        raise TypeError(f"There is no setting {quoted(unknown[0])}.")
-    k = settings.get("k", DEFAULT_K)
+def resolve_rules(preferences: Preferences, query: Query) -> tuple[Preferences, Rules, list[str]]:
+    """The part of a query that holds for any group: checked, and with its defaults filled in."""
+    data, k, notices = preferences.data, query.k, list[str]()
     if not isinstance(k, numbers.Integral) or k < 1 or min(k, len(data.items)) > LONGEST_LIST:
-        raise InputError(f"k is a whole number from 1 to {LONGEST_LIST:,}, not {quoted(k)}.")
-    seen = settings.get("seen") or ("keep" if preferences.scorer.keeps_seen else "any")
-    backoff = settings.get("backoff", "member")
-    for name, value, kind in (("seen", seen, Seen), ("backoff", backoff, Backoff)):
-        if value not in (valid := typing.get_args(kind)):
-            raise InputError(f"{name} is one of: {', '.join(valid)}; not {quoted(value)}.")
-    fill, notices = settings.get("fill"), list[str]()
+        valid = f"a whole number from 1 to {LONGEST_LIST:,}"
+        raise InputError(f"{setting('k')} is {valid}, not {quoted(k)}.")
+    with blaming("strategy"):
+        strategy = STRATEGIES.parse(query.strategy)
+    with blaming("fill"):
+        fill = None if query.fill is None else FILLS.parse(query.fill)
     rules = Rules(
-        strategy=STRATEGIES.parse(settings.get("strategy", DEFAULT_STRATEGY)),
-        k=min(int(k), len(data.items)),
-        seen=seen,
-        fill=None if fill is None else FILLS.parse(fill),
-        only=_find_items(data, settings.get("only"), "shortlist", notices),
-        veto=_find_items(data, settings.get("veto"), "veto", notices),
+        strategy=strategy,
+        k=min(int(k), max(len(data.items), 1)),
+        seen=query.seen or ("keep" if preferences.scorer.keeps_seen else "any"),
+        fill=fill,
+        only=_find_items(data, query.only, "shortlist", notices),
+        veto=_find_items(data, query.veto, "veto", notices),
     )
-    return replace(preferences, backoff=backoff), rules, notices
+    return replace(preferences, backoff=query.backoff), rules, notices
+
+
+def resolve_settings(
+    preferences: Preferences, **query: Any
+) -> tuple[Preferences, Rules, list[str]]:
+    """`resolve_rules`, for a query given as keywords."""
+    return resolve_rules(preferences, Query(**query))
 
 
 def situation(
@@ -117,11 +113,13 @@ def situation(
     """The context code and the time. A time implies a day and slot unless they are given."""
     values, time = {}, math.nan
     if at is not None:
-        values = calendar.situation(at, data.contexts)
-        time = calendar.moment(at, data.contexts).timestamp()
-    stated = by_id(context, "context", '{"day": "saturday"}')
+        with blaming("at"):
+            values = calendar.situation(at, data.contexts)
+            time = calendar.moment(at, data.contexts).timestamp()
+    stated = Query(context=context).context or {} if context is not None else {}
     given = {name: as_id(value) for name, value in stated.items() if value is not None}
-    return data.contexts.encode({**values, **given}), time
+    with blaming("context"):
+        return data.contexts.encode({**values, **given}), time
 
 
 def find_user(data: Dataset, name: str, erased: Container[str] = ()) -> int:
@@ -148,26 +146,6 @@ def _near_items(data: Dataset, name: str) -> str:
     return did_you_mean(name, [*data.items, *filter(None, data.titles)])
 
 
-def listed_ids(values: Iterable[Id] | Id) -> list[str]:
-    """Ids as text. A lone id is a list of one, not of its letters."""
-    several = isinstance(values, Iterable) and not isinstance(values, str)
-    return [as_id(value) for value in (values if several else [values])]  # type: ignore[union-attr]
-
-
-def by_id(pairs: Any, name: str, example: str) -> dict[str, Any]:
-    """A mapping or a pandas Series as a dict with ids as text. None is an empty one."""
-    if pairs is not None and not hasattr(pairs, "items"):
-        raise InputError(f"Give {name} as pairs such as {example}, not {quoted(pairs)}.")
-    return {} if pairs is None else {as_id(key): value for key, value in pairs.items()}
-
-
-def guest_ratings(guests: Guests | None) -> dict[str, dict[str, Any]]:
-    """Each guest's ratings by item, whether guests come with ratings or by name alone."""
-    if not isinstance(guests, Mapping):
-        return {name: {} for name in listed_ids(() if guests is None else guests)}
-    return {as_id(name): by_id(own, "ratings", '{"Pizza": 5}') for name, own in guests.items()}
-
-
 def history_of(data: Dataset, ratings: Mapping[Any, float]) -> Feedback:
     """Ratings or amounts by item, checked against the data's scale."""
     low, high = (data.scale.low, data.scale.high) if data.kind == "rating" else (0, _LARGEST_WEIGHT)
@@ -183,33 +161,35 @@ def history_of(data: Dataset, ratings: Mapping[Any, float]) -> Feedback:
 
 
 def _guest_histories(
-    data: Dataset, guests: Guests | None, erased: Container[str]
+    data: Dataset, rated: Mapping[str, Mapping[str, float]], erased: Container[str]
 ) -> dict[str, Feedback]:
-    rated = guest_ratings(guests)
     for name in rated:
         if not name:
-            raise InputError("A guest needs a name.")
+            raise InputError("A guest needs a name.", "guests")
         if name in data.users and name not in erased:
             raise InputError(
                 f"{data.name} already has a user {quoted(name)}. "
-                "Name them as a member, or give the guest another name."
+                "Name them as a member, or give the guest another name.",
+                "guests",
             )
     return {name: history_of(data, ratings) for name, ratings in rated.items()}
 
 
-def _seat_weights(names: list[str], given: dict[str, Any]) -> Floats | None:
+def _seat_weights(names: list[str], given: Mapping[str, Any] | None) -> Floats | None:
     if not given:
         return None
     for name, weight in given.items():
         if name not in names:
             raise InputError(
                 f"There is a weight for {quoted(name)}, who is not in the group."
-                f"{did_you_mean(name, names)}"
+                f"{did_you_mean(name, names)}",
+                "weights",
             )
         if not isinstance(weight, numbers.Real) or not 0 <= float(weight) <= _LARGEST_WEIGHT:
             raise InputError(
                 f"The weight of {quoted(name)} is a number from 0 to {_LARGEST_WEIGHT:g}, "
-                f"not {quoted(weight)}."
+                f"not {quoted(weight)}.",
+                "weights",
             )
     return np.array([given.get(name, math.nan) for name in names], dtype=np.float64)
 
@@ -221,7 +201,7 @@ def _find_items(
         return None
     found = {name: data.find_item(name) for name in listed_ids(names)}
     if unknown := [name for name, item in found.items() if item < 0]:
-        if role == "veto":  # A slip would leave in the very item that it was meant to rule out.
+        if role == "veto":  # A typo would leave in the very item that it was meant to rule out.
             reject_typos(data, unknown, "veto")
         notices.append(f"Unknown item in the {role}, ignored: {some(map(quoted, unknown))}.")
     return np.array([item for item in found.values() if item >= 0], dtype=np.int32)
@@ -233,6 +213,6 @@ def reject_typos(data: Dataset, names: list[str], verb: str) -> None:
     An app may well name items that are newer than the model, and numbered ids all look alike.
     """
     worded = (n for n in names if not any(map(str.isdigit, n)) and data.find_item(n) < 0)
-    for name in islice(worded, _SLIPS_COMPARED):
+    for name in islice(worded, _TYPOS_COMPARED):
         if near := _near_items(data, name):
             raise InputError(f"{data.name} has no item {quoted(name)} to {verb}.{near}")

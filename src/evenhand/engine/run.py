@@ -9,10 +9,11 @@ from typing import Any, TypeVar
 import numpy as np
 
 from evenhand.core.arrays import Ints
-from evenhand.core.errors import InputError
+from evenhand.core.errors import InputError, setting
 from evenhand.core.groups import Groups
 from evenhand.core.panel import Slates
-from evenhand.engine.panels import plain_panel, screen_for, strategy_panel
+from evenhand.engine.decide import decide
+from evenhand.engine.panels import shortlist_plan
 from evenhand.engine.request import Batch, Rules
 from evenhand.preferences.utilities import Preferences
 from evenhand.scorers.machine import cores
@@ -22,8 +23,8 @@ Result = TypeVar("Result")
 CHUNK_CELLS = 2**21
 """About how many members x items a chunk holds."""
 MOST_THREADS = 256
-_SCREENED_BYTES = 2**24
-_SCREENED_SEATS = 1024
+_SHORTLIST_BYTES = 2**24
+_SHORTLIST_SEATS = 1024
 
 
 def select(
@@ -31,27 +32,26 @@ def select(
 ) -> Slates:
     """Every group's list, in the batch's order."""
 
-    def decide(chunk: Batch) -> Slates:
-        plain = plain_panel(preferences, chunk, rules)
-        return rules.strategy.select(strategy_panel(preferences, chunk, rules, plain), rules.k)
+    def whole(chunk: Batch) -> Slates:
+        return decide(preferences, chunk, rules).slates
 
     items, left = len(preferences.data.items), np.ones(len(batch), dtype=np.bool_)
     decided = [(np.empty(0, dtype=np.int64), Slates.empty(0, rules.k))]
-    if (plan := screen_for(preferences, rules)) is not None:
-        from evenhand.engine.shortlist.search import screen
+    if (plan := shortlist_plan(preferences, rules)) is not None:
+        from evenhand.engine.shortlist.search import shortlists
 
         def shortlist(chunk: Batch) -> list[tuple[Ints, Slates]]:
-            attempts = screen(preferences, chunk, rules, plan)
+            attempts = shortlists(preferences, chunk, rules, plan)
             return [(f.groups[f.proven], f.slates.take(np.flatnonzero(f.proven))) for f in attempts]
 
-        parts = _screened_chunks(batch.groups, items, thread_count(threads))
+        parts = _shortlist_chunks(batch.groups, items, thread_count(threads))
         for places, attempts in _map(shortlist, batch, parts, threads):
             for proven, lists in attempts:
                 decided.append((places[proven], lists))
                 left[places[proven]] = False
     places = np.flatnonzero(left)
     rest = batch if left.all() else batch.take(places)
-    decided += ((places[at], lists) for at, lists in map_chunks(decide, rest, items, threads))
+    decided += ((places[at], lists) for at, lists in map_chunks(whole, rest, items, threads))
     return _in_order(decided)
 
 
@@ -109,12 +109,12 @@ def chunks(groups: Groups, items: int) -> list[Ints]:
     return np.split(order, cuts[cuts > 0])
 
 
-def _screened_chunks(groups: Groups, items: int, threads: int) -> list[Ints]:
+def _shortlist_chunks(groups: Groups, items: int, threads: int) -> list[Ints]:
     """Runs of groups that are alike in size. Each group takes a byte for each item."""
     if not len(groups):
         return []
     order = np.lexsort((groups.context, groups.sizes))
-    count = max(len(groups) * items / _SCREENED_BYTES, len(groups.members) / _SCREENED_SEATS)
+    count = max(len(groups) * items / _SHORTLIST_BYTES, len(groups.members) / _SHORTLIST_SEATS)
     return np.array_split(order, min(len(groups), threads * math.ceil(count / threads)))
 
 
@@ -122,5 +122,5 @@ def thread_count(threads: int | None) -> int:
     if threads is None:
         return min(cores(), MOST_THREADS)
     if not 1 <= threads <= MOST_THREADS:
-        raise InputError(f"The number of threads is from 1 to {MOST_THREADS}, not {threads}.")
+        raise InputError(f"{setting('threads')} is from 1 to {MOST_THREADS}, not {threads}.")
     return threads

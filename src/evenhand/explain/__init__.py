@@ -7,13 +7,14 @@ from evenhand.explain.features import Features
 from evenhand.explain.history import History
 from evenhand.explain.lime import Lime
 from evenhand.explain.lore import Lore
-from evenhand.explain.rules import GroupRules, Rules
+from evenhand.explain.rules import AssociationRules, GroupRules
 from evenhand.explain.simple import Simple
 from evenhand.explain.strategy import ByStrategy
 from evenhand.explain.why_not import WhyNot
 
 __all__ = [
     "EXPLAINERS",
+    "AssociationRules",
     "ByStrategy",
     "Contribution",
     "Explainer",
@@ -24,7 +25,6 @@ __all__ = [
     "History",
     "Lime",
     "Lore",
-    "Rules",
     "Simple",
     "WhyNot",
 ]

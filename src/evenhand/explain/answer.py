@@ -12,7 +12,6 @@ from evenhand.core.time_limit import check_time
 from evenhand.engine.case import Case
 from evenhand.explain import wording
 from evenhand.explain.base import EXPLAINERS, Evidence, Explainer, Finding, Kind, place_of
-from evenhand.strategies.voting import RoundRobin
 
 Methods: TypeAlias = str | Explainer | Iterable[str | Explainer] | None
 
@@ -23,6 +22,18 @@ _FOR_UNLISTED = ("why-not", "efm")
 
 @dataclass(frozen=True)
 class Explanation:
+    """What one method says of one item.
+
+    Attributes:
+        item: The item's id.
+        title: Its title, if the data has one.
+        method: The explainer's name.
+        kind: `exact` if it comes from the numbers that decided, else `post-hoc`.
+        text: The explanation in sentences.
+        evidence: The values that the sentences were made from.
+        withheld: Whether the text says that there is no explanation, and why.
+    """
+
     item: str
     title: str | None
     method: str
@@ -30,10 +41,10 @@ class Explanation:
     text: str
     evidence: Evidence
     withheld: bool
-    """Whether the text says that there is no explanation, and why."""
 
     @property
     def label(self) -> str:
+        """The title, or else the id."""
         return self.title or self.item
 
     def __str__(self) -> str:
@@ -67,9 +78,11 @@ class Explanations:
         return [list(same) for _, same in groupby(trimmed, lambda one: one.item)]
 
     def to_dict(self) -> dict[str, Any]:
+        """Plain values, fit for JSON: `explanations`, each with the fields of `Explanation`."""
         return {"explanations": [asdict(explanation) for explanation in self]}
 
     def to_json(self) -> str:
+        """`to_dict` as indented JSON."""
         return json.dumps(self.to_dict(), indent=2, allow_nan=False)
 
     def __repr__(self) -> str:
@@ -115,7 +128,7 @@ def _most_useful(case: Case, item: int | None) -> Sequence[Explainer]:
     if item is not None:
         names = _FOR_UNLISTED if place_of(case, item) is None else _FOR_ONE_ITEM
     # One person accounts for their whole score, and a known item's history is the item itself.
-    one_decides = len(case.names) == 1 or isinstance(case.rules.strategy.ranker, RoundRobin)
+    one_decides = len(case.names) == 1 or case.rules.strategy.ranker.takes_turns
     idle = {"contribution": one_decides, "history": case.preferences.scorer.keeps_seen}
     explainers = (EXPLAINERS.parse(n) for n in names if not idle.get(n))
     return [explainer for explainer in explainers if not explainer.lacks(case)]

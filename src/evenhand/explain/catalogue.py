@@ -1,7 +1,7 @@
 """Items' features, and the group's view of the whole catalogue: what post-hoc explainers fit."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
@@ -16,8 +16,6 @@ from evenhand.engine.case import Case
 from evenhand.explain.base import Evidence, Explainer
 from evenhand.explain.conjunctions import bits_at
 from evenhand.scorers.sparse import Rows
-from evenhand.strategies.balanced import Balanced
-from evenhand.strategies.base import ItemWise
 
 TAGS = "tags"
 _COLUMNS_KEPT = 4096
@@ -129,20 +127,11 @@ def catalogue_of(case: Case, sources: str = "all", most: int = 0, without: str =
 
 
 def group_scores(case: Case) -> Floats:
-    """The group's score for every item, eligible or not; -inf where the strategy rules one out.
-
-    A greedy rule's gain describes the list so far rather than the item, so the mean stands in.
-    """
+    """The group's score for every item, eligible or not; -inf where the strategy rules one out."""
 
     def scored() -> Floats:
-        ranker, panel = case.rules.strategy.ranker, case.panel
-        if isinstance(ranker, ItemWise):
-            whole = replace(panel, eligible=np.ones_like(panel.eligible))
-            values = ranker.values(whole)[0]
-            return np.where(np.isnan(values), -np.inf, values)
-        if isinstance(ranker, Balanced):
-            return np.asarray(ranker.gains(panel, case.listed[None, :0], case.rules.k)[0])
-        return np.asarray(panel.mean()[0])
+        values = case.rules.strategy.ranker.item_scores(case.panel, case.rules.k)[0]
+        return np.where(np.isnan(values), -np.inf, values)
 
     return case.panel.once("group scores", scored)
 

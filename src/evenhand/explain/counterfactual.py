@@ -11,6 +11,7 @@ import numpy as np
 
 from evenhand.core.arrays import Bools, Floats, Ints
 from evenhand.engine.case import Case
+from evenhand.engine.decide import select
 from evenhand.explain.member_ranks import quoted_scale
 from evenhand.explain.seen_items import tried
 from evenhand.explain.trials import altered, at_once, rerated
@@ -63,11 +64,10 @@ def lists_with(case: Case, item: int, seats: Ints, utilities: Floats) -> Ints:
     if rerates(case):
         trials = zip(seats.tolist(), utilities.tolist(), strict=True)
         return np.concatenate([rerated(case, item, *trial).slates.items for trial in trials])
-    strategy = case.rules.strategy
     step = min(at_once(case), max(1, _PLACES_AT_ONCE // case.rules.k))
     parts = (slice(start, start + step) for start in range(0, len(seats), step))
     panels = (altered(case, item, seats[part], utilities[part]) for part in parts)
-    return np.concatenate([strategy.select(panel, case.rules.k).items for panel in panels])
+    return np.concatenate([select(panel, case.rules).items for panel in panels])
 
 
 def tips(case: Case, item: int, seats: Ints | int, utilities: Floats) -> Bools:

@@ -1,6 +1,6 @@
 """Where the listed items stand with each member, and how far that can be taken at its word."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,17 +11,13 @@ from evenhand.explain.wording.strategies import Say, rule_of
 from evenhand.preferences.utilities import by_context
 from evenhand.scorers.base import Scorer
 from evenhand.scorers.given import Given
-from evenhand.strategies.aggregates import Average
-from evenhand.strategies.base import Strategy
-from evenhand.strategies.fargo import ConsensusAverage
-from evenhand.strategies.skyline import Skyline
-from evenhand.strategies.voting import RoundRobin
+from evenhand.strategies.base import STRATEGIES, Strategy
 
 _DOMINANT = 0.9
 
 
 @dataclass(frozen=True, eq=False)
-class Standing:
+class MemberRanks:
     """Ranks are among the eligible items, from 1, by place on the list and then by member.
 
     A rank lies past the last item unless the utility is the member's own and puts the item above
@@ -34,7 +30,7 @@ class Standing:
     eligible: int
 
     @classmethod
-    def of(cls, case: Case) -> "Standing":
+    def of(cls, case: Case) -> "MemberRanks":
         (best, worst), eligible = case.ranks, int(case.eligible.sum())
         own = ~stand_ins(case, case.listed)
         ranks = np.where(own & (worst < eligible), [best, worst], eligible + 1)
@@ -74,17 +70,18 @@ def quoted_scale(case: Case) -> Scale | None:
 def in_effect(case: Case) -> Strategy:
     """The strategy to describe. One that is named for its source of weights may be without it."""
     strategy, given = case.rules.strategy, case.batch.weights
-    name = strategy.ranker.name
+    ranker = strategy.ranker
     overruled = given is not None and not case.carried and not np.isnan(given).any()
-    plain = {
-        "learned": name == "learned" and case.panel.signal is None,
-        **dict.fromkeys(("sdaa", "siaa"), not case.carried),
-        **dict.fromkeys(("influence", "expertise", "fargo"), overruled),
-    }
-    if not plain.get(name):
+    unweighted = (
+        (overruled and ranker.default_weights in ("influence", "activity"))
+        or (ranker.needs_past and not case.carried)
+        or (ranker.reads_histories and case.panel.signal is None)
+    )
+    if not unweighted:
         return strategy
-    ranker = ConsensusAverage() if name == "fargo" else Average()
-    return replace(strategy, rank=ranker.name) if isinstance(strategy, Skyline) else ranker
+    if ranker is strategy:
+        return STRATEGIES.parse(ranker.unweighted)
+    return STRATEGIES.build(strategy.name, {**strategy.settings(), "rank": ranker.unweighted})
 
 
 def say_of(case: Case) -> Say:
@@ -99,7 +96,7 @@ def say_of(case: Case) -> Say:
 
 def scores_are_personal(case: Case) -> bool:
     """Whether a score is about one member's utility, and the group can tell whose."""
-    if isinstance(case.rules.strategy.ranker, RoundRobin):
+    if case.rules.strategy.ranker.takes_turns:
         return True
     weighted = len(case.names) > 1 and say_of(case) != "rule"
     return weighted and bool(case.weights.max() >= _DOMINANT * case.weights.sum())

@@ -9,11 +9,9 @@ import numpy as np
 from evenhand.core.compute.ranking import rounded
 from evenhand.engine.case import Case
 from evenhand.explain.base import those
-from evenhand.explain.member_ranks import Standing, in_effect, quoted_scale, say_of
+from evenhand.explain.member_ranks import MemberRanks, in_effect, quoted_scale, say_of
 from evenhand.explain.wording import one_line
 from evenhand.explain.wording.strategies import placings
-from evenhand.strategies.base import ItemWise
-from evenhand.strategies.voting import Plurality, RoundRobin
 
 _TOPS = (3, 5, 10, 20, 50, 100)
 _PERCENTS = (1, 2, 5, 10, 25, 50)
@@ -33,7 +31,7 @@ def reasons(case: Case, detail: bool, turn: Sequence[str], gave_way: bool) -> li
     strategy, say = in_effect(case), say_of(case)
     said = placings(strategy, len(case.names), len(case.listed), say)
     # Consensus pays no heed to liking, so how much anyone likes an item would be a false reason.
-    if detail and said and strategy.ranker.name != "consensus":
+    if detail and said and strategy.ranker.heeds_liking:
         said = _detailed(case, said)
     if turn and said and detail:
         theirs = case.utilities[np.isin(case.names, turn)].sum(axis=0)
@@ -44,34 +42,34 @@ def reasons(case: Case, detail: bool, turn: Sequence[str], gave_way: bool) -> li
 
 
 def _detailed(case: Case, plain: list[str]) -> list[str]:
-    standing, said = Standing.of(case), list[str]()
+    ranks, said = MemberRanks.of(case), list[str]()
     best = case.best_totals[:, None]
     above = np.cumsum(case.utilities, axis=1) - case.utilities
     served = rounded(np.divide(above, best, out=np.full(above.shape, np.inf), where=best > 0))
     behind = served == served.min(axis=0)
     # Who is behind is a reason only under a rule that looks at the items above.
-    looks_back = not isinstance(case.rules.strategy.ranker, ItemWise | Plurality)
+    looks_back = case.rules.strategy.ranker.looks_back
     behind &= (behind.sum(axis=0) == 1) & looks_back
     for place, fallback in enumerate(plain):
         # Twice running it would be true, but tedious.
         fresh = place and not said[-1].endswith(one_line.HAD_LEAST)
         last = those(case, behind[:, place]) if fresh else []
-        facts, recent = _facts(case, standing, place, last), said[-_HIGH:]
+        facts, recent = _facts(case, ranks, place, last), said[-_HIGH:]
         first = next(facts, fallback)
         true = chain([first], islice(facts, _ALTERNATIVES))
         said.append(next((fact for fact in true if fact not in recent), first))
     return said
 
 
-def _facts(case: Case, standing: Standing, place: int, behind: list[str]) -> Iterator[str]:
+def _facts(case: Case, ranks: MemberRanks, place: int, behind: list[str]) -> Iterator[str]:
     """True sentences, the most telling first. `behind` is whom the items above serve least."""
-    members, eligible = len(case.names), standing.eligible
+    members, eligible = len(case.names), ranks.eligible
     # "In the top ten" has to hold however ties fall, so it goes by the worst rank.
-    rank, reach = standing.best_rank[place], standing.worst_rank[place]
+    rank, reach = ranks.best_rank[place], ranks.worst_rank[place]
     best, worst, widest, high = min(rank), max(rank), max(reach), min(_HIGH, (eligible + 1) // 2)
     keenest = those(case, [own == best for own in rank])
     joint = any(own == best < last for own, last in zip(rank, reach, strict=True))
-    if isinstance(case.rules.strategy.ranker, RoundRobin) and members > 1:
+    if case.rules.strategy.ranker.takes_turns and members > 1:
         yield one_line.turn(case.names[place % members])
         return
     if members == 1:

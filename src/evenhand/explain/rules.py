@@ -98,7 +98,7 @@ class Mining(Explainer):
 
 @EXPLAINERS.register
 @dataclass(frozen=True)
-class Rules(Mining):
+class AssociationRules(Mining):
     """People who are predicted to like a member's past items are predicted to like this too."""
 
     name: ClassVar[str] = "rules"

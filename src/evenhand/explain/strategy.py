@@ -5,8 +5,6 @@ from typing import ClassVar
 
 import numpy as np
 
-from evenhand.core.arrays import Bools
-from evenhand.core.compute.ranking import rounded
 from evenhand.engine.case import Case
 from evenhand.explain.base import (
     EXPLAINERS,
@@ -20,9 +18,6 @@ from evenhand.explain.base import (
 )
 from evenhand.explain.member_ranks import assumed, in_effect, quoted_scale, stated_rule
 from evenhand.explain.trials import ranked_panel
-from evenhand.strategies.equal_shares import EqualShares
-from evenhand.strategies.fair_lists import Covering, Gfar
-from evenhand.strategies.voting import Approval, Plurality, RoundRobin
 
 
 @EXPLAINERS.register
@@ -58,32 +53,6 @@ class ByStrategy(Explainer):
         }
         if isinstance(threshold := ranker.settings().get("threshold"), float):
             evidence["threshold"] = threshold
-        if (backers := _backers(case, item, place)) is not None:
+        if (backers := ranker.backers(panel, case.listed[:place], item, k)) is not None:
             evidence["backers"] = those(case, backers & (panel.weights > 0))
         return Finding(evidence)
-
-
-def _backers(case: Case, item: int, place: int) -> Bools | None:
-    """For rules that count members, the ones who counted for this item."""
-    panel, ranker, above = ranked_panel(case), case.rules.strategy.ranker, case.listed[:place]
-    counted: Bools
-    match ranker:
-        case Approval():
-            counted = rounded(panel.table[panel.rows, item]) > rounded(ranker.threshold)
-        case Plurality():
-            keys, left = rounded(panel.utilities), panel.eligible[0] & ~panel.mask(above[None])[0]
-            counted = (keys[:, item] == keys[:, left].max(axis=1)) & panel.known[panel.rows, item]
-        case RoundRobin():
-            counted = np.arange(len(panel.rows)) == place % len(panel.rows)
-        case Covering():
-            satisfies = panel.once(ranker, lambda: ranker.satisfies(panel))
-            counted = satisfies[:, item] & (satisfies[:, above].sum(axis=1) == ranker.m - 1)
-        case Gfar():
-            # The last of a member's top N is given no chance.
-            chanced = panel.favourites(min(ranker.top, panel.width))[:, : ranker.top - 1]
-            counted = np.asarray((chanced == item).any(axis=1))
-        case EqualShares():
-            counted = np.asarray((panel.favourites(case.rules.k) == item).any(axis=1))
-        case _:
-            return None
-    return counted

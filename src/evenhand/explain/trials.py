@@ -12,17 +12,13 @@ from evenhand.core.panel import Panel
 from evenhand.core.time_limit import check_time
 from evenhand.engine.case import Case
 from evenhand.scorers.given import Given
-from evenhand.strategies.skyline import Skyline
 
 _CELLS = 2**21
 
 
 def ranked_panel(case: Case) -> Panel:
     """The panel that the strategy's ranker saw."""
-    strategy = case.rules.strategy
-    if isinstance(strategy, Skyline):
-        return strategy.filtered(case.panel, case.rules.k)
-    return case.panel
+    return case.rules.strategy.filtered(case.panel, case.rules.k)
 
 
 def at_once(case: Case) -> int:

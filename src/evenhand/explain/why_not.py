@@ -10,6 +10,7 @@ from evenhand.core.arrays import Bools
 from evenhand.core.compute.ranking import rounded
 from evenhand.core.feedback import Scale
 from evenhand.engine.case import Case
+from evenhand.engine.eligibility import PERSONAL_RULES, excluding_rules
 from evenhand.explain import counterfactual
 from evenhand.explain.base import (
     EXPLAINERS,
@@ -24,9 +25,7 @@ from evenhand.explain.base import (
 )
 from evenhand.explain.member_ranks import assumed, quoted_scale, stated_rule
 from evenhand.explain.trials import ranked_panel
-from evenhand.strategies.aggregates import WithoutMisery
 from evenhand.strategies.base import ItemWise
-from evenhand.strategies.profile import Profile
 
 
 @EXPLAINERS.register
@@ -55,11 +54,11 @@ class WhyNot(Explainer):
         evidence |= self.explain_basic(case, item, seed).evidence
         if evidence["place"] or evidence["constraint"]:
             return Finding(evidence)
-        if not case.panel.eligible[0, item]:
+        if "seen" in _excluding(case, item):
             knows = ~case.preferences.unseen(case.batch.groups.members)[:, item]
             return Finding(evidence | {"constraint": "seen", "known_to": those(case, knows)})
         evidence |= _defeat(case, item)
-        if isinstance(case.rules.strategy, Profile) and not counterfactual.rerates(case):
+        if case.rules.strategy.pools_members and not counterfactual.rerates(case):
             return Finding(evidence | {"pooled": True})
         if not counterfactual.steps(case):
             return Finding(withheld="too-large")
@@ -69,14 +68,12 @@ class WhyNot(Explainer):
 
 
 def _asked_out(case: Case, item: int) -> str | None:
-    """The part of the question that rules the item out, whoever the members are."""
-    rules, candidates = case.rules, case.batch.candidates
-    if rules.veto is not None and item in rules.veto:
-        return "veto"
-    for shortlist in (rules.only, candidates[1] if candidates else None):
-        if shortlist is not None and item not in shortlist:
-            return "shortlist"
-    return None if case.data.available(case.batch.groups.time)[0, item] else "availability"
+    """The first rule that shuts the item out, whoever the members are."""
+    return next((name for name in _excluding(case, item) if name not in PERSONAL_RULES), None)
+
+
+def _excluding(case: Case, item: int) -> list[str]:
+    return excluding_rules(case.preferences, case.batch, case.rules, item)
 
 
 def _defeat(case: Case, item: int) -> Evidence:
@@ -90,8 +87,7 @@ def _defeat(case: Case, item: int) -> Evidence:
     if not isinstance(ranker, ItemWise):
         return {}
     values = ranker.values(panel)[0]
-    if np.isnan(values[item]) and isinstance(ranker, WithoutMisery):
-        below = rounded(panel.utilities[:, item]) < rounded(ranker.threshold)
+    if np.isnan(values[item]) and (below := ranker.objectors(panel, item)) is not None:
         guessed = those(case, below & _assumed(case, item))
         return {"constraint": "threshold", "below": those(case, below), "assumed": guessed}
     if np.isnan(values[item]):

@@ -4,7 +4,7 @@ import math
 import numbers
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, Unpack
+from typing import Any
 
 import numpy as np
 
@@ -12,24 +12,38 @@ from evenhand.core.dataset import Dataset
 from evenhand.core.errors import InputError, quoted
 from evenhand.core.feedback import Feedback, Scale
 from evenhand.core.ids import Vocabulary, as_id
-from evenhand.engine.resolve import Settings
+from evenhand.engine.query import takes_query
 from evenhand.recommender.decision import Decision
 from evenhand.recommender.model import fit
 
 
+@takes_query("members", "context", "at")
 def aggregate(
     scores: Mapping[Any, Mapping[Any, float | None]],
     *,
     scale: tuple[float, float] | None = None,
-    weights: Mapping[Any, float] | None = None,
     scorer: str = "given",
-    **settings: Unpack[Settings],
+    **query: Any,
 ) -> Decision:
-    """Choose a list from each member's scores by item.
+    """Choose a list from each member's scores by item, with no data set to read or fit.
 
-    The scale is the smallest usual one that fits, else the range of the scores. A missing score
-    is estimated; `scorer="given:blank=zero"` leaves it unknown. `settings` are those of
-    `Model.recommend`.
+    Args:
+        scores: Member, then item, then score. None or NaN is a missing score.
+        scale: The lowest and highest score possible. By default, the smallest usual scale that
+            fits, else the range of the scores.
+        scorer: `given` estimates a missing score, and `given:blank=zero` leaves it unknown.
+        {query}
+
+    Returns:
+        The list, as from `Model.recommend`.
+
+    Raises:
+        InputError: A score is not a number or lies outside the scale, or a setting is wrong.
+
+    Examples:
+        >>> import evenhand as eh
+        >>> eh.aggregate({"ana": {"x": 5, "y": 2}, "bo": {"x": 1, "y": 4}}, k=1).items[0].item
+        'y'
     """
     cells = _cells(scores)
     values = np.array(list(cells.values()))
@@ -44,7 +58,7 @@ def aggregate(
     items = Vocabulary.of(as_id(item) for row in scores.values() for item, _ in row.items())
     rows = users.find_all(user for user, _ in cells), items.find_all(item for _, item in cells)
     data = Dataset(users, items, Feedback.of(*rows, values), scale=used, name="The table of scores")
-    decision = fit(data, scorer).recommend(list(scores), weights=weights, **settings)
+    decision = fit(data, scorer).recommend(list(scores), **query)
     assumed = [] if scale else [f"Scores are read on a scale of {used.low:g} to {used.high:g}."]
     return replace(decision, notices=[*assumed, *decision.notices])
 

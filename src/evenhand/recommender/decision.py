@@ -4,11 +4,14 @@ import html
 import json
 import math
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, NotRequired, cast
+
+from typing_extensions import TypedDict
 
 from evenhand.core.lazy import cached_property
 from evenhand.engine.case import Case
-from evenhand.engine.resolve import Id, find_item
+from evenhand.engine.query import Id
+from evenhand.engine.resolve import find_item
 from evenhand.explain.answer import Explanations, Methods, explain
 from evenhand.explain.base import by_member, number, those
 from evenhand.explain.checks import Checks
@@ -19,46 +22,93 @@ if TYPE_CHECKING:
     import polars as pl
 
 
+class PickDict(TypedDict):
+    """One listed item in a document. The optional fields come with full detail."""
+
+    item: str
+    title: str | None
+    score: float | None
+    reason: str
+    utilities: NotRequired[dict[str, float]]
+    estimated: NotRequired[list[str]]
+    unknown: NotRequired[list[str]]
+
+
+class DecisionDict(TypedDict):
+    """A decision as a document. The optional fields come with full detail."""
+
+    members: list[str]
+    context: dict[str, str]
+    strategy: str
+    scorer: str
+    items: list[PickDict]
+    notices: list[str]
+    weights: NotRequired[dict[str, float]]
+    satisfaction: NotRequired[dict[str, float | None]]
+    context_used: NotRequired[dict[str, dict[str, str]]]
+
+
 @dataclass(frozen=True)
 class Pick:
+    """One item on a list.
+
+    Attributes:
+        item: Its id.
+        title: Its title, if the data has one.
+        score: The strategy's score for it, given the items above it.
+        utilities: By member, from 0 to 1.
+        reason: One true sentence on why it is listed.
+        estimated: The members whose utility stands in for a blank.
+        unknown: The members whose utility is unknown, and counted as 0.
+    """
+
     item: str
     title: str | None
     score: float
     utilities: dict[str, float]
     reason: str
     estimated: list[str]
-    """Members whose utility stands in for a blank."""
     unknown: list[str]
-    """Members whose utility is unknown, and counted as 0."""
 
     @property
     def label(self) -> str:
+        """The title, or else the id."""
         return self.title or self.item
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Decision:
+    """One group's list. Print it, read its fields, or ask it why.
+
+    Attributes:
+        notices: What else to know, such as why the list is short. None reveals a member's taste.
+        turn: The members whom a ledger makes count more this time.
+        gave_way: Whether each of those has a balance that shows it.
+    """
+
     case: Case
     notices: list[str] = field(default_factory=list)
     turn: tuple[str, ...] = ()
-    """The members whom a ledger makes count more this time."""
     gave_way: bool = False
-    """Whether each of them has a balance that shows it."""
 
     @property
     def members(self) -> list[str]:
+        """Who decided, guests included."""
         return list(self.case.names)
 
     @property
     def context(self) -> dict[str, str]:
+        """The situation as it was understood, with the day and slot that a time implies."""
         return self.case.data.contexts.decode(self.case.batch.groups.context[0])
 
     @property
     def strategy(self) -> str:
+        """The strategy, with any options that differ from its defaults."""
         return self.case.rules.strategy.spec
 
     @cached_property
     def items(self) -> list[Pick]:
+        """The list, best first."""
         case = self.case
         sentences, blanks = self._reasons(True), estimated(case, case.listed)
         scores, unknown = case.slates.scores[0], ~case.known
@@ -77,67 +127,129 @@ class Decision:
 
     @property
     def weights(self) -> dict[str, float]:
-        """As used, not rescaled: for fargo, the influences."""
+        """Each member's weight as it was used, not rescaled. For `fargo`, their influence."""
         return by_member(self.case, self.case.weights)
 
     @property
     def satisfaction(self) -> dict[str, float | None]:
-        """Eq. 2.3; None for a member to whom no eligible item is worth anything."""
+        """What the list gives each member, as a share of the best list for them alone (eq. 2.3).
+
+        It is None for a member to whom no eligible item is worth anything.
+        """
         shares = by_member(self.case, self.case.satisfaction)
         return {name: None if math.isnan(share) else share for name, share in shares.items()}
 
     @property
     def context_used(self) -> dict[str, dict[str, str]]:
+        """By member, the context that their utilities came from after backing off."""
         used = self.case.preferences.contexts_used(self.case.batch.groups)
         return dict(zip(self.members, map(self.case.data.contexts.decode, used), strict=True))
 
     def explain(
         self, item: Id | None = None, method: Methods = None, detail: bool = True, seed: int = 0
     ) -> Explanations:
-        """Explain one item, by id or title, or else the whole list.
+        """Explain one item, or else the whole list.
 
-        `method` is one explainer or several; by default, the few that suit the question. Without
-        detail, nothing in the answer reveals one member's taste.
+        Args:
+            item: An id or a title, listed or not.
+            method: One explainer or several. By default, the few that suit the question.
+            detail: Whether members may be named. Without it, nothing reveals one member's taste.
+            seed: Seeds the explainers that sample.
+
+        Returns:
+            Sentences, each with its evidence.
+
+        Raises:
+            InputError: The item or a method is unknown, or the data lacks what a method needs.
+
+        Examples:
+            >>> import evenhand as eh
+            >>> pick = eh.aggregate({"ana": {"x": 5, "y": 2}, "bo": {"x": 1, "y": 4}}, k=1)
+            >>> pick.explain("y", "contribution")[0].kind
+            'exact'
         """
         index = None if item is None else find_item(self.case.data, item)
         return explain(self.case, index, method, detail, seed)
 
     def why(self, item: Id, detail: bool = True) -> Explanations:
-        """The most useful explanations of one item, listed or not."""
+        """Give the most useful explanations of one item, listed or not.
+
+        Args:
+            item: An id or a title.
+            detail: Whether members may be named. Without it, nothing reveals one member's taste.
+
+        Returns:
+            Sentences, each with its evidence.
+
+        Raises:
+            InputError: The item is unknown.
+        """
         return self.explain(item, detail=detail)
 
     def why_not(self, item: Id, detail: bool = True) -> Explanations:
-        """What ruled an item out, or the smallest change that would put it on the list."""
+        """Say what ruled an item out, or the smallest change that would put it on the list.
+
+        Args:
+            item: An id or a title.
+            detail: Whether members may be named. Without it, nothing reveals one member's taste.
+
+        Returns:
+            Sentences, each with its evidence.
+
+        Raises:
+            InputError: The item is unknown.
+        """
         return self.explain(item, "why-not", detail)
 
     def check(self) -> Checks:
-        """Whether the list is proportional (EJR+) and Pareto efficient, and if not, for whom."""
+        """Test the list for proportionality (EJR+) and Pareto efficiency.
+
+        Returns:
+            A result that is true if both hold, and otherwise names who was passed over.
+        """
         return Checks.of(self.case)
 
-    def to_dict(self, detail: bool = True) -> dict[str, Any]:
-        """Without detail, nothing in it reveals one member's taste."""
-        shared = {
+    def to_dict(self, detail: bool = True) -> DecisionDict:
+        """Give the document that `--json` prints and that HTTP returns.
+
+        Args:
+            detail: Whether members may be named. Without it, nothing reveals one member's taste.
+
+        Returns:
+            Plain values, fit for JSON.
+        """
+        document: DecisionDict = {
             "members": self.members,
             "context": self.context,
             "strategy": self.strategy,
             "scorer": self.case.preferences.scorer.spec,
-        }
-        if not detail:
-            return {**shared, "items": self._basic_items(), "notices": list(self.notices)}
-        return {
-            **shared,
-            "items": [dict(vars(pick)) for pick in self.items],
-            "weights": self.weights,
-            "satisfaction": self.satisfaction,
-            "context_used": self.context_used,
+            "items": [cast("PickDict", dict(vars(pick))) for pick in self.items]
+            if detail
+            else self._basic_items(),
             "notices": list(self.notices),
         }
+        if detail:
+            document["weights"], document["satisfaction"] = self.weights, self.satisfaction
+            document["context_used"] = self.context_used
+        return document
 
     def to_json(self, detail: bool = True) -> str:
+        """Write `to_dict` as JSON.
+
+        Args:
+            detail: Whether members may be named. Without it, nothing reveals one member's taste.
+
+        Returns:
+            Indented text.
+        """
         return json.dumps(self.to_dict(detail), indent=2, allow_nan=False)
 
     def to_frame(self) -> "pl.DataFrame":
-        """One row per item, with a `utility:NAME` column for each member."""
+        """Give the list as a table.
+
+        Returns:
+            A Polars frame with a row for each item and a `utility:NAME` column for each member.
+        """
         import polars as pl
 
         schema = {"rank": int, "item": str, "title": str, "score": float}
@@ -156,7 +268,7 @@ class Decision:
     def _reasons(self, detail: bool) -> list[str]:
         return reasons(self.case, detail, self.turn, self.gave_way)
 
-    def _basic_items(self) -> list[dict[str, Any]]:
+    def _basic_items(self) -> list[PickDict]:
         case, personal = self.case, scores_are_personal(self.case)
         return [
             {

@@ -5,23 +5,20 @@ import time
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
-from typing import Any, Unpack
+from typing import Any
 
 import numpy as np
 
-from evenhand.core.calendar import Moment
 from evenhand.core.errors import InputError, quoted
 from evenhand.core.ids import as_id
 from evenhand.core.lazy import cached_property
 from evenhand.engine import resolve
 from evenhand.engine.case import Case
 from evenhand.engine.notices import notices_of
-from evenhand.engine.request import Seen
-from evenhand.engine.resolve import DEFAULT_K, Guests, Id, Settings, listed_ids
+from evenhand.engine.query import LIST_FIELDS, Id, Query, listed_ids, takes_query
 from evenhand.ledger.errors import NotFoundError
 from evenhand.ledger.ledger import Ledger, Retry, State
 from evenhand.ledger.records import Choice, Rating, Record, check_storable
-from evenhand.preferences.utilities import Backoff
 from evenhand.recommender.decision import Decision
 from evenhand.recommender.model import Model
 from evenhand.recommender.overlay import LedgerOverlay
@@ -36,47 +33,27 @@ _YEARS = (1900, 3000)
 class Remembering(Model):
     ledger: Ledger = field(kw_only=True)
 
-    def recommend(
-        self,
-        members: Iterable[Id],
-        *,
-        context: Mapping[str, str] | None = None,
-        at: Moment | None = None,
-        guests: Guests | None = None,
-        weights: Mapping[Any, float] | None = None,
-        **settings: Unpack[Settings],
-    ) -> Decision:
-        """As `Model.recommend`, counting everything in the ledger. It writes nothing."""
-        question = {"context": context, "at": at, "weights": weights, **settings}
-        case, notices, past = self._ask(self.ledger.state(), members, guests, question)
+    def decide(self, query: Query) -> Decision:
+        """As `Model.decide`, counting everything in the ledger. It writes nothing."""
+        case, notices, past = self._ask(self.ledger.state(), query)
         case, overruled, turn = take_turns(case, past)
-        notices += [*overruled, *notices_of(case, settings.get("k", DEFAULT_K))]
+        notices += [*overruled, *notices_of(case, query.k)]
         gave_way = bool((past.balance[np.isin(case.names, turn)] > 0).all())
         return Decision(case, notices, turn, gave_way and bool(turn))
 
+    @takes_query(*LIST_FIELDS)
     def choose(
-        self,
-        members: Iterable[Id],
-        item: Id,
-        *,
-        context: Mapping[str, str] | None = None,
-        at: Moment | None = None,
-        guests: Guests | None = None,
-        only: Iterable[Id] | None = None,
-        veto: Iterable[Id] | None = None,
-        seen: Seen | None = None,
-        backoff: Backoff = "member",
-        key: str | None = None,
+        self, members: Iterable[Id], item: Id, *, key: str | None = None, **query: Any
     ) -> Choice:
         """Record what a group chose. A repeat with the same `key` returns the first record.
 
         Each member's satisfaction is the item's utility over that of their best eligible item, so
         pass the conditions that the group chose under. Nothing about a guest is recorded.
         """
-        named, visitors = listed_ids(members), resolve.guest_ratings(guests)
-        question: dict[str, Any] = {"context": context, "at": at, "seen": seen, "backoff": backoff}
-        for name, items in (("only", only), ("veto", veto)):
-            question[name] = None if items is None else sorted(listed_ids(items))
+        asked = Query(members, **query)
+        question = {n: value for n, value in asked.to_dict().items() if n not in LIST_FIELDS}
+        named, visitors = question.pop("members"), question.pop("guests") or {}
+        # Keys never expire, so this must spell a request as every earlier release did.
         question["veto"] = question["veto"] or None
         retry = _retry(key, sorted({*named, *visitors}), as_id(item), visitors, question)
         if earlier := self.ledger.receipt(retry):
@@ -84,7 +61,7 @@ class Remembering(Model):
         # What the members missed is judged against the shortlist, and is recorded for good.
         resolve.reject_typos(self.data, question["only"] or [], "shortlist")
         state = self.ledger.state()
-        case = self._ask(state, named, visitors, question)[0]
+        case = self._ask(state, asked)[0]
         chosen = resolve.find_item(self.data, item)
         eligible = case.plain.eligible.copy()
         eligible[0, chosen] = True
@@ -98,7 +75,7 @@ class Remembering(Model):
             raise InputError("Guests are not remembered, so name at least one member.")
         groups = case.batch.groups
         where, when = self.data.contexts.decode(groups.context[0]), _second(groups.time[0])
-        choice = Choice(self.data.items[chosen], where, when, at is not None, predicted)
+        choice = Choice(self.data.items[chosen], where, when, asked.at is not None, predicted)
         return self._titled(self.ledger.choice(self.ledger.add_choice(choice, state, retry)))
 
     def choices(
@@ -177,10 +154,8 @@ class Remembering(Model):
     def __repr__(self) -> str:
         return f"{super().__repr__()} with {self.ledger!r}"
 
-    def _ask(
-        self, state: State, members: Iterable[Id], guests: Guests | None, question: dict[str, Any]
-    ) -> tuple[Case, list[str], Past]:
-        named, visitors = listed_ids(members), resolve.guest_ratings(guests)
+    def _ask(self, state: State, query: Query) -> tuple[Case, list[str], Past]:
+        named, visitors = listed_ids(query.members), dict(query.to_dict()["guests"] or {})
         names = list(dict.fromkeys([*named, *visitors]))
         records = tuple(self.ledger.records(names, state))
         for name in names:
@@ -192,9 +167,8 @@ class Remembering(Model):
                     )
                 # The engine seats them like a guest; their history comes with the recollection.
                 visitors[name] = {}
-        case, notices = resolve.ask(
-            self.preferences, named, guests=visitors, erased=state.erased, **question
-        )
+        seated = replace(query, guests=visitors)
+        case, notices = resolve.resolve(self.preferences, seated, state.erased)
         recalled = self._recollect(records, tuple(case.batch.groups.members.tolist()))
         if recalled.foreign:
             notices.append("Some entries of the ledger do not fit this model's items or contexts.")

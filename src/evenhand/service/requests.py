@@ -1,13 +1,11 @@
 """The bodies that the service accepts. A field that it does not know is an error."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag, model_validator
+from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag, create_model, model_validator
 
-from evenhand.engine.request import Seen
-from evenhand.engine.resolve import DEFAULT_K, DEFAULT_STRATEGY
+from evenhand.engine.query import FIELDS, Form, Query
 from evenhand.ledger.ledger import LARGEST_ID
-from evenhand.preferences.utilities import Backoff
 from evenhand.service import limits
 
 Text = Annotated[str, Field(max_length=limits.TEXT)]
@@ -25,32 +23,47 @@ class Body(BaseModel):
         return {name: value for name, value in vars(self).items() if name not in names}
 
 
-class Gathering(Body):
+_FORMS: dict[Form, Any] = {
+    "whole": Annotated[int, Field(ge=1, le=limits.K)],
+    "text": Text,
+    "time": Text | Number,
+    "ids": Items,
+    "values": Context,
+    "numbers": Annotated[dict[Text, Number], Field(max_length=limits.MEMBERS)],
+    "ratings": Annotated[dict[Text, Ratings], Field(max_length=limits.MEMBERS)],
+}
+
+
+def _query_fields(shaping_list: bool) -> dict[str, Any]:
+    """The fields of `Query` that do, or do not, shape a list, as Pydantic declares fields."""
+    declared = {}
+    for name, about in FIELDS.items():
+        if name != "members" and about.shapes_list == shaping_list:
+            kind = Literal[about.choices] if about.choices else _FORMS[about.form]
+            default = getattr(Query, name)
+            described = Field(default, description=about.summary)
+            declared[name] = kind | None if default is None else kind, described
+    return declared
+
+
+class Members(Body):
     members: Annotated[list[Id], Field(max_length=limits.MEMBERS, fail_fast=True)]
-    context: Context | None = None
-    """Such as {"day": "saturday"}."""
-    at: Text | Number | None = None
-    """ISO 8601 or seconds since 1970. It sets the day and slot, and what is available."""
-    guests: Annotated[dict[Text, Ratings], Field(max_length=limits.MEMBERS)] | None = None
-    """Name, then item, then rating. Guests join the group and are never stored."""
-    only: Items | None = None
-    veto: Items | None = None
-    seen: Seen | None = None
-    backoff: Backoff = "member"
 
     @model_validator(mode="after")
     def _not_too_many(self) -> Self:
-        if self.guests and len({*self.members, *self.guests}) > limits.MEMBERS:
+        if len({*self.members, *(vars(self).get("guests") or ())}) > limits.MEMBERS:
             raise ValueError(f"a group has at most {limits.MEMBERS} members and guests")
         return self
 
 
-class Question(Gathering):
-    k: Annotated[int, Field(ge=1, le=limits.K)] = DEFAULT_K
-    strategy: Text = DEFAULT_STRATEGY
-    """A name from /v1/strategies, with options as in balanced:fairness=1."""
-    fill: Text | None = None
-    weights: Annotated[dict[Text, Number], Field(max_length=limits.MEMBERS)] | None = None
+if TYPE_CHECKING:
+    Gathering = ListRequest = Members
+else:
+    Gathering = create_model("Gathering", __base__=Members, **_query_fields(False))
+    ListRequest = create_model("ListRequest", __base__=Gathering, **_query_fields(True))
+
+
+class Question(ListRequest):
     detail: Literal["basic", "full"] = "basic"
     """Only "full" reveals a member's taste."""
 

@@ -93,6 +93,9 @@ class WithoutMisery(ItemWise):
     def values(self, panel: Panel) -> Floats:
         return np.where(rounded(panel.minimum()) < rounded(self.threshold), np.nan, panel.mean())
 
+    def objectors(self, panel: Panel, item: int) -> Bools:
+        return np.asarray(rounded(panel.utilities[:, item]) < rounded(self.threshold))
+
 
 @STRATEGIES.register
 @dataclass(frozen=True)

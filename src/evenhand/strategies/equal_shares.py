@@ -69,6 +69,9 @@ class EqualShares(Strategy):
     def gains(self, panel: Panel, above: Ints, k: int) -> Floats:
         return panel.count(panel.mask(panel.favourites(k)))
 
+    def backers(self, panel: Panel, above: Ints, item: int, k: int) -> Bools:
+        return np.asarray((panel.favourites(k) == item).any(axis=1))
+
     def screen(self, k: int) -> ShortlistPlan:
         def proof(panel: Panel, slates: Slates, rest: RemainderBounds) -> Bools:
             # One member alone approves k items, so no place is left for one that no one approves.

@@ -26,6 +26,7 @@ class Profile(ItemWise):
     name: ClassVar[str] = "profile"
     guarantees: ClassVar[tuple[str, ...]] = ("anonymity",)
     reads_histories: ClassVar[bool] = True
+    pools_members: ClassVar[bool] = True
     default_weights: ClassVar[Weighting] = "none"
 
     def prepare(self, panel: Panel, groups: Groups, preferences: Preferences) -> Panel:

@@ -53,7 +53,6 @@ class Skyline(Strategy):
         return self.ranker.notices(panel)
 
     def filtered(self, panel: Panel, k: int) -> Panel:
-        """The panel with only the peeled layers eligible."""
         return panel.once((self, k), lambda: replace(panel, eligible=self._peeled(panel, k)))
 
     def _peeled(self, panel: Panel, k: int) -> Bools:

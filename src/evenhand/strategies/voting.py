@@ -26,6 +26,9 @@ class Approval(ItemWise):
     def values(self, panel: Panel) -> Floats:
         return panel.count(rounded(panel.utilities) > rounded(self.threshold))
 
+    def backers(self, panel: Panel, above: Ints, item: int, k: int) -> Bools:
+        return np.asarray(rounded(panel.table[panel.rows, item]) > rounded(self.threshold))
+
 
 @STRATEGIES.register
 @dataclass(frozen=True)
@@ -79,12 +82,19 @@ class Plurality(Greedy):
 
     name: ClassVar[str] = "plurality"
     guarantees: ClassVar[tuple[str, ...]] = ("unanimity", "pareto", "anonymity")
+    looks_back: ClassVar[bool] = False
 
     def gains(self, panel: Panel, above: Ints, k: int) -> Floats:
+        return panel.count(self._votes(panel, above))
+
+    def backers(self, panel: Panel, above: Ints, item: int, k: int) -> Bools:
+        return self._votes(panel, above[None])[:, item]
+
+    def _votes(self, panel: Panel, above: Ints) -> Bools:
         running: Bools = (panel.eligible & ~panel.mask(above))[panel.owners]
         keys = rounded(panel.utilities)
         first = keys.max(axis=1, where=running, initial=-np.inf, keepdims=True)
-        return panel.count((keys == first) & panel.known[panel.rows])
+        return np.asarray((keys == first) & panel.known[panel.rows])
 
     def screen(self, k: int) -> ShortlistPlan:
         return ShortlistPlan(proof=_picks_favourites)
@@ -98,10 +108,14 @@ class RoundRobin(Greedy):
     name: ClassVar[str] = "round-robin"
     guarantees: ClassVar[tuple[str, ...]] = ("unanimity", "pareto", "monotonicity")
     default_weights: ClassVar[Weighting] = "none"
+    takes_turns: ClassVar[bool] = True
 
     def gains(self, panel: Panel, above: Ints, k: int) -> Floats:
         picking: Ints = panel.rows[panel.offsets[:-1] + above.shape[1] % panel.sizes]
         return panel.table[picking]
+
+    def backers(self, panel: Panel, above: Ints, item: int, k: int) -> Bools:
+        return np.asarray(np.arange(len(panel.rows)) == len(above) % len(panel.rows))
 
     def screen(self, k: int) -> ShortlistPlan:
         return ShortlistPlan(proof=_picks_favourites)

@@ -1,59 +1,74 @@
-"""The options that make up a query."""
+"""The flags of a query. They are made from `Query`'s fields, by each field's form."""
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Literal
+from collections.abc import Callable
+from dataclasses import dataclass, field, make_dataclass
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option
 
+from evenhand.cli.flags import flag
 from evenhand.cli.options.common import number, pairs
 from evenhand.cli.options.reading import ReadingOptions
 from evenhand.core.errors import InputError, quoted
+from evenhand.engine.query import FIELDS, GROUP_FIELDS, Form, Query
 
 if TYPE_CHECKING:
-    from evenhand.engine.resolve import Settings
-    from evenhand.recommender.decision import Decision
     from evenhand.recommender.model import Model
 
+_BY_HAND = ("members", "guests", "context")
+"""Members are arguments, guests take two flags, and --context also names a column to read."""
+
+
+def _numbers(entries: list[str], name: str) -> dict[str, float]:
+    written = pairs(entries, flag(name), FIELDS[name].metavar, last=True)
+    return {key: number(value, flag(name)) for key, value in written.items()}
+
+
+_TYPES: dict[Form, Any] = {"whole": int, "text": str, "time": str}
+"""Any other form is a flag that repeats."""
+_PARSERS: dict[Form, Callable[[list[str], str], object]] = {"numbers": _numbers}
+
+
+class _Flags:
+    def settings(self) -> dict[str, Any]:
+        """The flags as keywords of `Query`."""
+        given = {name: value for name, value in vars(self).items() if name in FIELDS}
+        for name, value in given.items():
+            if value == []:
+                given[name] = None
+            elif value and (parse := _PARSERS.get(FIELDS[name].form)):
+                given[name] = parse(value, name)
+        return given
+
+    if TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any: ...
+
+
+def query_flags(*without: str) -> Any:
+    """A dataclass of flags for a command to take, with `settings()` to turn them into keywords."""
+    declared = []
+    for name, about in FIELDS.items():
+        if name not in (*without, *_BY_HAND):
+            kind = Literal[about.choices] if about.choices else _TYPES.get(about.form, list[str])
+            default = getattr(Query, name)
+            option = Option(flag(name), metavar=about.metavar or None, help=about.summary)
+            annotation = Annotated[kind | None if default is None else kind, option]
+            declared.append((name, annotation, field(default=default)))
+    return make_dataclass("QueryFlags", declared, bases=(_Flags,), frozen=True)
+
+
+if TYPE_CHECKING:
+    Deciding = _AllFlags = _Flags
+else:
+    Deciding, _AllFlags = query_flags(*GROUP_FIELDS), query_flags()
+
 
 @dataclass(frozen=True)
-class Deciding:
-    k: Annotated[int, Option("-k", metavar="N", help="The list's length.")] = 5
-    strategy: Annotated[str, Option(metavar="SPEC", help="See evenhand strategies.")] = "balanced"
-    fill: Annotated[
-        str | None,
-        Option(metavar="SPEC", help="Fill unknowns: similar, popular, constant or combined."),
-    ] = None
-    at: Annotated[
-        str | None, Option(metavar="TIME", help="Sets the day and slot, and what is available.")
-    ] = None
-    backoff: Annotated[
-        Literal["member", "group"],
-        Option(help="Who falls back to a wider context when a member has no feedback in this one."),
-    ] = "member"
-    seen: Annotated[
-        Literal["keep", "any", "all"] | None,
-        Option(help="Keep known items, or drop those that any, or all, members know."),
-    ] = None
-    only: Annotated[list[str] | None, Option(metavar="ID", help="Shortlist an item.")] = None
-    veto: Annotated[list[str] | None, Option(metavar="ID", help="Rule an item out.")] = None
+class GroupOptions(_AllFlags):
+    """One group's whole query."""
 
-    def settings(self) -> "Settings":
-        return {
-            "k": self.k,
-            "strategy": self.strategy,
-            "fill": self.fill,
-            "backoff": self.backoff,
-            "seen": self.seen,
-            "only": self.only or None,
-            "veto": self.veto or None,
-        }
-
-
-@dataclass(frozen=True)
-class GroupOptions:
-    members: Annotated[list[str] | None, Argument(metavar="MEMBER", help="The members' ids.")] = (
-        None
-    )
+    member: Annotated[list[str] | None, Argument(metavar="MEMBER", help="The members' ids.")] = None
     group: Annotated[str | None, Option(metavar="ID", help="Add a named group's members.")] = None
     guest: Annotated[
         list[str] | None, Option(metavar="NAME", help="A member whom the data lacks.")
@@ -61,17 +76,17 @@ class GroupOptions:
     rate: Annotated[
         list[str] | None, Option(metavar="GUEST:ITEM=RATING", help="A guest's rating.")
     ] = None
-    weight: Annotated[list[str] | None, Option(metavar="NAME=W", help="A member's weight.")] = None
 
-    def names(self, model: "Model") -> list[str]:
+    def query(self, model: "Model", reading: ReadingOptions) -> Query:
         if self.group is not None and not model.data.named_groups:
             raise InputError(
                 f"{model.data.name} names no groups. Name the members, or read a table of group "
                 "and user with --group-table FILE."
             )
-        return [*(() if self.group is None else model.group(self.group)), *(self.members or ())]
+        members = [*(() if self.group is None else model.group(self.group)), *(self.member or ())]
+        return Query(members, context=reading.valued(), guests=self._guests(), **self.settings())
 
-    def guests(self) -> dict[str, dict[str, float]]:
+    def _guests(self) -> dict[str, dict[str, float]]:
         rated: dict[str, dict[str, float]] = {name: {} for name in self.guest or ()}
         for key, rating in pairs(self.rate, "--rate", "GUEST:ITEM=RATING", last=True).items():
             name, _, item = key.partition(":")
@@ -79,14 +94,3 @@ class GroupOptions:
                 raise InputError(f"--rate names {quoted(name)}, who was not given with --guest.")
             rated[name][item] = number(rating, "--rate")
         return rated
-
-    def ask(self, model: "Model", reading: ReadingOptions, deciding: Deciding) -> "Decision":
-        weights = pairs(self.weight, "--weight", "NAME=W", last=True)
-        return model.recommend(
-            self.names(model),
-            context=reading.valued(),
-            at=deciding.at,
-            guests=self.guests(),
-            weights={name: number(weight, "--weight") for name, weight in weights.items()},
-            **deciding.settings(),
-        )

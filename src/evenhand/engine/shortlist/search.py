@@ -12,7 +12,9 @@ import numpy as np
 
 from evenhand.core.arrays import Bools, Floats, Ints, take_ragged
 from evenhand.core.panel import Panel, Slates
-from evenhand.engine.panels import eligible_items, seat_weights
+from evenhand.engine.decide import Decided, select
+from evenhand.engine.eligibility import eligible_items
+from evenhand.engine.panels import seat_weights
 from evenhand.engine.request import Batch, Rules
 from evenhand.engine.shortlist.vectors import MemberVectors
 from evenhand.preferences.utilities import Preferences
@@ -21,7 +23,7 @@ from evenhand.strategies.shortlist_proofs import RemainderBounds, ShortlistPlan
 _SPARE = 2
 """Favourites beyond those needed, which put a gap between them and the rest."""
 _MEMBERS = 12
-"""A screen's finalists suit this many members. More disagree more, and need more to choose from."""
+"""A plan's finalists suit this many members. More disagree more, and need more to choose from."""
 _WIDENINGS = (1, 4, 24)
 _LARGEST_SHARE = 1 / 4
 """A longer shortlist than this share of the catalogue saves nothing."""
@@ -29,22 +31,20 @@ _PANEL_CELLS = 2**22
 
 
 @dataclass(frozen=True, eq=False)
-class Shortlist:
-    """Some groups' lists, and the finalists that they were chosen from."""
+class Shortlist(Decided):
+    """Lists that were chosen from finalists, with whether each is proven to be the exact one."""
 
     groups: Ints
-    """Their places in the batch."""
-    tastes: MemberVectors
-    eligible: Bools
-    panel: Panel
-    columns: Slates
-    """The lists as columns of the panel."""
-    slates: Slates
+    """The groups' places in the batch."""
+    vectors: MemberVectors
     proven: Bools
     share_read: float
 
+    def count_reaching(self, keys: Floats) -> Ints:
+        return self.vectors.reaching(self.eligible[0], keys)
 
-def screen(
+
+def shortlists(
     preferences: Preferences, batch: Batch, rules: Rules, plan: ShortlistPlan
 ) -> Iterator[Shortlist]:
     """Try ever longer shortlists. A group is proven at most once, and perhaps never."""
@@ -53,32 +53,34 @@ def screen(
     finalists = plan.finalists * -(-batch.groups.sizes // _MEMBERS)
     widths = finalists + batch.groups.sizes * favourites
     waiting = widths <= _LARGEST_SHARE * items
-    if not waiting.any() or (tastes := MemberVectors.of(preferences, batch.groups)) is None:
+    if not waiting.any() or (vectors := MemberVectors.of(preferences, batch.groups)) is None:
         return
     eligible = eligible_items(preferences, batch, rules)
     weights = seat_weights(preferences, batch, rules)
 
     def final(groups: Ints, times: int) -> Shortlist:
-        offsets, seats = take_ragged(tastes.offsets, groups)
-        some = tastes.take(offsets, seats)
+        offsets, seats = take_ragged(vectors.offsets, groups)
+        some = vectors.take(offsets, seats)
         allowed = eligible if len(groups) == len(batch) else eligible[groups]
         key = _key_weights(plan, weights[seats], offsets)
         short = some.shortlist(
             allowed, key, times * int(finalists[groups].max()), times * favourites
         )
-        tastes.seats.best[seats] = some.seats.best
+        vectors.seats.best[seats] = some.seats.best
         rows, known = np.arange(len(seats), dtype=np.int32), np.ones(short.table.shape, np.bool_)
         panel = Panel(offsets, rows, short.table, known, short.columns >= 0, weights[seats])
         panel = rules.strategy.prepare(panel, batch.groups.take(groups), preferences)
         columns, rest = (
-            rules.strategy.select(panel, k),
+            select(panel, rules),
             RemainderBounds(short.ceilings, short.limits),
         )
         proven = plan.proof(panel, columns, rest) & _holds_best_totals(panel, k, rest)
         proven |= rest.limits == -np.inf
         listed = short.columns[np.arange(len(groups))[:, None], columns.items]
         slates = Slates(np.where(columns.items >= 0, listed, columns.items), columns.scores)
-        return Shortlist(groups, some, allowed, panel, columns, slates, proven, short.share_read)
+        return Shortlist(
+            panel, panel, columns, slates, allowed, groups, some, proven, short.share_read
+        )
 
     for times in _WIDENINGS:
         groups = np.flatnonzero(waiting & (times * widths <= _LARGEST_SHARE * items))

@@ -1,0 +1,50 @@
+"""The one place where a strategy is asked for its lists."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from evenhand.core.arrays import Bools, Floats, Ints
+from evenhand.core.compute.ranking import rounded
+from evenhand.core.panel import Panel, Slates
+from evenhand.engine.panels import plain_panel, strategy_panel
+from evenhand.engine.request import Batch, Rules
+from evenhand.preferences.utilities import Preferences
+
+
+@dataclass(frozen=True, eq=False)
+class Decided:
+    """Some groups' lists, with the panels that they were chosen from."""
+
+    plain: Panel
+    """Unfilled utilities: what measures read."""
+    panel: Panel
+    """What the strategy saw."""
+    columns: Slates
+    """The lists as columns of the panels, which may hold only a shortlist of the catalogue."""
+    slates: Slates
+    """The lists as items of the catalogue."""
+    eligible: Bools
+    """Groups x items of the catalogue."""
+
+    def count_reaching(self, keys: Floats) -> Ints:
+        """For one group: how many eligible items reach each of a member's rounded utilities."""
+        ascending = rounded(self.plain.utilities.compress(self.eligible[0], axis=1))
+        ascending.sort(axis=1)
+        below = [row.searchsorted(own) for row, own in zip(ascending, keys, strict=True)]
+        return np.asarray(ascending.shape[1] - np.array(below))
+
+
+def decide(
+    preferences: Preferences, batch: Batch, rules: Rules, plain: Panel | None = None
+) -> Decided:
+    """Decide for a chunk of groups. Pass `plain` to share its utilities among several rules."""
+    plain = plain_panel(preferences, batch, rules) if plain is None else plain
+    panel = strategy_panel(preferences, batch, rules, plain)
+    slates = select(panel, rules)
+    return Decided(plain, panel, slates, slates, plain.eligible)
+
+
+def select(panel: Panel, rules: Rules) -> Slates:
+    """The lists for a panel that is already prepared for the strategy."""
+    return rules.strategy.select(panel, rules.k)
