@@ -151,7 +151,7 @@ def test_a_proof_tells_right_lists_from_wrong_ones(strategy, monkeypatch):
 def test_most_groups_are_proven_without_reading_a_long_tail(strategy):
     preferences, rules, _ = resolve_settings(world("long tail").preferences, strategy=strategy, k=3)
     batch = Batch(Groups.of(np.arange(1, 37).reshape(-1, 3)))
-    attempts = list(screen(preferences, batch, rules, rules.strategy.screen(3)))
+    attempts = list(shortlists(preferences, batch, rules, rules.strategy.screen(3)))
     assert sum(finals.proven.sum() for finals in attempts) >= 10
     assert attempts[0].share_read < 0.8
 

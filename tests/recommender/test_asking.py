@@ -37,7 +37,7 @@ def test_a_series_serves_as_pairs_and_a_list_is_refused(model):
     series = {"weights": pd.Series({1: 3}), "guests": {"zed": pd.Series({"a": 5})}}
     assert model.recommend([1, 2], **series).items == model.recommend([1, 2], **plain).items
     for wrong in ({"weights": [3, 1]}, {"context": "saturday"}, {"guests": {"zed": ["a"]}}):
-        with pytest.raises(eh.InputError, match="as pairs such as"):
+        with pytest.raises(eh.InputError, match="as pairs of name and value"):
             model.recommend([1, 2], **wrong)
 
 

@@ -46,7 +46,8 @@ class QueryField:
     """It names members of one group, so it means nothing for a batch or an evaluation."""
 
 
-def _field(default: Value, *about: Any, **more: Any) -> Value:
+def query_field(default: Value, *about: Any, **more: Any) -> Value:
+    """Declare a field of `Query`: its default, then the parts of a `QueryField`."""
     return dataclasses.field(default=default, metadata={"about": QueryField(*about, **more)})
 
 
@@ -69,56 +70,62 @@ class Query:
         2
     """
 
-    members: Iterable[Id] = _field(
+    members: Iterable[Id] = query_field(
         (), "Who decides. A repeated member counts once.", "ids", "MEMBER", one_group=True
     )
     _: KW_ONLY
-    k: int = _field(DEFAULT_K, "The list's length.", "whole", "N", shapes_list=True)
-    strategy: "str | Strategy" = _field(
+    k: int = query_field(DEFAULT_K, "The list's length.", "whole", "N", shapes_list=True)
+    strategy: "str | Strategy" = query_field(
         DEFAULT_STRATEGY,
         "How members' utilities become a list, as in balanced:fairness=1.",
-        *("text", "SPEC"),
+        "text",
+        "SPEC",
         shapes_list=True,
     )
-    context: Mapping[str, str] | None = _field(
+    context: Mapping[str, str] | None = query_field(
         None, "The situation: a value for each dimension, such as day and saturday.", "values"
     )
-    at: "Moment | None" = _field(
+    at: "Moment | None" = query_field(
         None,
         "ISO 8601, or seconds since 1970. It sets the day and slot, and what is available.",
-        *("time", "TIME"),
+        "time",
+        "TIME",
     )
-    guests: Guests | None = _field(
+    guests: Guests | None = query_field(
         None,
         "People whom the data lacks, each with any ratings by item. They are never stored.",
         "ratings",
         one_group=True,
     )
-    weights: Mapping[Any, float] | None = _field(
+    weights: Mapping[Any, float] | None = query_field(
         None,
         "A member's weight, in place of the strategy's own.",
-        *("numbers", "NAME=W"),
+        "numbers",
+        "NAME=W",
         shapes_list=True,
         one_group=True,
     )
-    only: Iterable[Id] | None = _field(None, "A shortlist: no other item is eligible.", "ids", "ID")
-    veto: Iterable[Id] | None = _field(None, "Items that are ruled out.", "ids", "ID")
-    seen: Seen | None = _field(
+    only: Iterable[Id] | None = query_field(
+        None, "A shortlist: no other item is eligible.", "ids", "ID"
+    )
+    veto: Iterable[Id] | None = query_field(None, "Items that are ruled out.", "ids", "ID")
+    seen: Seen | None = query_field(
         None,
         "Keep known items, or drop those that any, or all, members know. Default: by the scorer.",
         "text",
         choices=("keep", "any", "all"),
     )
-    backoff: Literal["member", "group"] = _field(
+    backoff: Literal["member", "group"] = query_field(
         "member",
         "Who falls back to a wider context when a member has no feedback in this one.",
         "text",
         choices=("member", "group"),
     )
-    fill: "str | Fill | None" = _field(
+    fill: "str | Fill | None" = query_field(
         None,
         "Estimates for unknown utilities: similar, popular, constant or combined.",
-        *("text", "SPEC"),
+        "text",
+        "SPEC",
         shapes_list=True,
     )
 

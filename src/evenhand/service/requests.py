@@ -57,7 +57,8 @@ class Members(Body):
 
 
 if TYPE_CHECKING:
-    Gathering = ListRequest = Members
+    Gathering = Members
+    ListRequest = Members
 else:
     Gathering = create_model("Gathering", __base__=Members, **_query_fields(False))
     ListRequest = create_model("ListRequest", __base__=Gathering, **_query_fields(True))

@@ -50,16 +50,19 @@ def query_flags(*without: str) -> Any:
     declared = []
     for name, about in FIELDS.items():
         if name not in (*without, *_BY_HAND):
-            kind = Literal[about.choices] if about.choices else _TYPES.get(about.form, list[str])
+            kind: Any = (
+                Literal[about.choices] if about.choices else _TYPES.get(about.form, list[str])
+            )
             default = getattr(Query, name)
             option = Option(flag(name), metavar=about.metavar or None, help=about.summary)
-            annotation = Annotated[kind | None if default is None else kind, option]
+            annotation: Any = Annotated[kind | None if default is None else kind, option]
             declared.append((name, annotation, field(default=default)))
     return make_dataclass("QueryFlags", declared, bases=(_Flags,), frozen=True)
 
 
 if TYPE_CHECKING:
-    Deciding = _AllFlags = _Flags
+    Deciding = _Flags
+    _AllFlags = _Flags
 else:
     Deciding, _AllFlags = query_flags(*GROUP_FIELDS), query_flags()
 
