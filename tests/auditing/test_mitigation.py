@@ -114,7 +114,7 @@ def test_fair_mf_is_set_against_no_penalty(people):
         ("weights", "popularity", {}, "exactly one --by that divides users"),
         ("weights", "taste", {"strategy": "least-misery"}, "treats members alike"),
         ("cp:users=few", "size", {}, "at least 10 people"),
-        ("cp", (), {}, "needs --by"),
+        ("cp", (), {}, "needs segments"),
         ("wieghts", "taste", {}, 'Did you mean "weights"'),
     ],
 )

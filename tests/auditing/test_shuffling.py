@@ -5,7 +5,7 @@ import pytest
 from scipy.stats import binom
 
 from evenhand.auditing import audit
-from evenhand.auditing.means import Means, Shares
+from evenhand.auditing.means import ExposureShares, Means
 from evenhand.auditing.predicting import Predictor
 from evenhand.auditing.rating_errors import Predicted
 from evenhand.auditing.run import statistics_of_users
@@ -115,6 +115,8 @@ def test_a_folded_interval_holds_the_measures_usual_value():
 
 def test_a_small_providers_interval_allows_for_the_hit_that_it_lacks():
     random, items = np.random.default_rng(0), np.arange(1000)
-    shares = Shares(("exposure-share",), items, 1 / (1 + items) * (items < 150), np.ones(1000))
+    shares = ExposureShares(
+        ("exposure-share",), items, 1 / (1 + items) * (items < 150), np.ones(1000)
+    )
     intervals = [shares.observe(random.permutation(1000) < 20, random)[0] for _ in range(200)]
     assert np.mean([seen.low <= 0 <= seen.high for seen in intervals]) >= 0.93

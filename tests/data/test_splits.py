@@ -95,7 +95,7 @@ def test_the_seed_decides_and_the_order_of_the_log_does_not(panel):
 def test_a_split_by_time_needs_times():
     data = eh.read(pl.DataFrame({"user": list("aab"), "item": list("xyx"), "timestamp": [5] * 3}))
     assert split(data).kind == "random"
-    with pytest.raises(eh.InputError, match="--split random"):
+    with pytest.raises(eh.InputError, match="split='random'"):
         split(data, "time")
 
 

@@ -5,7 +5,7 @@ from scipy import stats
 from evenhand.evaluation.agreement import agreement, kendall
 from evenhand.evaluation.answer import Goal, answer
 from evenhand.evaluation.intervals import Overlap
-from evenhand.evaluation.scores import Scores
+from evenhand.evaluation.scores import CaseValues
 from evenhand.metrics import METRICS
 
 EVERY = {kind.name: kind() for kind in METRICS}
@@ -20,7 +20,7 @@ def answered(truths, noise=0.01, loss=0.05, fairness="min-satisfaction", seed=0)
             drawn + 0.5 if means is None else drawn - drawn.mean(1, keepdims=True) + np.c_[means].T
         )
         values[label, 5] = dict(zip(("recall", fairness, "zero-recall"), rows, strict=False))
-    scores = Scores(values, EVERY, Overlap.independent(100), items=50)
+    scores = CaseValues(values, EVERY, Overlap.independent(100), items=50)
     return answer(scores, 5, Goal("recall", fairness, loss))
 
 

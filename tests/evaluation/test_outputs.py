@@ -64,7 +64,7 @@ def test_the_report_opens_with_the_answer_and_keeps_text_as_text(result, tmp_pat
 
 def test_learned_shows_its_weights_in_every_output(result):
     learning = evaluate(result.data, ["learned"], k=[1, 2, 3], metrics=[])
-    factor, step = learning.lessons["learned"].returning.effects()[0]
+    factor, step = learning.learned["learned"].returning.effects()[0]
     told = json.loads(learning.to_json())["learned"]["learned"]["groups with a past"]
     assert f"{factor} {step}" in told["text"]
     assert step in unescape(learning.to_html())

@@ -10,7 +10,7 @@ import evenhand as eh
 from evenhand.core.panel import Slates
 from evenhand.engine import run
 from evenhand.evaluation import evaluate
-from evenhand.evaluation.measuring import Plan, measure
+from evenhand.evaluation.measuring import MeasurementPlan, measure
 from evenhand.splitting.splits import fingerprints
 
 
@@ -76,7 +76,7 @@ def test_candidates_are_ranked_though_seen_or_new_and_disliked_rows_are_not_case
     result = evaluate(eh.read(base_csv), "average", k=[1, 2], test=test, seen="any")
     assert result.cases == 1
     assert result.estimate("average", "recall", 2).mean == 1
-    assert any("--seen has no effect" in notice for notice in result.notices)
+    assert any("`seen` has no effect" in notice for notice in result.notices)
 
 
 @pytest.mark.parametrize(("chosen", "rule", "lost"), [("a", "keep", False), ("e", "any", True)])
@@ -134,8 +134,13 @@ def test_chunks_and_threads_change_nothing(panel, monkeypatch):
 
 def test_the_work_on_a_chunk_can_be_pickled(panel):
     result = evaluate(panel, "balanced")
-    bench, metrics = result.bench, tuple(result.scores.metrics.values())
-    call = measure, bench.preferences, bench.cases, Plan((bench.rules,), metrics, None)
+    runner, metrics = result.runner, tuple(result.scores.metrics.values())
+    call = (
+        measure,
+        runner.preferences,
+        runner.cases,
+        MeasurementPlan((runner.rules,), metrics, None),
+    )
     work, *arguments = pickle.loads(pickle.dumps(call))
     assert np.array_equal(work(*arguments)[0]["recall"], result.values("balanced", "recall"))
 
@@ -184,7 +189,7 @@ def test_a_researchers_own_class_is_compared_under_its_name(panel):
         ({"max_loss": 5}, "share from 0 to 1"),
         ({"fairness": "recall"}, "does not measure fairness"),
         ({"fairness": "zero-recall"}, "cannot be measured"),
-        ({"fairness": "long-run-min-satisfaction"}, "needs --rounds"),
+        ({"fairness": "long-run-min-satisfaction"}, "needs `rounds"),
         ({"split": "week"}, "time or random"),
         ({"split": "time", "test": "x.csv"}, "only one"),
         ({"ephemeral": True, "groups": "random"}, "cannot apply"),

@@ -9,12 +9,12 @@ from evenhand.report import (
     Details,
     Facts,
     Figure,
+    KeyFigures,
     Notes,
     Page,
     Section,
-    Table,
+    TableBlock,
     Text,
-    Tiles,
 )
 from evenhand.report.charts import inline
 
@@ -40,8 +40,8 @@ def test_text_stays_text_in_every_block_and_nothing_is_fetched():
     cell = Cell(HOSTILE, HOSTILE)
     blocks = [Text(HOSTILE), Notes([HOSTILE]), Code(HOSTILE), Facts({HOSTILE: HOSTILE})]
     blocks += [
-        Tiles({HOSTILE: cell}),
-        Table([HOSTILE], [[cell]], HOSTILE),
+        KeyFigures({HOSTILE: cell}),
+        TableBlock([HOSTILE], [[cell]], HOSTILE),
         Figure([chart], HOSTILE),
     ]
     html = Page(HOSTILE, HOSTILE, [Section(HOSTILE, [Details(HOSTILE, blocks)])]).html()

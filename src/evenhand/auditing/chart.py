@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from evenhand.auditing.findings import Finding
+from evenhand.auditing.findings import AuditFinding
 from evenhand.report import Figure
 from evenhand.report.charts import ACCENT, BAD, MUTED, inline
 
@@ -16,20 +16,22 @@ _FARTHEST = 4
 """In half-widths of the chance range. A gap beyond it is drawn at the edge."""
 
 
-def figure(findings: Sequence[Finding]) -> Figure:
+def figure(findings: Sequence[AuditFinding]) -> Figure:
     """A chart for each segment or, where segments outnumber measures, for each measure."""
     by_segment = len({f.segment for f in findings}) <= len({f.measure for f in findings})
-    charts: dict[str, dict[str, Finding]] = {}
+    charts: dict[str, dict[str, AuditFinding]] = {}
     for f in findings:
         title, label = (f.segment, f.measure) if by_segment else (f.measure, f.segment)
         charts.setdefault(title, {})[label] = f
-    titles = _surest(
+    titles = _most_significant(
         {t: min(f.p for f in rows.values()) for t, rows in charts.items()}, _MOST_CHARTS
     )
     drawn, count = [], 0
     for title in titles:
         rows = charts[title]
-        labels = _surest({label: finding.p for label, finding in rows.items()}, _MOST_ROWS)
+        labels = _most_significant(
+            {label: finding.p for label, finding in rows.items()}, _MOST_ROWS
+        )
         drawn.append(_chart(title, {label: rows[label] for label in labels}))
         count += len(labels)
     which = "Each gap" if count == len(findings) else "The most unusual gaps"
@@ -40,19 +42,19 @@ def figure(findings: Sequence[Finding]) -> Figure:
     )
 
 
-def _surest(p_values: dict[str, float], most: int) -> list[str]:
+def _most_significant(p_values: dict[str, float], most: int) -> list[str]:
     """The names with the smallest p, in the order given."""
     kept = set(sorted(p_values, key=p_values.__getitem__)[:most])
     return [name for name in p_values if name in kept]
 
 
-def _place(finding: Finding) -> float:
+def _place(finding: AuditFinding) -> float:
     low, high = finding.chance
     place = (2 * finding.value - low - high) / max(high - low, 1e-9)
     return max(-_FARTHEST, min(place, _FARTHEST))
 
 
-def _chart(title: str, findings: dict[str, Finding]) -> "alt.LayerChart":
+def _chart(title: str, findings: dict[str, AuditFinding]) -> "alt.LayerChart":
     import altair as alt
 
     rows = [{"label": n, "place": _place(f), "verdict": f.verdict} for n, f in findings.items()]

@@ -13,7 +13,7 @@ FEWEST = {"users": 10, "items": 5}
 
 
 @dataclass(frozen=True)
-class Measure:
+class AuditMeasure:
     family: Family
     words: str
     folded: bool = False
@@ -22,30 +22,32 @@ class Measure:
 
 
 MEASURES = {
-    "value": Measure("ratings", "item-by-item gap in signed error", folded=True),
-    "absolute": Measure("ratings", "item-by-item gap in size of error", folded=True),
-    "under": Measure("ratings", "item-by-item gap in underestimation", folded=True),
-    "over": Measure("ratings", "item-by-item gap in overestimation", folded=True),
-    "non-parity": Measure("ratings", "gap in mean predicted rating", folded=True),
-    "mean-error": Measure("ratings", "mean of prediction minus rating"),
-    "mae": Measure("ratings", "mean absolute error", better="lower"),
-    "ndcg": Measure("ranking", "nDCG on personal lists", better="higher"),
-    "recall": Measure("ranking", "recall on personal lists", better="higher"),
-    "miscalibration": Measure("ranking", "genre miscalibration", better="lower"),
-    "minority-satisfaction": Measure(
+    "value": AuditMeasure("ratings", "item-by-item gap in signed error", folded=True),
+    "absolute": AuditMeasure("ratings", "item-by-item gap in size of error", folded=True),
+    "under": AuditMeasure("ratings", "item-by-item gap in underestimation", folded=True),
+    "over": AuditMeasure("ratings", "item-by-item gap in overestimation", folded=True),
+    "non-parity": AuditMeasure("ratings", "gap in mean predicted rating", folded=True),
+    "mean-error": AuditMeasure("ratings", "mean of prediction minus rating"),
+    "mae": AuditMeasure("ratings", "mean absolute error", better="lower"),
+    "ndcg": AuditMeasure("ranking", "nDCG on personal lists", better="higher"),
+    "recall": AuditMeasure("ranking", "recall on personal lists", better="higher"),
+    "miscalibration": AuditMeasure("ranking", "genre miscalibration", better="lower"),
+    "minority-satisfaction": AuditMeasure(
         "groups", "satisfaction when outnumbered in a group", better="higher"
     ),
-    "minority-ndcg": Measure("groups", "nDCG when outnumbered in a group", better="higher"),
-    "group-parity": Measure("groups", "unevenness of the group's prediction", folded=True),
-    "exposure-share": Measure(
+    "minority-ndcg": AuditMeasure("groups", "nDCG when outnumbered in a group", better="higher"),
+    "group-parity": AuditMeasure("groups", "unevenness of the group's prediction", folded=True),
+    "exposure-share": AuditMeasure(
         "providers", "share of exposure against the catalogue", better="higher"
     ),
-    "exposure-relevance": Measure("providers", "share of exposure against likes", better="higher"),
+    "exposure-relevance": AuditMeasure(
+        "providers", "share of exposure against likes", better="higher"
+    ),
 }
 
 
 @dataclass(frozen=True)
-class Finding:
+class AuditFinding:
     """NaN stands for a figure that could not be had, and is null in JSON."""
 
     attribute: str

@@ -77,7 +77,7 @@ class Means(Statistic):
 
 
 @dataclass(frozen=True, eq=False)
-class Shares(Statistic):
+class ExposureShares(Statistic):
     """A segment's share of exposure, minus its share of what would merit it."""
 
     measures: tuple[str, ...]

@@ -4,19 +4,19 @@ from collections.abc import Iterator, Sequence
 
 from evenhand.auditing import wording
 from evenhand.auditing.chart import figure
-from evenhand.auditing.findings import FEWEST, MEASURES, Finding
-from evenhand.auditing.result import Audit
+from evenhand.auditing.findings import FEWEST, MEASURES, AuditFinding
+from evenhand.auditing.measurements import AuditMeasurements
 from evenhand.core.segments import UNKNOWN, Segments
 from evenhand.report import (
     Cell,
     Details,
     Facts,
+    KeyFigures,
     Notes,
     Page,
     Section,
-    Table,
+    TableBlock,
     Text,
-    Tiles,
     versions,
 )
 from evenhand.report.blocks import Block, Tone
@@ -41,7 +41,7 @@ _HOW_TO_READ = (
 )
 
 
-def page(audit: Audit) -> Page:
+def page(audit: AuditMeasurements) -> Page:
     sections = [summary(audit), *(_division(audit, divided) for divided in audit.divisions)]
     if (fix := audit.mitigation) is not None:
         blocks: list[Block] = [Text(fix.description), fix.table()]
@@ -63,7 +63,7 @@ def page(audit: Audit) -> Page:
     return Page("Fairness audit", subtitle, [*sections, Section("How to read this", about)])
 
 
-def summary(audit: Audit) -> Section:
+def summary(audit: AuditMeasurements) -> Section:
     lead, *rest = audit.sentences
     shown = [f for divided in audit.divisions for f in wording.distinct(divided, audit.findings)]
     tiles = {}
@@ -77,13 +77,13 @@ def summary(audit: Audit) -> Section:
     blocks: list[Block] = [
         Text(lead, "lead"),
         Notes(rest),
-        Tiles(tiles),
+        KeyFigures(tiles),
         Text(small_print, "muted"),
     ]
     return Section("Findings", blocks)
 
 
-def _division(audit: Audit, divided: Segments) -> Section:
+def _division(audit: AuditMeasurements, divided: Segments) -> Section:
     counts, fewest = divided.counts(), FEWEST["users"] if divided.side == "users" else 1
     named = {name: count for name, count in counts.items() if count >= fewest or name == UNKNOWN}
     blocks: list[Block] = []
@@ -101,18 +101,20 @@ def _division(audit: Audit, divided: Segments) -> Section:
     if lacking:
         listed = [[name, ", ".join(measures)] for name, measures in lacking.items()]
         blocks.append(
-            Details("Too little data to judge", [Table(["Segment", "Measures"], listed, labels=2)])
+            Details(
+                "Too little data to judge", [TableBlock(["Segment", "Measures"], listed, labels=2)]
+            )
         )
     return Section(f"By {divided.attribute}", blocks)
 
 
-def _tables(divided: Segments, judged: Sequence[Finding]) -> Iterator[Block]:
+def _tables(divided: Segments, judged: Sequence[AuditFinding]) -> Iterator[Block]:
     """One for each family of measures. The verdict comes early, so that a phone shows it."""
     for family, title in _FAMILIES.items():
         if not (own := [f for f in judged if MEASURES[f.measure].family == family]):
             continue
         rows = [[Cell(f.measure, f.segment), *wording.cells(f)] for f in own]
-        table = Table(["Measure and segment", *wording.headers(divided)], rows)
+        table = TableBlock(["Measure and segment", *wording.headers(divided)], rows)
         if len(judged) > _MOST_OPEN:
             found = sum(finding.verdict == "disparity" for finding in own)
             yield Details(f"{title}: {found or 'none'} of {len(own)} with a disparity", [table])

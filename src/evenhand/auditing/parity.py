@@ -8,7 +8,7 @@ from evenhand.core.feedback import Feedback
 from evenhand.core.groups import Groups
 
 _MOST_COMPARED = 2000
-"""MemberVectors are correlated among at most this many people, over at most this many items."""
+"""Tastes are correlated among at most this many people, over at most this many items."""
 _TRIES = 40
 _FEWEST_IN_COMMON = 2
 

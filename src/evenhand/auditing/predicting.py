@@ -26,55 +26,55 @@ from evenhand.scorers.svd import Svd
 class Predictor:
     """Predicts in the universal context."""
 
-    bench: AuditSetup
+    setup: AuditSetup
     scorer: Scorer
 
     @classmethod
-    def of(cls, bench: AuditSetup) -> "Predictor":
-        """The bench's own scorer, or svd where that one only ranks."""
-        scorer = bench.preferences.scorer
+    def of(cls, setup: AuditSetup) -> "Predictor":
+        """The audited scorer, or svd where that one only ranks."""
+        scorer = setup.preferences.scorer
         try:
-            scorer.predict(bench.preferences.people(bench.people[:1]), Situation())
+            scorer.predict(setup.preferences.people(setup.people[:1]), Situation())
         except InputError:
-            scorer = Svd().fit(bench.train, bench.seed)
-        return cls(bench, scorer)
+            scorer = Svd().fit(setup.train, setup.seed)
+        return cls(setup, scorer)
 
     def held_out(self) -> Predicted:
-        held = self.bench.held
+        held = self.setup.held
         predictions, users = np.empty(len(held)), np.unique(held.user)
 
         def work(chunk: Batch) -> tuple[Ints, Floats]:
             starts, rows = take_ragged(self._offsets, chunk.groups.members)
             return rows, self._for_groups(chunk.groups)[owners_of(starts), held.item[rows]]
 
-        alone, items = Batch(Groups.of(users[:, None])), len(self.bench.train.items)
-        for _, (rows, values) in map_chunks(work, alone, items, self.bench.threads):
+        alone, items = Batch(Groups.of(users[:, None])), len(self.setup.train.items)
+        for _, (rows, values) in map_chunks(work, alone, items, self.setup.threads):
             predictions[rows] = values
         made = ~np.isnan(predictions)
         return Predicted(held.user[made], held.item[made], held.value[made], predictions[made])
 
     def group_parity(self) -> Minorities:
         """On the real groups or those asked for, else on groups whose members' tastes agree."""
-        bench, groups = self.bench, self.bench.groups
-        if bench.real_groups is None and bench.sampler is None:
-            size, count = bench.drawing.size, bench.drawing.n
-            judged = np.unique(bench.held.user)
-            groups = parity.agreeing_groups(bench.train, judged, size, count, bench.seed)
+        setup, groups = self.setup, self.setup.groups
+        if setup.real_groups is None and setup.sampler is None:
+            size, count = setup.drawing.size, setup.drawing.n
+            judged = np.unique(setup.held.user)
+            groups = parity.agreeing_groups(setup.train, judged, size, count, setup.seed)
         deviation = np.empty(len(groups.members))
 
         def work(chunk: Batch) -> Floats:
             predicted = self._for_groups(chunk.groups)
-            return parity.deviations(chunk.groups, predicted, bench.held, self._offsets)
+            return parity.deviations(chunk.groups, predicted, setup.held, self._offsets)
 
         for places, values in map_chunks(
-            work, Batch(groups), len(bench.train.items), bench.threads
+            work, Batch(groups), len(setup.train.items), setup.threads
         ):
             deviation[take_ragged(groups.offsets, places)[1]] = values
         return Minorities(("group-parity",), groups, parity.unfairness(groups, deviation))
 
     def _for_groups(self, groups: Groups) -> Floats:
         """Groups x items: the mean of the ratings predicted for the members."""
-        memory, data = self._memory, self.bench.train
+        memory, data = self._memory, self.setup.train
 
         def utilities(_: int, users: Ints) -> Floats:
             return data.scale.utility(self.scorer.predict(memory.people(users), Situation()))
@@ -90,4 +90,4 @@ class Predictor:
 
     @cached_property
     def _offsets(self) -> Ints:
-        return replace(self.bench.train, feedback=self.bench.held).user_offsets
+        return replace(self.setup.train, feedback=self.setup.held).user_offsets

@@ -23,7 +23,7 @@ _BLOCK = 100
 
 
 @dataclass(frozen=True)
-class Process:
+class ProcessFairness:
     reads: tuple[str, ...]
     """The tables that the scorer declares, and the users' attributes that it was seen to open."""
     changed_lists: float
@@ -36,11 +36,11 @@ class Process:
     """The same between any two people."""
 
     @classmethod
-    def of(cls, bench: AuditSetup, divisions: list[Segments]) -> "Process":
-        changed = changed_lists(bench)
-        opened = (f"users.{name}" for name in sorted(bench.watched.read))
-        declared = (name for name in bench.preferences.scorer.reads() if "users." not in name)
-        return cls((*declared, *opened), changed, inferable(bench, divisions), *consistency(bench))
+    def of(cls, setup: AuditSetup, divisions: list[Segments]) -> "ProcessFairness":
+        changed = changed_lists(setup)
+        opened = (f"users.{name}" for name in sorted(setup.tracked.read))
+        declared = (name for name in setup.preferences.scorer.reads() if "users." not in name)
+        return cls((*declared, *opened), changed, inferable(setup, divisions), *consistency(setup))
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -55,37 +55,37 @@ class Process:
         }
 
 
-def changed_lists(bench: AuditSetup) -> float:
+def changed_lists(setup: AuditSetup) -> float:
     """The counterfactual. If no attribute was opened, no list can change and nothing is rerun."""
-    before = bench.alone, bench.together
-    if not bench.watched.read:
+    before = setup.alone, setup.together
+    if not setup.tracked.read:
         return 0.0
-    order = np.random.default_rng(bench.seed).permutation(len(bench.train.users))
+    order = np.random.default_rng(setup.seed).permutation(len(setup.train.users))
     shuffled = {}
-    for name, attribute in bench.train.user_attributes.items():
+    for name, attribute in setup.train.user_attributes.items():
         offsets, places = take_ragged(attribute.offsets, order)
         shuffled[name] = Attribute(attribute.labels, offsets, attribute.codes[places])
-    scorer = bench.preferences.scorer.fit(
-        replace(bench.train, user_attributes=shuffled), bench.seed
+    scorer = setup.preferences.scorer.fit(
+        replace(setup.train, user_attributes=shuffled), setup.seed
     )
-    preferences = replace(Preferences.of(scorer), backoff=bench.preferences.backoff)
-    other = replace(bench, preferences=preferences)
+    preferences = replace(Preferences.of(scorer), backoff=setup.preferences.backoff)
+    other = replace(setup, preferences=preferences)
     pairs = zip(before, (other.alone, other.together), strict=True)
     return float(
         np.concatenate([(a.slates.items != b.slates.items).any(1) for a, b in pairs]).mean()
     )
 
 
-def inferable(bench: AuditSetup, divisions: list[Segments]) -> dict[tuple[str, str], float]:
+def inferable(setup: AuditSetup, divisions: list[Segments]) -> dict[tuple[str, str], float]:
     """A ridge probe on the model's vectors of people, or on their utilities for popular items."""
     divisions = [divided for divided in divisions if divided.side == "users"]
     if not divisions:
         return {}
-    random, preferences = np.random.default_rng(bench.seed), bench.preferences
-    users = random.permutation(bench.people)[:_MOST_PROBED]
+    random, preferences = np.random.default_rng(setup.seed), setup.preferences
+    users = random.permutation(setup.people)[:_MOST_PROBED]
     vectors = preferences.scorer.representations(preferences.people(users))
     if vectors is None or vectors.shape[1] > _MOST_PROBED:
-        counts = np.bincount(bench.train.feedback.item)
+        counts = np.bincount(setup.train.feedback.item)
         popular = np.argsort(-counts, kind="stable")[:_MOST_FEATURES]
         blocks = []
         for part in np.array_split(users, len(users) // _BLOCK + 1):
@@ -122,13 +122,13 @@ def _cross_validated(vectors: Floats, labels: Bools) -> Floats:
     return guesses.round(9)
 
 
-def consistency(bench: AuditSetup) -> tuple[float, float]:
-    ndcg = bench.alone.members["ndcg"]
+def consistency(setup: AuditSetup) -> tuple[float, float]:
+    ndcg = setup.alone.members["ndcg"]
     judged = np.flatnonzero(~np.isnan(ndcg))
     if len(judged) <= 2 * _NEIGHBOURS:
         return np.nan, np.nan
-    judged = np.random.default_rng(bench.seed).permutation(judged)[:_MOST_PROBED]
-    alike = similarities(bench.train, bench.people[judged]).round(9)
+    judged = np.random.default_rng(setup.seed).permutation(judged)[:_MOST_PROBED]
+    alike = similarities(setup.train, setup.people[judged]).round(9)
     np.fill_diagonal(alike, -np.inf)
     nearest = alike >= np.partition(alike, -_NEIGHBOURS, axis=1)[:, -_NEIGHBOURS, None]
     gaps = np.abs(ndcg[judged, None] - ndcg[judged])

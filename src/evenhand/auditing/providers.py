@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evenhand.auditing.means import Shares
+from evenhand.auditing.means import ExposureShares
 from evenhand.auditing.statistic import Statistic
 from evenhand.core.arrays import Bools, Floats, Ints
 from evenhand.metrics.outcome import discounts
@@ -26,7 +26,9 @@ class Exposure:
     def statistics(self) -> list[Statistic]:
         items = np.arange(len(self.of_items))
         merits = {"exposure-share": np.ones(len(items)), "exposure-relevance": self.likes}
-        return [Shares((name,), items, self.of_items, merit) for name, merit in merits.items()]
+        return [
+            ExposureShares((name,), items, self.of_items, merit) for name, merit in merits.items()
+        ]
 
     def summary(self, long_tail: Bools) -> dict[str, float]:
         """Gini is 0 where all items get the same, and coverage the share that are ever listed."""

@@ -1,57 +1,32 @@
-"""An audit's findings, in every form: objects, JSON, a data frame and a report."""
+"""An audit's outputs: JSON, a data frame and a report."""
 
 import json
 import os
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from evenhand.auditing import wording
-from evenhand.auditing.findings import Finding
-from evenhand.auditing.mitigation import Mitigation
-from evenhand.auditing.process import Process
-from evenhand.core.dataset import Dataset
-from evenhand.core.errors import InputError, quoted
-from evenhand.core.segments import Segments
+from evenhand.auditing.measurements import AuditMeasurements
+from evenhand.auditing.page import page, summary
 from evenhand.evaluation.intervals import json_number
 
 if TYPE_CHECKING:
     import polars as pl
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Audit:
-    data: Dataset
-    divisions: Sequence[Segments]
-    findings: Sequence[Finding]
-    providers: Mapping[str, float]
-    description: str
-    settings: Mapping[str, object]
-    notices: tuple[str, ...]
-    reading: tuple[str, ...] = ()
-    """Notices about a file. They may quote its cells, so the report leaves them out."""
-    process: Process | None = None
-    mitigation: Mitigation | None = None
+class Audit(AuditMeasurements):
+    """What `audit` returns. Printing it gives the findings in words.
 
-    @property
-    def disparities(self) -> list[Finding]:
-        return [finding for finding in self.findings if finding.verdict == "disparity"]
-
-    @property
-    def sentences(self) -> list[str]:
-        """The verdict, then the findings in words."""
-        return wording.sentences(self.divisions, self.findings)
-
-    def finding(self, measure: str, segment: str) -> Finding:
-        found = [f for f in self.findings if (f.measure, f.segment) == (measure, segment)]
-        if len(found) != 1:
-            raise InputError(
-                f"The audit has {len(found)} findings of {quoted(measure)} for {quoted(segment)}. "
-                "Look through its findings, or its to_frame()."
-            )
-        return found[0]
+    Attributes:
+        findings: One for each segment and measure, with its gap, chance range and verdict.
+        providers: The catalogue's coverage, the Gini index of exposure and the long tail's share.
+        process: What the model reads and what can be inferred from it. None for predictions.
+        mitigation: The mitigation that was tried, if any.
+        description: The protocol in words.
+        settings: The settings as they were used.
+        notices: What was assumed or left out.
+    """
 
     def to_dict(self) -> dict[str, Any]:
+        """Every finding and setting, as `evenhand audit` prints them in JSON."""
         return {
             "attribute": ", ".join(divided.attribute for divided in self.divisions),
             "segments": [
@@ -71,10 +46,11 @@ class Audit:
         }
 
     def to_json(self) -> str:
+        """`to_dict` as JSON text."""
         return json.dumps(self.to_dict(), indent=2, allow_nan=False)
 
     def to_frame(self) -> "pl.DataFrame":
-        """One row for each finding."""
+        """A Polars data frame with one row for each finding."""
         import polars as pl
 
         schema: dict[str, type] = {
@@ -90,15 +66,18 @@ class Audit:
         return pl.DataFrame([[row[name] for name in schema] for row in rows], schema, orient="row")
 
     def to_html(self, path: str | os.PathLike[str] | None = None) -> str:
-        """The report, also written to `path`. It singles no one out, so it can be passed on."""
-        from evenhand.auditing.page import page
+        """The report: one offline page. It singles no one out, so it can be passed on.
 
+        Args:
+            path: A file to write it to as well.
+
+        Returns:
+            The page's HTML.
+        """
         return page(self).html() if path is None else page(self).write(path)
 
     def __repr__(self) -> str:
         return "\n".join([self.description, *self.sentences])
 
     def _repr_html_(self) -> str:
-        from evenhand.auditing.page import summary
-
         return summary(self).fragment()

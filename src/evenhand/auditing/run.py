@@ -8,19 +8,19 @@ from typing import Unpack
 import numpy as np
 
 from evenhand.auditing.external import ExternalPredictions
-from evenhand.auditing.findings import MEASURES, Finding
+from evenhand.auditing.findings import MEASURES, AuditFinding
 from evenhand.auditing.means import Means
 from evenhand.auditing.minorities import Minorities
 from evenhand.auditing.mitigation import MITIGATIONS, Method, tried
 from evenhand.auditing.predicting import Predictor
-from evenhand.auditing.process import Process
+from evenhand.auditing.process import ProcessFairness
 from evenhand.auditing.providers import Exposure
 from evenhand.auditing.result import Audit
 from evenhand.auditing.setup import AuditSettings, AuditSetup
 from evenhand.auditing.shuffling import find
 from evenhand.auditing.statistic import Statistic
 from evenhand.core.dataset import Dataset
-from evenhand.core.errors import InputError, quoted
+from evenhand.core.errors import InputError, quoted, setting
 from evenhand.core.segments import Segments, divisions_of, long_tail
 from evenhand.core.words import counted
 from evenhand.engine.resolve import DEFAULT_K, LONGEST_LIST
@@ -44,14 +44,30 @@ def audit(
 ) -> Audit:
     """Find which segments are served worse, and whether chance could explain it.
 
-    - `by`: an attribute ("gender"), a cut ("age<25"), an intersection ("gender & age<25") or a
-      behaviour ("activity", "mainstream", "popularity"); or a list of them.
-    - `predictions`: another system's user, item, rating and prediction, as a file or a frame, to
-      audit in place of a model. `data` then only supplies the attributes. `columns` maps its
-      roles to unusual headers.
-    - `mitigate`: also try "weights", "cp", "calibrated" or "fair-mf"; see `evenhand.mitigate`.
-    - `setup`: `scorer`, `split` or `test`, `groups`, `seed`, `threads`, and the settings of a
-      recommendation, such as `strategy` and `k`.
+    Args:
+        data: What `read` gave.
+        by: An attribute ("gender"), a cut ("age<25"), an intersection ("gender & age<25") or a
+            behaviour ("activity", "mainstream", "popularity"); or a list of them.
+        predictions: Another system's user, item, rating and prediction, as a file or a frame, to
+            audit in place of a model. `data` then only supplies the attributes.
+        shuffles: How often labels are shuffled to find what chance gives.
+        mitigate: A method to try as well; see `mitigate`.
+        columns: Unusual headers of `predictions`, by role.
+        conventions: The encoding and decimal mark of `predictions`.
+        **setup: `scorer`, `split` or `test`, `groups`, `seed`, `threads`, and the settings of a
+            recommendation, such as `strategy` and `k`.
+
+    Returns:
+        A finding for each segment and measure, and a report.
+
+    Raises:
+        InputError: A setting is wrong, or the data has no such attribute.
+
+    Examples:
+        >>> import evenhand as eh
+        >>> result = eh.audit(eh.sample(), by="provider")
+        >>> {finding.segment for finding in result.disparities}
+        {'independent'}
     """
     if not isinstance(data, Dataset):
         raise InputError("audit takes a data set. Read the file or frame first: audit(read(...)).")
@@ -65,71 +81,75 @@ def audit(
     # Before any fitting, so that a misspelt attribute is refused at once.
     divisions = divisions_of(data, by)
     if not divisions:
-        raise InputError("Say whom to compare, as in --by gender, --by 'age<25' or --by activity.")
+        raise InputError(
+            f"Say whom to compare, as in {setting('by', 'gender')} or {setting('by', 'activity')}."
+        )
     method = None if mitigate is None else MITIGATIONS.parse(mitigate)
     if predictions is None:
         return _of_model(AuditSetup.of(data, **setup), list(divisions), shuffles, method)
     needless = [name for name, value in {**setup, "mitigate": method}.items() if value is not None]
     if needless := [name for name in needless if name not in ("k", "seed", "threads")]:
-        raise InputError(f"--predictions fits no model, so --{needless[0]} cannot apply.")
+        raise InputError(
+            f"{setting('predictions')} fits no model, so {setting(needless[0])} cannot apply."
+        )
     outside = ExternalPredictions.read(predictions, data, columns, conventions)
     k, seed = setup.get("k", DEFAULT_K), checked_seed(setup.get("seed", 0))
     return _of_predictions(data, outside, list(divisions.values()), shuffles, k, seed)
 
 
-def _of_model(bench: AuditSetup, by: list[str], shuffles: int, method: Method | None) -> Audit:
-    train, rules = bench.train, bench.rules
+def _of_model(setup: AuditSetup, by: list[str], shuffles: int, method: Method | None) -> Audit:
+    train, rules = setup.train, setup.rules
     divisions = list(
-        divisions_of(train, by, bench.data if bench.split == "random" else None).values()
+        divisions_of(train, by, setup.data if setup.split == "random" else None).values()
     )
     # Before the mitigation, which opens the attribute that it is asked to go by.
-    process = Process.of(bench, divisions)
-    mitigation = None if method is None else tried(method, bench, by)
+    process = ProcessFairness.of(setup, divisions)
+    mitigation = None if method is None else tried(method, setup, by)
     of_users = any(divided.side == "users" for divided in divisions)
-    predictor = Predictor.of(bench) if of_users and train.kind == "rating" else None
+    predictor = Predictor.of(setup) if of_users and train.kind == "rating" else None
     items = len(train.items)
-    exposure = Exposure.of(bench.together.slates.items, bench.likes.pairs % items, items)
+    exposure = Exposure.of(setup.together.slates.items, setup.likes.pairs % items, items)
     statistics = {
-        "users": statistics_of_users(bench, predictor) if of_users else [],
+        "users": statistics_of_users(setup, predictor) if of_users else [],
         "items": exposure.statistics(),
     }
-    description = bench.description
+    description = setup.description
     if of_users:
-        description += f" {_predicted_by(bench, predictor)}"
+        description += f" {_predicted_by(setup, predictor)}"
     return Audit(
-        bench.data,
+        setup.data,
         divisions,
-        [_discreet(finding) for finding in find(divisions, statistics, shuffles, bench.seed)],
+        [_anonymised(finding) for finding in find(divisions, statistics, shuffles, setup.seed)],
         exposure.summary(long_tail(train)),
-        description=f"{_listed_by(bench)} {description}",
+        description=f"{_listed_by(setup)} {description}",
         settings={
-            "scorer": bench.preferences.scorer.spec,
+            "scorer": setup.preferences.scorer.spec,
             "predictor": predictor and predictor.scorer.spec,
             "strategy": rules.strategy.spec,
             "k": rules.k,
-            "groups": "real" if bench.real_groups is not None else bench.drawing.spec,
+            "groups": "real" if setup.real_groups is not None else setup.drawing.spec,
             "seen": rules.seen,
             "fill": rules.fill and rules.fill.spec,
             "shuffles": int(shuffles),
-            "seed": bench.seed,
+            "seed": setup.seed,
         },
-        notices=(*bench.notices, *_notices(divisions)),
+        notices=(*setup.notices, *_notices(divisions)),
         process=process,
         mitigation=mitigation,
     )
 
 
-def _listed_by(bench: AuditSetup) -> str:
-    count, rules = len(bench.groups), bench.rules
-    kind = "of the data's own" if bench.real_groups is not None else bench.drawing.name
+def _listed_by(setup: AuditSetup) -> str:
+    count, rules = len(setup.groups), setup.rules
+    kind = "of the data's own" if setup.real_groups is not None else setup.drawing.name
     return (
-        f"The lists of {rules.k} come from {bench.preferences.scorer.spec}, with the strategy "
+        f"The lists of {rules.k} come from {setup.preferences.scorer.spec}, with the strategy "
         f"{rules.strategy.spec} for {counted(count, f'{kind} group')}."
     )
 
 
-def _predicted_by(bench: AuditSetup, predictor: Predictor | None) -> str:
-    scorer = bench.preferences.scorer
+def _predicted_by(setup: AuditSetup, predictor: Predictor | None) -> str:
+    scorer = setup.preferences.scorer
     if predictor is None:
         return "The data has no ratings, so there are no rating errors."
     if predictor.scorer is scorer:
@@ -137,18 +157,18 @@ def _predicted_by(bench: AuditSetup, predictor: Predictor | None) -> str:
     return f"Ratings are predicted by {predictor.scorer.spec}, since {scorer.name} only ranks."
 
 
-def _discreet(finding: Finding) -> Finding:
+def _anonymised(finding: AuditFinding) -> AuditFinding:
     """A figure for a handful of people would tell what the model makes of each of them."""
     personal = finding.verdict == "too-few" and MEASURES[finding.measure].family != "providers"
     return replace(finding, value=np.nan) if personal else finding
 
 
-def statistics_of_users(bench: AuditSetup, predictor: Predictor | None) -> list[Statistic]:
-    alone, groups, together = bench.alone.members, bench.groups, bench.together.members
+def statistics_of_users(setup: AuditSetup, predictor: Predictor | None) -> list[Statistic]:
+    alone, groups, together = setup.alone.members, setup.groups, setup.together.members
     sets = [names for names in (("ndcg", "recall"), ("miscalibration",)) if names[0] in alone]
     return [
         *(predictor.held_out().statistics() if predictor else ()),
-        *(Means.of(bench.people, {name: alone[name] for name in names}) for names in sets),
+        *(Means.of(setup.people, {name: alone[name] for name in names}) for names in sets),
         *(Minorities((f"minority-{m}",), groups, together[m]) for m in ("satisfaction", "ndcg")),
         *([predictor.group_parity()] if predictor else ()),
     ]

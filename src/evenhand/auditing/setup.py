@@ -9,7 +9,7 @@ import numpy as np
 from evenhand.auditing.measured_lists import MeasuredLists
 from evenhand.core.arrays import Ints
 from evenhand.core.dataset import Attribute, Dataset
-from evenhand.core.errors import InputError
+from evenhand.core.errors import InputError, setting
 from evenhand.core.feedback import Feedback
 from evenhand.core.groups import Groups
 from evenhand.core.lazy import cached_property
@@ -18,7 +18,7 @@ from evenhand.engine.request import Rules
 from evenhand.engine.resolve import Settings, resolve_settings
 from evenhand.engine.run import thread_count
 from evenhand.evaluation.measuring import Likes, Trials
-from evenhand.evaluation.protocol import Protocol, checked_seed
+from evenhand.evaluation.protocol import RANDOM_SPLIT, TEST_OR_SPLIT, Protocol, checked_seed
 from evenhand.preferences.utilities import Preferences
 from evenhand.scorers import SCORERS
 from evenhand.scorers.base import Scorer
@@ -44,7 +44,7 @@ class AuditSettings(Settings, total=False):
 
 
 @dataclass(eq=False)
-class Watched(Mapping[str, Attribute]):
+class TrackedAttributes(Mapping[str, Attribute]):
     """Users' attributes, noting which of them anything looks at."""
 
     attributes: Mapping[str, Attribute]
@@ -75,7 +75,7 @@ class AuditSetup:
     preferences: Preferences
     rules: Rules
     settings: Settings
-    watched: Watched
+    tracked: TrackedAttributes
     sampler: Sampler | None
     seed: int
     threads: int | None
@@ -91,7 +91,7 @@ class AuditSetup:
         if isinstance(sampler, MinorityGroups) and sampler.by:
             raise InputError(
                 "An audit finds the minority in each group itself, and groups formed by an "
-                "attribute would spoil its shuffles. Leave by= out of --groups."
+                f"attribute would spoil its shuffles. Use {setting('groups', 'minority')} alone."
             )
         test = setup.pop("test", None)
         data, parts, description, notices = _held_out(data, setup.pop("split", None), test, seed)
@@ -102,8 +102,8 @@ class AuditSetup:
         held = parts.feedback.take(np.isin(parts.feedback.user, people))
         # The whole data decides what `auto` means, as it will for the model that is put to use.
         scorer, chosen = scorer.choose(data)
-        watched = Watched(data.user_attributes)
-        fitted = scorer.fit(replace(parts.train, user_attributes=watched), seed)
+        tracked = TrackedAttributes(data.user_attributes)
+        fitted = scorer.fit(replace(parts.train, user_attributes=tracked), seed)
         settings: Settings = setup  # All that is left.
         preferences, rules, settled = resolve_settings(Preferences.of(fitted), **settings)
         return cls(
@@ -115,7 +115,7 @@ class AuditSetup:
             preferences=preferences,
             rules=rules,
             settings=settings,
-            watched=watched,
+            tracked=tracked,
             sampler=sampler,
             seed=seed,
             threads=threads,
@@ -162,13 +162,13 @@ class AuditSetup:
     def alone(self) -> MeasuredLists:
         """Each person's own best list."""
         solo = replace(self, rules=replace(self.rules, strategy=Average(), fill=None))
-        return solo.judge(Groups.of(self.people[:, None]))
+        return solo.measure(Groups.of(self.people[:, None]))
 
     @cached_property
     def together(self) -> MeasuredLists:
-        return self.judge(self.groups)
+        return self.measure(self.groups)
 
-    def judge(self, groups: Groups, strategy: Strategy | None = None) -> MeasuredLists:
+    def measure(self, groups: Groups, strategy: Strategy | None = None) -> MeasuredLists:
         rules = replace(self.rules, strategy=strategy or self.rules.strategy)
         return MeasuredLists.of(self.preferences, groups, rules, self.threads, self.likes)
 
@@ -179,7 +179,7 @@ def _held_out(
     if not len(data.feedback):
         raise InputError(f"{data.name} has no feedback of single users, which an audit judges by.")
     if test is not None and kind is not None:
-        raise InputError("--test trains on all the data, so --split cannot apply. Give only one.")
+        raise InputError(TEST_OR_SPLIT)
     notices: list[str] = []
     if test is None:
         parts = split(data, kind, seed=seed)
@@ -193,8 +193,6 @@ def _held_out(
     both = len(parts.users)
     leaves = f"{both:,} of {len(data.users):,} users with feedback on both sides"
     if parts.kind == "time" and 2 * both < len(np.unique(data.feedback.user)):
-        notices.append(f"The cut in time leaves only {leaves}. --split random keeps more.")
-    description = (
-        f"MeasuredLists by {len(parts.feedback):,} feedback rows {how}, which leaves {leaves}."
-    )
+        notices.append(f"The cut in time leaves only {leaves}. {RANDOM_SPLIT} keeps more.")
+    description = f"Judged by {len(parts.feedback):,} feedback rows {how}, which leaves {leaves}."
     return data, parts, description, notices

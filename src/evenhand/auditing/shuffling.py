@@ -15,7 +15,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from evenhand.auditing.findings import FEWEST, MEASURES, Finding
+from evenhand.auditing.findings import FEWEST, MEASURES, AuditFinding
 from evenhand.auditing.statistic import Observed, Statistic
 from evenhand.core.arrays import Bools, Floats, Ints
 from evenhand.core.segments import UNKNOWN, Segments
@@ -28,8 +28,8 @@ _NORMAL_99 = 2.576
 
 
 @dataclass(frozen=True, eq=False)
-class _Trial:
-    finding: Finding
+class _Comparison:
+    finding: AuditFinding
     surprises: list[Floats] | None
     """For each test, how unusual the true labelling is, then each shuffled one. None if too few."""
 
@@ -40,9 +40,9 @@ def find(
     shuffles: int,
     seed: int,
     fewest: Mapping[str, int] = FEWEST,
-) -> list[Finding]:
+) -> list[AuditFinding]:
     """One finding for each segment and each measure of its side, "users" or "items"."""
-    trials: list[_Trial] = []
+    trials: list[_Comparison] = []
     for divided in divisions:
         # A segment is compared with the other known units, and the unknown with all who are known.
         sets = [(divided.classes, divided.known)]
@@ -116,7 +116,7 @@ def _trials(
     shuffles: int,
     key: list[int],
     fewest: int,
-) -> list[_Trial]:
+) -> list[_Comparison]:
     if not classes:
         return []
     members = np.array(list(classes.values()))
@@ -145,7 +145,7 @@ def _trials(
                     chance = tuple(np.nanquantile(value[1:], [0.025, 0.975]).tolist())
                     tests = value, _allowing_for_data(value, level, spread)
                     scores = [surprise(test, MEASURES[measure].folded) for test in tests]
-                finding = Finding(
+                finding = AuditFinding(
                     divided.attribute,
                     measure,
                     name,
@@ -156,7 +156,7 @@ def _trials(
                     compared=counts,
                     **{part: float(figure) for part, figure in vars(seen).items()},
                 )
-                trials.append(_Trial(finding, scores))
+                trials.append(_Comparison(finding, scores))
     return trials
 
 

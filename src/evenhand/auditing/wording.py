@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
-from evenhand.auditing.findings import FEWEST, MEASURES, Finding
-from evenhand.auditing.process import Process
+from evenhand.auditing.findings import FEWEST, MEASURES, AuditFinding
+from evenhand.auditing.process import ProcessFairness
 from evenhand.core.errors import quoted
 from evenhand.core.segments import UNKNOWN, Segments
 from evenhand.core.words import counted, joined
@@ -26,7 +26,7 @@ _BY_BEHAVIOUR = {
 _MIRRORED = ("ratings", "ranking", "providers")
 
 
-def distinct(divided: Segments, findings: Sequence[Finding]) -> list[Finding]:
+def distinct(divided: Segments, findings: Sequence[AuditFinding]) -> list[AuditFinding]:
     """One attribute's findings. Two segments mirror each other, so only one is kept: the smaller,
     or for items the one with less than its share."""
     own = [finding for finding in findings if finding.attribute == divided.attribute]
@@ -40,10 +40,12 @@ def distinct(divided: Segments, findings: Sequence[Finding]) -> list[Finding]:
     return [f for f in own if f.segment in shown or MEASURES[f.measure].family not in _MIRRORED]
 
 
-def sentences(divisions: Sequence[Segments], findings: Sequence[Finding]) -> list[str]:
+def sentences(divisions: Sequence[Segments], findings: Sequence[AuditFinding]) -> list[str]:
     shown = [finding for divided in divisions for finding in distinct(divided, findings)]
-    found, calm, unjudged = ([f for f in shown if f.verdict == verdict] for verdict in VERDICTS)
-    judged, by = len(found) + len(calm), attributes(divisions)
+    found, within_chance, unjudged = (
+        [f for f in shown if f.verdict == verdict] for verdict in VERDICTS
+    )
+    judged, by = len(found) + len(within_chance), attributes(divisions)
     if not judged:
         return [
             f"There is too little data to judge by {by}. That does not show fairness.",
@@ -55,8 +57,8 @@ def sentences(divisions: Sequence[Segments], findings: Sequence[Finding]) -> lis
         verb = "shows" if len(found) == 1 else "show"
         lines = [f"{len(found)} of {counted(judged, 'comparison')} by {by} {verb} a disparity."]
         lines += [*_disparities(found), *_mixed_signals(found)]
-    if calm:
-        lines.append(_hidden(calm))
+    if within_chance:
+        lines.append(_hidden(within_chance))
     if unjudged:
         lacking = counted(len(unjudged), "comparison")
         lines.append(f"{lacking} had too little data, which does not show fairness.")
@@ -76,7 +78,7 @@ def headers(divided: Segments) -> list[str]:
     return ["Verdict", "Gap", "By chance", "p", "People" if divided.side == "users" else "Items"]
 
 
-def cells(finding: Finding) -> list[Cell]:
+def cells(finding: AuditFinding) -> list[Cell]:
     """For a finding with a verdict."""
     form = ".3f" if MEASURES[finding.measure].folded else "+.3f"
     verdict = Cell("within chance", f"could hide {finding.could_hide:.3f}", "muted")
@@ -106,7 +108,7 @@ def providers(figures: Mapping[str, float]) -> str:
     )
 
 
-def process(found: Process) -> list[str]:
+def process(found: ProcessFairness) -> list[str]:
     lines = [f"The model reads: {', '.join(found.reads)}."]
     if any(name.startswith("users.") for name in found.reads):
         lines.append(f"With users' attributes shuffled, {found.changed_lists:.1%} of lists change.")
@@ -130,9 +132,9 @@ def process(found: Process) -> list[str]:
     return lines
 
 
-def _disparities(found: Sequence[Finding]) -> list[str]:
+def _disparities(found: Sequence[AuditFinding]) -> list[str]:
     """A sentence for each segment and direction: those served worse first, the surest first."""
-    alike: dict[tuple[str, bool | None], list[Finding]] = {}
+    alike: dict[tuple[str, bool | None], list[AuditFinding]] = {}
     for finding in sorted(found, key=lambda finding: (finding.worse is not True, finding.p)):
         alike.setdefault((_who(finding), finding.worse), []).append(finding)
     lines, untold = [], len(found)
@@ -146,14 +148,14 @@ def _disparities(found: Sequence[Finding]) -> list[str]:
     return lines
 
 
-def _clauses(told: Sequence[Finding]) -> str:
+def _clauses(told: Sequence[AuditFinding]) -> str:
     if MEASURES[told[0].measure].family != "providers":
         return "; ".join(map(_clause, told))
     merits = " and ".join(f"{f.others:.1%} of {_MERITS[f.measure]}" for f in told)
     return f"they get {told[0].own:.2%} of the exposure, for {merits}"
 
 
-def _clause(finding: Finding) -> str:
+def _clause(finding: AuditFinding) -> str:
     measure = MEASURES[finding.measure]
     if measure.folded:
         low, high = finding.chance
@@ -164,7 +166,7 @@ def _clause(finding: Finding) -> str:
     return f"their {measure.words} is {finding.own:.3f} against {finding.others:.3f}"
 
 
-def _mixed_signals(found: Sequence[Finding]) -> list[str]:
+def _mixed_signals(found: Sequence[AuditFinding]) -> list[str]:
     ndcg = {(_who(finding), finding.worse) for finding in found if finding.measure == "ndcg"}
     if any((_who(f), not f.worse) in ndcg for f in found if f.measure == "recall"):
         return [
@@ -174,18 +176,22 @@ def _mixed_signals(found: Sequence[Finding]) -> list[str]:
     return []
 
 
-def _hidden(calm: Sequence[Finding]) -> str:
+def _hidden(within_chance: Sequence[AuditFinding]) -> str:
     """The widest gap left open, on the measure that is easiest to picture."""
-    telling = ("ndcg", "minority-satisfaction", "mae", "exposure-share", calm[0].measure)
-    name = next(name for name in telling if any(finding.measure == name for finding in calm))
-    widest = max((f for f in calm if f.measure == name), key=lambda finding: finding.could_hide)
+    telling = ("ndcg", "minority-satisfaction", "mae", "exposure-share", within_chance[0].measure)
+    name = next(
+        name for name in telling if any(finding.measure == name for finding in within_chance)
+    )
+    widest = max(
+        (f for f in within_chance if f.measure == name), key=lambda finding: finding.could_hide
+    )
     return (
         f"Within chance is not proof of fairness: for {_who(widest)}, a gap of up to "
         f"{widest.could_hide:.3f} in the {MEASURES[name].words} could still hide."
     )
 
 
-def _who(finding: Finding) -> str:
+def _who(finding: AuditFinding) -> str:
     units = "items" if MEASURES[finding.measure].family == "providers" else "people"
     return _named(finding.attribute, finding.segment, units)
 

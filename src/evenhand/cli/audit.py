@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Exit, Option
 
+from evenhand.cli.flags import with_flags
 from evenhand.cli.options.common import Data, Json, Threads
 from evenhand.cli.options.fitting import FittingOptions
 from evenhand.cli.options.query import Deciding
@@ -32,7 +33,7 @@ def _closing(metavar: str, summary: str, *names: str) -> Any:
 
 
 @dataclass(frozen=True)
-class Holding:
+class AuditOptions:
     split: Annotated[
         Literal["time", "random"] | None,
         _judging("time|random", "How to hold out 20%. Default: time, where there are timestamps."),
@@ -48,7 +49,7 @@ class Holding:
 
 
 @dataclass(frozen=True)
-class Closing:
+class MitigationOptions:
     mitigate: Annotated[
         str | None, _closing("SPEC", "Try weights, cp, calibrated or fair-mf, and show the cost.")
     ] = None
@@ -74,8 +75,8 @@ class Closing:
 
 def audit(
     source: Data,
-    holding: Holding,
-    closing: Closing,
+    holding: AuditOptions,
+    closing: MitigationOptions,
     deciding: Deciding,
     reading: ReadingOptions,
     fitting: FittingOptions,
@@ -113,7 +114,7 @@ def audit(
     setup["threads"] = threads
     if closing.mitigate and not (by or report or fail_on_disparity or holding.predictions):
         fix = auditing.mitigate(data, closing.mitigate, **setup)
-        notify(fix.bench.notices)
+        notify(fix.setup.notices)
         _write(fix, closing, deciding, reading)
         if as_json:
             print_json({"mitigation": fix.to_dict()})
@@ -130,6 +131,7 @@ def audit(
         conventions=Conventions(encoding=reading.encoding, decimal=reading.decimal),
         **setup,
     )
+    result = replace(result, notices=tuple(map(with_flags, result.notices)))
     notify([*result.reading, *result.notices])
     if result.mitigation:
         _write(result.mitigation, closing, deciding, reading)
@@ -146,7 +148,7 @@ def audit(
 
 def _setup(
     data: "Dataset",
-    holding: Holding,
+    holding: AuditOptions,
     deciding: Deciding,
     reading: ReadingOptions,
     fitting: FittingOptions,
@@ -162,7 +164,7 @@ def _setup(
 
 
 def _write(
-    fix: "Mitigation", closing: Closing, deciding: Deciding, reading: ReadingOptions
+    fix: "Mitigation", closing: MitigationOptions, deciding: Deciding, reading: ReadingOptions
 ) -> None:
     from evenhand.data.writing import write_table
 

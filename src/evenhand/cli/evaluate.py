@@ -1,11 +1,12 @@
 """evenhand evaluate"""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Option
 
+from evenhand.cli.flags import with_flags
 from evenhand.cli.options.common import Data, Json, ParallelOptions, number
 from evenhand.cli.options.fitting import FittingOptions
 from evenhand.cli.options.reading import ReadingOptions
@@ -30,7 +31,7 @@ def _judging(metavar: str, summary: str) -> Any:
 
 
 @dataclass(frozen=True)
-class Testing:
+class ProtocolOptions:
     test: Annotated[
         Path | None, _testing("CHOICES", "Held-out choices; with --groups, held-out feedback.")
     ] = None
@@ -61,7 +62,7 @@ class Testing:
 
 
 @dataclass(frozen=True)
-class Judging:
+class MeasureOptions:
     max_loss: Annotated[str, _judging("SHARE", "The accuracy to give up: 0.05 or 5%.")] = "5%"
     accuracy: Annotated[
         str | None, _judging("MEASURE", "Default: recall for real choices, else ndcg.")
@@ -84,8 +85,8 @@ class Judging:
 
 def evaluate(
     source: Data,
-    testing: Testing,
-    judging: Judging,
+    testing: ProtocolOptions,
+    judging: MeasureOptions,
     reading: ReadingOptions,
     fitting: FittingOptions,
     parallel: ParallelOptions,
@@ -142,6 +143,7 @@ def evaluate(
             progress=advance,
             **vars(parallel),
         )
+    result = replace(result, notices=tuple(map(with_flags, result.notices)))
     notify(result.notices)
     if report:
         with progress("Drawing the report") as advance:
@@ -162,7 +164,7 @@ def _holds_figures(path: Path) -> bool:
     return start in (b"", _CSV_START)
 
 
-def _flags(reading: ReadingOptions, testing: Testing) -> list[str]:
+def _flags(reading: ReadingOptions, testing: ProtocolOptions) -> list[str]:
     """The options that said what to read, with files by name only, since reports travel."""
     words = []
     for name, given in {**vars(reading), "test": testing.test}.items():

@@ -12,7 +12,7 @@ from evenhand.core.arrays import Bools, Floats, Ints, owners_of
 from evenhand.core.contexts import folded
 from evenhand.core.cuts import OPPOSITES, Cut, number_in, parse_cut, parse_cuts
 from evenhand.core.dataset import Attribute, Dataset
-from evenhand.core.errors import InputError, did_you_mean, quoted
+from evenhand.core.errors import InputError, did_you_mean, quoted, setting
 from evenhand.core.lazy import cached_property
 
 Side: TypeAlias = Literal["users", "items"]
@@ -79,7 +79,7 @@ def segments(data: Dataset, by: str, whole: Dataset | None = None) -> Segments:
         for cut in _cuts(data, by)
     ]
     if len({part.side for part in parts}) > 1:
-        raise InputError(f"{quoted(by)} mixes users and items. Give each a --by of its own.")
+        raise InputError(f"{quoted(by)} mixes users and items. Give {setting('by')} each apart.")
     return reduce(_intersected, parts)
 
 
@@ -145,7 +145,7 @@ def _located(data: Dataset, written: str) -> tuple[Side, str, Attribute | None]:
     if written in BEHAVIOURS:
         return BEHAVIOURS[written], written, None
     names = [*data.user_attributes, *data.item_attributes, *BEHAVIOURS]
-    table = "" if data.user_attributes else " Users' attributes are read with --users FILE."
+    table = "" if data.user_attributes else f" Users' attributes are read with {setting('users')}."
     raise InputError(
         f"{data.name} has no attribute {quoted(written)}.{did_you_mean(written, names)} "
         f"Choose from: {', '.join(names)}.{table}"

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from evenhand.core.words import joined
 from evenhand.evaluation.intervals import LEVEL, Estimate
-from evenhand.evaluation.scores import Scores
+from evenhand.evaluation.scores import CaseValues
 
 _NOISE = 1e-9
 _HELD_OUT_FAIRNESS = "zero-recall"
@@ -26,7 +26,7 @@ class Goal:
 
 
 @dataclass(frozen=True)
-class Answer:
+class Conclusion:
     k: int
     goal: Goal
     verdict: Literal["clear", "tie", "close", "indistinguishable", "single"]
@@ -52,34 +52,37 @@ class Answer:
         return {"text": str(self)} | facts | vars(self.goal) | lists
 
 
-def answer(scores: Scores, k: int, goal: Goal) -> Answer:
-    field = _Field(scores, k, goal)
-    best, pick = field.by_accuracy[0], field.fairest(field.allowed)
-    frontier = tuple(label for label in field.by_accuracy if not field.beaten(label))
-    by_fairness = sorted(field.labels, key=lambda label: field.point(label)[::-1], reverse=True)
+def answer(scores: CaseValues, k: int, goal: Goal) -> Conclusion:
+    ranking = _Ranking(scores, k, goal)
+    best, pick = ranking.by_accuracy[0], ranking.fairest(ranking.allowed)
+    frontier = tuple(label for label in ranking.by_accuracy if not ranking.beaten(label))
+    by_fairness = sorted(ranking.labels, key=lambda label: ranking.point(label)[::-1], reverse=True)
     orders = best, frontier, tuple(by_fairness)
-    if len(field.labels) == 1:
-        said = [f"{pick} was evaluated alone, so there is nothing to choose.", field.standing(pick)]
-        return Answer(k, goal, "single", pick, *orders, (), tuple(said))
-    if not any(field.varies.values()):
+    if len(ranking.labels) == 1:
+        said = [
+            f"{pick} was evaluated alone, so there is nothing to choose.",
+            ranking.figures(pick),
+        ]
+        return Conclusion(k, goal, "single", pick, *orders, (), tuple(said))
+    if not any(ranking.varies.values()):
         why = (
             f"At k = {k}, every difference in {goal.accuracy} and in {goal.fairness} is within "
             "what chance gives among this many strategies. It would take more cases, from more "
             "people, to choose."
         )
-        if len(set(map(field.point, field.labels))) == 1:
+        if len(set(map(ranking.point, ranking.labels))) == 1:
             why = f"At k = {k}, they all have the same {goal.accuracy} and {goal.fairness}."
         said = ["These strategies cannot be told apart on this data.", why]
-        return Answer(k, goal, "indistinguishable", None, *orders, (), tuple(said))
-    rivals = [label for label in field.allowed if label != pick]
-    tied = tuple(label for label in rivals if not field.differ(pick, label, goal.fairness))
+        return Conclusion(k, goal, "indistinguishable", None, *orders, (), tuple(said))
+    rivals = [label for label in ranking.allowed if label != pick]
+    tied = tuple(label for label in rivals if not ranking.differ(pick, label, goal.fairness))
     within = f"within {percent(goal.max_loss)} of the best {goal.accuracy} at k = {k}"
     standing = f"the {'fairest' if rivals else 'only'} strategy {within}"
-    fairer = [label for label in field.labels if field.clearly_fairer(label, pick)]
-    hopeful = [label for label in fairer if field.may_be_within(label)]
+    fairer = [label for label in ranking.labels if ranking.clearly_fairer(label, pick)]
+    hopeful = [label for label in fairer if ranking.may_be_within(label)]
     verdict: Literal["clear", "tie", "close"]
     if hopeful:
-        verdict, rival = "close", field.fairest(hopeful)
+        verdict, rival = "close", ranking.fairest(hopeful)
         lead = f"It is a close call between {pick}, {standing}, and the fairer {rival}."
         fairer = [rival]
     elif tied:
@@ -87,17 +90,17 @@ def answer(scores: Scores, k: int, goal: Goal) -> Answer:
         lead = f"{pick} is {standing}, but it cannot be told apart from {joined(tied)} on fairness."
     else:
         verdict, lead = "clear", f"Use {pick}: it is {standing}."
-    said = [lead, *field.safer(pick, tied if verdict == "tie" else ()), field.standing(pick)]
-    said += [*field.trade(pick, best), *field.second_opinion(pick, best)]
-    said += [field.cost(field.fairest(fairer), bool(hopeful))] if fairer else []
+    said = [lead, *ranking.safer(pick, tied if verdict == "tie" else ()), ranking.figures(pick)]
+    said += [*ranking.trade(pick, best), *ranking.second_opinion(pick, best)]
+    said += [ranking.cost(ranking.fairest(fairer), bool(hopeful))] if fairer else []
     said.append(f"The accuracy-fairness frontier holds {joined(frontier)}.")
-    return Answer(k, goal, verdict, pick, *orders, tied, tuple(said))
+    return Conclusion(k, goal, verdict, pick, *orders, tied, tuple(said))
 
 
-class _Field:
+class _Ranking:
     """The strategies at one k, by the two measures that decide."""
 
-    def __init__(self, scores: Scores, k: int, goal: Goal) -> None:
+    def __init__(self, scores: CaseValues, k: int, goal: Goal) -> None:
         self.scores, self.k, self.goal = scores, k, goal
         self.labels = [label for label, length in scores.values if length == k]
         self.accuracy = {s: scores.estimate(s, k, goal.accuracy) for s in self.labels}
@@ -143,7 +146,7 @@ class _Field:
             not self.varies[metric] or least_loss <= self.goal.max_loss * self.accuracy[best].mean
         )
 
-    def standing(self, label: str) -> str:
+    def figures(self, label: str) -> str:
         return (
             f"{label} has {self.goal.accuracy} {shown(self.accuracy[label])} and "
             f"{self.goal.fairness} {shown(self.fairness[label])}, with 95% intervals."

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from evenhand.core.dataset import Dataset
-from evenhand.core.errors import InputError, quoted
+from evenhand.core.errors import InputError, quoted, setting
 from evenhand.engine.cluster import Cluster
 from evenhand.engine.request import Seen
 from evenhand.engine.resolve import DEFAULT_K, resolve_settings
@@ -24,7 +24,7 @@ from evenhand.evaluation.lineup import (
 from evenhand.evaluation.protocol import Protocol, Test, checked_seed, choose_protocol
 from evenhand.evaluation.result import Evaluation
 from evenhand.evaluation.rounds import MOST_ROUNDS
-from evenhand.evaluation.scores import EvaluationRunner, Progress, Scores
+from evenhand.evaluation.scores import CaseValues, EvaluationRunner, Progress
 from evenhand.evaluation.seen import with_seen_rule
 from evenhand.explain.base import Explainer
 from evenhand.metrics import METRICS, Metric
@@ -63,14 +63,47 @@ def evaluate(
     scheduler: str | None = None,
     progress: Progress | None = None,
 ) -> Evaluation:
-    """Compare strategies, and find the fairest within `max_loss` of the best accuracy.
+    """Compare strategies on held-out data, and find the fairest that is accurate enough.
 
     Lists are judged by held-out group choices where the data has some, else by the held-out likes
-    of sampled `groups`. `test` is a table of choices, or with `groups` of feedback, to use in place
-    of a split. `strategies` are specs or instances, in a list or by label; paired differences are
-    against the first, and `explainers` are compared on its lists. `k` is 5 by default. With
-    `rounds`, each group chooses that many times with a ledger, `k` is 1 by default, and the answer
-    is about the long run. `progress` is called with the work done and its total.
+    of sampled groups.
+
+    Args:
+        data: What `read` gave.
+        strategies: Specs or instances, in a list or by label; "all" is every one. Paired
+            differences are against the first. By default, the usual nine or ten.
+        k: One list length or several. By default 5, or 1 with `rounds`.
+        test: A table to test on in place of a split: of choices, or with `groups` of feedback.
+        groups: How to sample groups, as in "random:size=4,n=1000" or "similar".
+        split: How to hold out a fifth: "time" or "random". By default by time, if there are times.
+        ephemeral: Judge only groups that never chose together in training.
+        scorer: How utilities are learned, as for `fit`.
+        fill: As for `Model.recommend`.
+        backoff: As for `Model.recommend`.
+        seen: As for `Model.recommend`. For real choices, the default follows the training log.
+        seed: Seeds the split, the groups and the scorer.
+        max_loss: The share of the best accuracy that fairness may cost.
+        accuracy: The measure of accuracy that decides.
+        fairness: The measure of fairness that decides.
+        metrics: The measures to work out beside those two. By default, all.
+        rounds: Let each group choose this many times with a ledger, and judge the long run.
+        explainers: Explainers to measure on the first strategy's lists.
+        threads: How many threads to use. By default, one for each core.
+        workers: Run on this many local Dask workers.
+        scheduler: Run on the Dask scheduler at this address.
+        progress: Called with the work done and its total.
+
+    Returns:
+        The figures with their intervals, the answer, and a report.
+
+    Raises:
+        InputError: A setting is wrong, or the data is too little to hold any out.
+
+    Examples:
+        >>> import evenhand as eh
+        >>> result = eh.evaluate(eh.sample(), ["average", "balanced"], k=3)
+        >>> result.difference("balanced", "average", "min-satisfaction").mean > 0
+        True
     """
     _check(data, max_loss, seed, rounds)
     thread_count(threads)
@@ -78,7 +111,7 @@ def evaluate(
     explaining = parse_explainers([explainers] if isinstance(explainers, str) else explainers)
     protocol = choose_protocol(data, test, groups, split, ephemeral, seed)
     if rounds and protocol.kind == "candidates":
-        raise InputError("Candidates belong to one choice, so --rounds cannot apply.")
+        raise InputError(f"Candidates belong to one choice, so {setting('rounds')} cannot apply.")
     usual, length = (OVER_ROUNDS, 1) if rounds else (None, DEFAULT_K)
     lineup = strategies_of(usual if strategies is None else strategies, protocol.train)
     ks = lengths_of(length if k is None else k, len(protocol.train.items))
@@ -106,7 +139,7 @@ def evaluate(
         goal = replace(goal, accuracy="satisfaction")
         measures = metrics_of(measures, [goal.accuracy], bool(rounds))
 
-    bench = EvaluationRunner(preferences, rules, protocol.trials, likes, few, threads, rounds)
+    runner = EvaluationRunner(preferences, rules, protocol.trials, likes, few, threads, rounds)
     explained = None
     if explaining:
         first = replace(
@@ -116,10 +149,10 @@ def evaluate(
         explained = compare_explainers(
             preferences, asked, first, explaining, seed, progress=advance
         )
-    scores = bench.run(lineup, ks, measures, progress, cluster)
+    scores = runner.run(lineup, ks, measures, progress, cluster)
     _require(scores, goal)
     return Evaluation(
-        data, protocol, bench, lineup, ks, goal, seed, scores, explained, tuple(notices)
+        data, protocol, runner, lineup, ks, goal, seed, scores, explained, tuple(notices)
     )
 
 
@@ -150,7 +183,7 @@ def _goal(
     return Goal(names[0], names[1], float(max_loss))
 
 
-def _require(scores: Scores, goal: Goal) -> None:
+def _require(scores: CaseValues, goal: Goal) -> None:
     for (_, k), measured in scores.values.items():
         for name in sorted(set(goal.measures) - set(measured)):
             raise InputError(

@@ -1,17 +1,14 @@
 """The report's sweeps over the list's length and over skyline layers."""
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from evenhand.evaluation.intervals import Estimate
-from evenhand.evaluation.scores import EvaluationRunner, Progress, Scores
+from evenhand.evaluation.measurements import Measurements
+from evenhand.evaluation.scores import CaseValues, EvaluationRunner, Progress
 from evenhand.strategies.base import Strategy
 from evenhand.strategies.skyline import Skyline
-
-if TYPE_CHECKING:
-    from evenhand.evaluation.result import Evaluation
 
 LENGTHS = (1, 2, 3, 5, 10)
 LAYERS = (1, 2, 3, 4)
@@ -27,7 +24,7 @@ class Curves:
     """By line and position: the two deciding measures."""
 
 
-def over_k(evaluation: "Evaluation", progress: Progress | None = None) -> Curves:
+def over_k(evaluation: Measurements, progress: Progress | None = None) -> Curves:
     labels = evaluation.leading(MOST_LINES)
     if len(evaluation.ks) > 2:
         cases, ks, scores = evaluation.cases, list(evaluation.ks), evaluation.scores
@@ -40,7 +37,7 @@ def over_k(evaluation: "Evaluation", progress: Progress | None = None) -> Curves
     return Curves(cases, points)
 
 
-def over_layers(evaluation: "Evaluation", progress: Progress | None = None) -> Curves:
+def over_layers(evaluation: Measurements, progress: Progress | None = None) -> Curves:
     """The thesis's three rankings of the skyline."""
     grid = {(rank, n): Skyline(layers=n, rank=rank) for rank in RANKERS for n in LAYERS}
     strategies: dict[str, Strategy] = {strategy.spec: strategy for strategy in grid.values()}
@@ -50,23 +47,25 @@ def over_layers(evaluation: "Evaluation", progress: Progress | None = None) -> C
 
 
 def _sweep(
-    evaluation: "Evaluation",
+    evaluation: Measurements,
     strategies: dict[str, Strategy],
     ks: list[int],
     progress: Progress | None,
-) -> tuple[int, Scores]:
-    bench = _thinned(evaluation.bench, evaluation.seed)
+) -> tuple[int, CaseValues]:
+    runner = _subsampled(evaluation.runner, evaluation.seed)
     metrics = [evaluation.scores.metrics[name] for name in evaluation.goal.measures]
-    return len(bench.cases), bench.run(strategies, ks, metrics, progress)
+    return len(runner.cases), runner.run(strategies, ks, metrics, progress)
 
 
-def _thinned(bench: EvaluationRunner, seed: int) -> EvaluationRunner:
-    cells = bench.cases.groups.sizes.mean() * len(bench.preferences.data.items)
-    cells *= bench.rounds or 1
+def _subsampled(runner: EvaluationRunner, seed: int) -> EvaluationRunner:
+    cells = runner.cases.groups.sizes.mean() * len(runner.preferences.data.items)
+    cells *= runner.rounds or 1
     count = int(np.clip(_CELLS / cells, _FEWEST_CASES, _MOST_CASES))
-    kept = np.sort(np.random.default_rng(seed).permutation(len(bench.cases))[:count])
-    return replace(bench, cases=bench.cases.take(kept))
+    kept = np.sort(np.random.default_rng(seed).permutation(len(runner.cases))[:count])
+    return replace(runner, cases=runner.cases.take(kept))
 
 
-def _deciding(evaluation: "Evaluation", scores: Scores, label: str, k: int) -> dict[str, Estimate]:
+def _deciding(
+    evaluation: Measurements, scores: CaseValues, label: str, k: int
+) -> dict[str, Estimate]:
     return {name: scores.estimate(label, k, name) for name in evaluation.goal.measures}

@@ -74,13 +74,13 @@ class Overlap:
 
     def mean(self, values: Floats, ceiling: float = 1.0) -> Estimate:
         """For one value per group from 0 to `ceiling`, or NaN to leave the group out."""
-        mean, reach, separate = self._reach(values / ceiling, LEVEL)
+        mean, width, separate = self._half_width(values / ceiling, LEVEL)
         share = min(max(mean, 0.0), 1.0)
-        if not math.isfinite(reach):
+        if not math.isfinite(width):
             return Estimate(mean * ceiling, mean * 0, mean * 0 + ceiling)
         # Wilson's interval at the effective sample size, which stays honest near 0 and 1.
         spread = share * (1 - share)
-        pull = reach**2 / spread if spread > _NOISE else 1.96**2 / separate
+        pull = width**2 / spread if spread > _NOISE else 1.96**2 / separate
         half = math.sqrt(pull * spread + pull**2 / 4)
         low, high = ((share + pull / 2 + side * half) / (1 + pull) for side in (-1, 1))
         bounds = share, max(min(low, share), 0.0), min(max(high, share), 1.0)
@@ -88,12 +88,12 @@ class Overlap:
 
     def difference(self, values: Floats, ceiling: float = 1.0, level: float = LEVEL) -> Estimate:
         """For each group's difference between two values from 0 to `ceiling`."""
-        mean, reach, separate = self._reach(values, level)
-        if reach < _NOISE < abs(mean) and separate < _FEWEST_UNANIMOUS:
-            reach = math.inf
-        return Estimate(mean, max(mean - reach, -ceiling), min(mean + reach, ceiling))
+        mean, width, separate = self._half_width(values, level)
+        if width < _NOISE < abs(mean) and separate < _FEWEST_UNANIMOUS:
+            width = math.inf
+        return Estimate(mean, max(mean - width, -ceiling), min(mean + width, ceiling))
 
-    def _reach(self, values: Floats, level: float) -> tuple[float, float, float]:
+    def _half_width(self, values: Floats, level: float) -> tuple[float, float, float]:
         """The mean, half the interval's width, and the number of separate groups."""
         design, missing = self._whole, np.isnan(values)
         if missing.all():
@@ -107,17 +107,17 @@ class Overlap:
         # Residuals are taken about the mean that they helped to make, which shrinks them.
         restored = residuals / np.sqrt(1 - design.leverage)
         alone = (residuals**2 / (1 - np.minimum(design.shares, _MOST_LEVERAGE))).sum()
-        paired = max((restored * self._around(restored)).sum(), alone)
+        paired = max((restored * self._sum_over_neighbours(restored)).sum(), alone)
         # Where most groups overlap, that sum is too noisy to use. Summing person by person counts
         # a pair once for each member that it shares, which is too much but steady.
         by_person = ((self._seats.T @ residuals) ** 2 / (1 - design.presence)).sum()
-        reaches = (
+        widths = (
             _quantile(level, design.unlinked - 1) * math.sqrt(paired + 1e-300),
             _quantile(level, design.separate - 1) * math.sqrt(max(by_person, alone) + 1e-300),
         )
-        return mean, min(reaches), design.separate
+        return mean, min(widths), design.separate
 
-    def _around(self, values: Floats) -> Floats:
+    def _sum_over_neighbours(self, values: Floats) -> Floats:
         """For each set of members, the sum of the values of all sets that overlap it."""
         if self._neighbours is not None:
             return np.asarray(self._neighbours @ values)
@@ -125,7 +125,7 @@ class Overlap:
 
     def _design(self, counts: Floats | Ints) -> "_Design":
         shares = counts / counts.sum()
-        leverage, presence = self._around(shares), self._seats.T @ shares
+        leverage, presence = self._sum_over_neighbours(shares), self._seats.T @ shares
         return _Design(
             float(counts.sum()),
             shares,

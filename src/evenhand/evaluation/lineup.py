@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import TypeAlias
 
 from evenhand.core.dataset import Dataset
-from evenhand.core.errors import InputError, quoted
+from evenhand.core.errors import InputError, quoted, setting
 from evenhand.evaluation.long_run import LONG_RUN, LongRun
 from evenhand.metrics import METRICS, Metric
 from evenhand.strategies import STRATEGIES
@@ -56,7 +56,7 @@ def metric_of(spec: str | Metric, rounds: bool) -> Metric:
     if not isinstance(metric := _LONG_RUN.get(str(spec)) or METRICS.parse(spec), Metric):
         raise InputError(f"{type(metric).__name__} is not a measure.")
     if isinstance(metric, LongRun) and not rounds:
-        raise InputError(f"{metric.name} needs --rounds N.")
+        raise InputError(f"{metric.name} needs {setting('rounds', 20)}, or another number.")
     return metric
 
 

@@ -12,7 +12,7 @@ from evenhand.preferences.utilities import Preferences
 
 
 class LongRun(Metric):
-    """No one list has a value: `played` works these out."""
+    """A measure over all the rounds. `played` computes it, so it applies to no single list."""
 
     def applies(self, outcome: Outcome) -> bool:
         return False

@@ -45,7 +45,7 @@ class Likes:
 
 
 @dataclass(frozen=True, eq=False)
-class Plan:
+class MeasurementPlan:
     runs: tuple[Rules, ...]
     """One for each strategy and k. They agree on which items are eligible."""
     metrics: tuple[Metric, ...]
@@ -56,7 +56,7 @@ Measured: TypeAlias = list[dict[str, Floats]]
 """For each run, each measure that applies, with one value for each case."""
 
 
-def measure(preferences: Preferences, cases: Trials, plan: Plan) -> Measured:
+def measure(preferences: Preferences, cases: Trials, plan: MeasurementPlan) -> Measured:
     plain, groups = plain_panel(preferences, cases, plan.runs[0]), cases.groups
     mixes = preferences.shared.get("genres", partial(genre_mixes, preferences.data))
     genres = None if mixes is None else Genres(mixes[0], mixes[1][groups.members])
@@ -72,7 +72,9 @@ def measure(preferences: Preferences, cases: Trials, plan: Plan) -> Measured:
     return measured
 
 
-def measure_each(shared: tuple[Preferences, Plan], chunks: list[Trials]) -> list[Measured]:
+def measure_each(
+    shared: tuple[Preferences, MeasurementPlan], chunks: list[Trials]
+) -> list[Measured]:
     """What a worker in a cluster does with one piece."""
     return [measure(shared[0], chunk, shared[1]) for chunk in chunks]
 

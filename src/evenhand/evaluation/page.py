@@ -6,8 +6,20 @@ from typing import TYPE_CHECKING
 
 from evenhand.evaluation import curves, provenance, tables
 from evenhand.evaluation.answer import percent
+from evenhand.evaluation.measurements import Measurements
 from evenhand.evaluation.scores import Progress
-from evenhand.report import Cell, Code, Details, Facts, Figure, Notes, Page, Section, Text, Tiles
+from evenhand.report import (
+    Cell,
+    Code,
+    Details,
+    Facts,
+    Figure,
+    KeyFigures,
+    Notes,
+    Page,
+    Section,
+    Text,
+)
 from evenhand.report.blocks import Block
 from evenhand.report.page import versions
 from evenhand.strategies.learned.weights import MOST_TOLD
@@ -15,20 +27,19 @@ from evenhand.strategies.learned.weights import MOST_TOLD
 if TYPE_CHECKING:
     from altair import TopLevelMixin
 
-    from evenhand.evaluation.result import Evaluation
 
 GENERATED = "The data is generated, so this shows that the code works, not that a method is better."
 _COLUMNS = 6
 _MOST_POINTS = 12
 
 
-def page(evaluation: "Evaluation", options: Sequence[str], progress: Progress | None) -> Page:
+def page(evaluation: Measurements, options: Sequence[str], progress: Progress | None) -> Page:
     sections = [
         summary(evaluation),
         _frontier(evaluation),
         _agreement(evaluation),
         _curves(evaluation, progress),
-        _lessons(evaluation),
+        _learned(evaluation),
         _measures(evaluation),
         _slices(evaluation),
         Section("Explanations", tables.explainers(evaluation)),
@@ -41,7 +52,7 @@ def page(evaluation: "Evaluation", options: Sequence[str], progress: Progress | 
     )
 
 
-def summary(evaluation: "Evaluation") -> Section:
+def summary(evaluation: Measurements) -> Section:
     answer, goal = evaluation.answer, evaluation.goal
     lead, *rest = answer.sentences
     blocks: list[Block] = [Text(lead, "lead")]
@@ -50,7 +61,7 @@ def summary(evaluation: "Evaluation") -> Section:
         for about, name in (("Accuracy", goal.accuracy), ("Fairness", goal.fairness)):
             tiles[f"{about}: {name}"] = tables.cell(evaluation.estimate(answer.strategy, name))
         tiles["Cases"] = Cell(f"{evaluation.cases:,}", f"lists of {answer.k}")
-        blocks.append(Tiles(tiles))
+        blocks.append(KeyFigures(tiles))
     blocks.append(Notes(rest))
     if others := [each for each in evaluation.answers.values() if each != answer]:
         blocks.append(Notes([f"k = {each.k}: {each.sentences[0]}" for each in others]))
@@ -60,13 +71,13 @@ def summary(evaluation: "Evaluation") -> Section:
     return Section("The answer", blocks)
 
 
-def _meaning(evaluation: "Evaluation", name: str) -> str:
+def _meaning(evaluation: Measurements, name: str) -> str:
     metric = evaluation.scores.metrics[name]
     said, basis = metric.summary(), "held-out data" if metric.coupled else "predicted utilities"
     return f"{name}: {said[:1].lower()}{said[1:].rstrip('.')}, judged by {basis}."
 
 
-def _frontier(evaluation: "Evaluation") -> Section:
+def _frontier(evaluation: Measurements) -> Section:
     from evenhand.evaluation import plots
 
     goal, metrics = evaluation.goal, evaluation.scores.metrics
@@ -99,14 +110,14 @@ def _frontier(evaluation: "Evaluation") -> Section:
     return Section("Accuracy against fairness", [Figure(charts, caption)])
 
 
-def _lessons(evaluation: "Evaluation") -> Section:
-    blocks: list[Block] = [*tables.lessons(evaluation, MOST_TOLD)]
+def _learned(evaluation: Measurements) -> Section:
+    blocks: list[Block] = [*tables.learned(evaluation, MOST_TOLD)]
     if blocks:
-        blocks.append(Details("Every signal", tables.lessons(evaluation)))
+        blocks.append(Details("Every signal", tables.learned(evaluation)))
     return Section("How these groups decide", blocks)
 
 
-def _agreement(evaluation: "Evaluation") -> Section:
+def _agreement(evaluation: Measurements) -> Section:
     from evenhand.evaluation import plots
 
     title, agreement = "Which fairness measure?", evaluation.agreement
@@ -123,7 +134,7 @@ def _agreement(evaluation: "Evaluation") -> Section:
     )
 
 
-def _measures(evaluation: "Evaluation") -> Section:
+def _measures(evaluation: Measurements) -> Section:
     metrics = evaluation.scores.metrics
 
     def pages(k: int, coupled: bool) -> list[list[str]]:
@@ -158,7 +169,7 @@ def _measures(evaluation: "Evaluation") -> Section:
     )
 
 
-def _curves(evaluation: "Evaluation", progress: Progress | None) -> Section:
+def _curves(evaluation: Measurements, progress: Progress | None) -> Section:
     from evenhand.evaluation import plots
 
     def figure(swept: curves.Curves, along: str, caption: str) -> Figure:
@@ -181,7 +192,7 @@ def _curves(evaluation: "Evaluation", progress: Progress | None) -> Section:
     return Section("List length and skyline layers", [by_k, by_layers])
 
 
-def _slices(evaluation: "Evaluation") -> Section:
+def _slices(evaluation: Measurements) -> Section:
     blocks: list[Block] = []
     for dimension in dict.fromkeys(part.dimension for part in evaluation.slices):
         parts = [part for part in evaluation.slices if part.dimension == dimension]
@@ -191,7 +202,7 @@ def _slices(evaluation: "Evaluation") -> Section:
     return Section("By group size and context", blocks)
 
 
-def _reproduction(evaluation: "Evaluation", options: Sequence[str]) -> Section:
+def _reproduction(evaluation: Measurements, options: Sequence[str]) -> Section:
     data, used = provenance.data_facts(evaluation.data), provenance.settings(evaluation)
     facts = {
         "Data": f"{data['name']}: {data['users']:,} users, {data['items']:,} items, "

@@ -7,7 +7,7 @@ from typing import Any, Literal
 import altair as alt
 
 from evenhand.evaluation.agreement import Agreement
-from evenhand.evaluation.answer import Answer
+from evenhand.evaluation.answer import Conclusion
 from evenhand.evaluation.curves import Curves
 from evenhand.evaluation.intervals import Estimate
 from evenhand.metrics import Metric
@@ -22,7 +22,7 @@ _SHIFTS: dict[Literal["left", "right"], int] = {"left": 2, "right": -2}
 
 
 def frontier(
-    answer: Answer, points: Mapping[str, tuple[Estimate, Estimate]], fairness: Metric
+    answer: Conclusion, points: Mapping[str, tuple[Estimate, Estimate]], fairness: Metric
 ) -> alt.LayerChart:
     """Accuracy against fairness, drawn so that up and to the right is better."""
     rows: list[dict[str, Any]] = [
@@ -159,7 +159,7 @@ def heat_map(agreement: Agreement) -> alt.LayerChart:
     return alt.LayerChart(layer=layers, width=37 * len(names), height=27 * len(names))
 
 
-def _role(answer: Answer, label: str) -> str:
+def _role(answer: Conclusion, label: str) -> str:
     if label == answer.strategy:
         return "The answer"
     return "On the frontier" if label in answer.frontier else "Beaten on both"

@@ -8,7 +8,7 @@ import numpy as np
 
 from evenhand.core.arrays import Bools, Ints
 from evenhand.core.dataset import Choices, Dataset
-from evenhand.core.errors import InputError, quoted
+from evenhand.core.errors import InputError, quoted, setting
 from evenhand.core.feedback import Feedback
 from evenhand.core.words import counted
 from evenhand.data.held_out import Cases, HeldOut, read_cases, read_held_out
@@ -22,6 +22,10 @@ Test: TypeAlias = TableLike | Cases | HeldOut
 _FEWEST_CHOICES = 10
 """With fewer logged choices than this, groups are sampled unless choices are asked for."""
 _FEW_USERS = 0.5
+RANDOM_SPLIT = setting("split", "random")
+TEST_OR_SPLIT = (
+    f"{setting('test')} trains on all the data, so {setting('split')} cannot apply. Give only one."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,9 +69,11 @@ def choose_protocol(
     """Real choices where there are some, else sampled groups."""
     sampler = None if groups is None else GROUPS.parse(groups)
     if test is not None and kind is not None:
-        raise InputError("--test trains on all the data, so --split cannot apply. Give only one.")
+        raise InputError(TEST_OR_SPLIT)
     if ephemeral and (sampler is not None or isinstance(test, HeldOut)):
-        raise InputError("--ephemeral picks among real choices, so --groups cannot apply.")
+        raise InputError(
+            f"{setting('ephemeral')} picks among real choices, so sampled groups cannot apply."
+        )
     if isinstance(test, HeldOut) or (test is not None and sampler is not None):
         if isinstance(test, Cases):
             raise InputError("Held-out choices have their own groups, so groups cannot apply.")
@@ -99,7 +105,9 @@ def choose_protocol(
 
 def _logged(data: Dataset, kind: SplitKind | None, ephemeral: bool, seed: int) -> Protocol:
     if not data.choices.chosen.any():
-        raise InputError(f"{data.name} has no group choices, so --ephemeral has none to pick from.")
+        raise InputError(
+            f"{data.name} has no group choices, so {setting('ephemeral')} has none to pick from."
+        )
     parts = split(data, kind, of="groups" if ephemeral else "choices", seed=seed)
     held = parts.choices
     trials = Trials(held.groups, chosen=held.item).take(_asked(held, parts.train, ephemeral))
@@ -140,14 +148,15 @@ def _asked(held: Choices, train: Dataset, ephemeral: bool) -> Ints:
     if not asked.any():
         raise InputError(
             f"None of the {len(held):,} held-out rows of choices is liked, and only liked rows "
-            "count as chosen. Check --scale, or sample groups with --groups random."
+            f"count as chosen. Check {setting('scale')}, or sample groups with "
+            f"{setting('groups', 'random')}."
         )
     if ephemeral:
         asked = asked & ~np.isin(fingerprints(held.groups), fingerprints(train.choices.groups))
         if not asked.any():
             raise InputError(
                 "Every held-out group also chose something in training, so none is ephemeral. "
-                "Leave --ephemeral out, or let --split random hold out whole groups."
+                f"Leave {setting('ephemeral')} out, or let {RANDOM_SPLIT} hold out whole groups."
             )
     return np.flatnonzero(asked)
 
@@ -167,12 +176,12 @@ def _sampled(parts: Split, sampler: Sampler | None, seed: int, tested: bool) -> 
     everyone, both = len(np.union1d(trained, held.user)), len(parts.users)
     leaves = f"{both:,} of {everyone:,} users with feedback on both sides"
     if parts.kind == "time" and not both:
-        raise InputError(f"The cut in time leaves {leaves}. Use --split random.")
+        raise InputError(f"The cut in time leaves {leaves}. Use {RANDOM_SPLIT}.")
     if parts.kind == "time" and both < _FEW_USERS * everyone:
-        notices.append(f"The cut in time leaves only {leaves}. --split random keeps more.")
+        notices.append(f"The cut in time leaves only {leaves}. {RANDOM_SPLIT} keeps more.")
     size = RandomGroups().size
     sampler = sampler or RandomGroups(size if len(trained) >= 2 * size else 2)
-    # Even who has a held-out like is held-out knowledge, so everyone in training can be drawn.
+    # Drawing only people with a held-out like would let the test data choose the groups.
     groups = sampler.sample(data, trained, seed)
     how = "in the test table" if tested else f"held out {parts.describe()}"
     description = (

@@ -4,14 +4,12 @@ import hashlib
 import json
 import shlex
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from evenhand.core.dataset import Dataset
-
-if TYPE_CHECKING:
-    from evenhand.evaluation.result import Evaluation
+from evenhand.evaluation.measurements import Measurements
 
 
 def data_facts(data: Dataset) -> dict[str, Any]:
@@ -27,27 +25,27 @@ def data_facts(data: Dataset) -> dict[str, Any]:
     }
 
 
-def settings(evaluation: "Evaluation") -> dict[str, Any]:
+def settings(evaluation: Measurements) -> dict[str, Any]:
     """As they were used, with every default filled in."""
-    protocol, bench = evaluation.protocol, evaluation.bench
-    sampler, fill = protocol.sampler, bench.rules.fill
+    protocol, runner = evaluation.protocol, evaluation.runner
+    sampler, fill = protocol.sampler, runner.rules.fill
     return {
         "strategies": list(evaluation.strategies),
         "k": list(evaluation.ks),
         "groups": sampler and sampler.spec,
         "split": protocol.split,
         "ephemeral": protocol.ephemeral,
-        "scorer": bench.preferences.scorer.spec,
+        "scorer": runner.preferences.scorer.spec,
         "fill": fill and fill.spec,
-        "backoff": bench.preferences.backoff,
-        "seen": bench.rules.seen,
-        "rounds": bench.rounds,
+        "backoff": runner.preferences.backoff,
+        "seen": runner.rules.seen,
+        "rounds": runner.rounds,
         "seed": int(evaluation.seed),
         **vars(evaluation.goal),
     }
 
 
-def command(evaluation: "Evaluation", options: Sequence[str]) -> str:
+def command(evaluation: Measurements, options: Sequence[str]) -> str:
     words, used = ["evenhand", "evaluate", evaluation.data.name, *options], settings(evaluation)
     if evaluation.protocol.split is None and "--test" not in options:
         words += ["--test", "TEST"]

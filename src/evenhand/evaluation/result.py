@@ -1,155 +1,36 @@
-"""An evaluation's figures, in every form: objects, JSON, a data frame, CSV and a report."""
+"""An evaluation's outputs: JSON, a data frame, CSV and a report."""
 
 import json
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from evenhand.core.arrays import Floats, Ints
-from evenhand.core.dataset import Dataset
-from evenhand.core.lazy import cached_property
-from evenhand.engine.resolve import DEFAULT_K
-from evenhand.evaluation import breakdown, provenance
-from evenhand.evaluation.agreement import FEWEST_STRATEGIES, Agreement, agreement
-from evenhand.evaluation.answer import Answer, Goal, answer
-from evenhand.evaluation.explainers import ExplainerComparison
+from evenhand.evaluation import provenance
 from evenhand.evaluation.intervals import Estimate
-from evenhand.evaluation.protocol import Protocol
-from evenhand.evaluation.scores import EvaluationRunner, Progress, Run, Scores
+from evenhand.evaluation.measurements import Measurements, StrategyResult
+from evenhand.evaluation.page import page, summary
+from evenhand.evaluation.scores import Progress
 from evenhand.report import versions
-from evenhand.strategies.base import Strategy
-from evenhand.strategies.learned import Learned, LearnedWeights
 
 if TYPE_CHECKING:
     import polars as pl
 
 
-@dataclass(frozen=True)
-class Result:
-    strategy: str
-    k: int
-    metrics: dict[str, Estimate]
-    differences: dict[str, Estimate]
-    """Paired, against the first strategy; empty for that one."""
+class Evaluation(Measurements):
+    """What `evaluate` returns. Printing it gives the protocol and the answer.
 
-
-@dataclass(frozen=True)
-class Slice:
-    """The two deciding measures on some of the cases."""
-
-    dimension: str | None
-    """A context's name, or None for the group's size."""
-    value: str
-    cases: int
-    metrics: dict[Run, dict[str, Estimate]]
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Evaluation:
-    data: Dataset
-    protocol: Protocol
-    bench: EvaluationRunner
-    strategies: dict[str, Strategy]
-    ks: Sequence[int]
-    goal: Goal
-    seed: int
-    scores: Scores
-    explainers: ExplainerComparison | None
-    """On the first strategy's lists, at the smallest k."""
-    notices: tuple[str, ...]
-
-    @property
-    def cases(self) -> int:
-        return len(self.protocol.trials)
-
-    @property
-    def baseline(self) -> str:
-        return next(iter(self.strategies))
-
-    @property
-    def k(self) -> int:
-        """The length that the answer is for: of those evaluated, the nearest to the default."""
-        return min(self.ks, key=lambda k: abs(k - DEFAULT_K))
-
-    @property
-    def answer(self) -> Answer:
-        return self.answers[self.k]
-
-    @cached_property
-    def answers(self) -> dict[int, Answer]:
-        return {k: answer(self.scores, k, self.goal) for k in self.ks}
-
-    @cached_property
-    def results(self) -> list[Result]:
-        return [
-            Result(
-                label,
-                k,
-                {name: self.estimate(label, name, k) for name in measured},
-                {
-                    name: self.difference(label, self.baseline, name, k)
-                    for name in (measured if label != self.baseline else ())
-                },
-            )
-            for (label, k), measured in self.scores.values.items()
-        ]
-
-    @cached_property
-    def agreement(self) -> Agreement | None:
-        """None with fewer than three strategies."""
-        if len(self.strategies) < FEWEST_STRATEGIES:
-            return None
-        rows = [result.metrics for result in self.results if result.k == self.k]
-        means = {name: np.array([row[name].mean for row in rows]) for name in rows[0]}
-        return agreement(means, self.scores.metrics, self.k)
-
-    @cached_property
-    def slices(self) -> list[Slice]:
-        groups = self.protocol.trials.groups
-        sizes = [(None, *part) for part in breakdown.by_size(groups)]
-        return [
-            self._slice(*p) for p in (*sizes, *breakdown.by_context(groups, self.data.contexts))
-        ]
-
-    @property
-    def description(self) -> str:
-        """The protocol in words."""
-        if not (rounds := self.bench.rounds):
-            return self.protocol.description
-        return (
-            f"{self.protocol.description} Each group then chooses {rounds:,} times with a ledger; "
-            "measures of a single list are of the first round."
-        )
-
-    @cached_property
-    def lessons(self) -> dict[str, LearnedWeights]:
-        """What each strategy that learns from the log found there."""
-        rankers = {label: strategy.ranker for label, strategy in self.strategies.items()}
-        learners = {label: r for label, r in rankers.items() if isinstance(r, Learned)}
-        found = {label: r.lesson(self.bench.preferences) for label, r in learners.items()}
-        return {label: lesson for label, lesson in found.items() if lesson}
-
-    def leading(self, most: int) -> list[str]:
-        """As many as a chart holds: the baseline, the answer, the frontier, then the fairest."""
-        found = self.answer
-        labels = [self.baseline, found.strategy, *found.frontier, *found.by_fairness]
-        return list(dict.fromkeys(filter(None, labels)))[:most]
-
-    def estimate(self, strategy: str, metric: str, k: int | None = None) -> Estimate:
-        return self.scores.estimate(strategy, k or self.k, metric)
-
-    def difference(self, strategy: str, other: str, metric: str, k: int | None = None) -> Estimate:
-        """The first strategy minus the other, paired case by case."""
-        return self.scores.difference(strategy, other, k or self.k, metric)
-
-    def values(self, strategy: str, metric: str, k: int | None = None) -> Floats:
-        """One value for each case."""
-        return self.scores.of(strategy, k or self.k, metric)
+    Attributes:
+        strategies: The strategies compared, by label. The first is the baseline.
+        ks: The list lengths evaluated.
+        goal: The two measures that decide, and the accuracy that fairness may cost.
+        explainers: How the explainers did on the baseline's lists, if any were asked for.
+        notices: What was assumed or left out.
+    """
 
     def to_dict(self) -> dict[str, Any]:
+        """Every figure, the answer and the settings, as `evenhand evaluate` prints them in JSON."""
         return {
             "cases": self.cases,
             "answer": self.answer.to_dict(),
@@ -158,7 +39,7 @@ class Evaluation:
             "answers": [each.to_dict() for each in self.answers.values()],
             "agreement": self.agreement and self.agreement.to_dict(),
             "protocol": {"kind": self.protocol.kind, "description": self.description},
-            "learned": {label: lesson.to_dict() for label, lesson in self.lessons.items()},
+            "learned": {label: lesson.to_dict() for label, lesson in self.learned.items()},
             "explainers": self.explainers and self.explainers.to_dict(),
             "data": provenance.data_facts(self.data),
             "settings": provenance.settings(self),
@@ -167,10 +48,18 @@ class Evaluation:
         }
 
     def to_json(self) -> str:
+        """`to_dict` as JSON text."""
         return json.dumps(self.to_dict(), indent=2, allow_nan=False)
 
     def to_frame(self, slices: bool = False) -> "pl.DataFrame":
-        """One row per strategy, k and measure; with `slices`, also per group size and context."""
+        """The figures as a Polars data frame.
+
+        Args:
+            slices: Give the two deciding measures by group size and context instead.
+
+        Returns:
+            A row for each strategy, k and measure, with its interval and paired difference.
+        """
         import polars as pl
 
         bounds = ("mean", "low", "high")
@@ -193,6 +82,12 @@ class Evaluation:
         return pl.DataFrame(rows, schema=schema, orient="row")
 
     def to_csv(self, path: str | os.PathLike[str], slices: bool = False) -> None:
+        """Write `to_frame`, whole or not at all.
+
+        Args:
+            path: The file to write or replace.
+            slices: As for `to_frame`.
+        """
         from evenhand.data.writing import write_table
 
         write_table(self.to_frame(slices), path)
@@ -204,12 +99,18 @@ class Evaluation:
         options: Sequence[str] = (),
         progress: Progress | None = None,
     ) -> str:
-        """The report, also written to `path`. `options` join the command that reproduces it.
+        """The report: one page that opens offline.
 
         Its curves over k and over skyline layers are worked out now, on a sample of the cases.
-        """
-        from evenhand.evaluation.page import page
 
+        Args:
+            path: A file to write it to as well.
+            options: Words to add to the command that the report gives for reproducing it.
+            progress: Called with the work done and its total.
+
+        Returns:
+            The page's HTML.
+        """
         report = page(self, options, progress)
         return report.html() if path is None else report.write(path)
 
@@ -217,19 +118,9 @@ class Evaluation:
         return "\n".join([self.description, *self.answer.sentences])
 
     def _repr_html_(self) -> str:
-        from evenhand.evaluation.page import summary
-
         return summary(self).fragment()
 
-    def _slice(self, dimension: str | None, value: str, cases: Ints) -> Slice:
-        names = self.goal.measures
-        part = self.scores
-        if len(cases) < self.cases:
-            part = part.take(cases, self.bench.overlap(cases), names)
-        metrics = {run: {name: part.estimate(*run, name) for name in names} for run in part.values}
-        return Slice(dimension, value, len(cases), metrics)
-
-    def _entry(self, result: Result) -> dict[str, Any]:
+    def _entry(self, result: StrategyResult) -> dict[str, Any]:
         entry: dict[str, Any] = {"strategy": result.strategy, "k": result.k}
         entry |= {"metrics": _plain(result.metrics), "differences": _plain(result.differences)}
         entry |= {"by_size": [], "by_context": []}

@@ -14,7 +14,14 @@ from evenhand.engine.request import Batch, Rules
 from evenhand.engine.run import chunks, map_chunks
 from evenhand.evaluation.intervals import LEVEL, Estimate, Overlap
 from evenhand.evaluation.long_run import LongRun, played
-from evenhand.evaluation.measuring import Likes, Measured, Plan, Trials, measure, measure_each
+from evenhand.evaluation.measuring import (
+    Likes,
+    Measured,
+    MeasurementPlan,
+    Trials,
+    measure,
+    measure_each,
+)
 from evenhand.metrics import Metric
 from evenhand.preferences.utilities import Preferences
 from evenhand.strategies.base import Strategy
@@ -29,7 +36,7 @@ _MOST_DOUBLES = 2**25
 
 
 @dataclass(frozen=True, eq=False)
-class Scores:
+class CaseValues:
     values: dict[Run, dict[str, Floats]]
     metrics: dict[str, Metric]
     overlap: Overlap
@@ -55,7 +62,7 @@ class Scores:
         gaps = self.of(strategy, k, metric) - self.of(other, k, metric)
         return self.overlap.difference(gaps, self._ceiling(metric, k), level)
 
-    def take(self, cases: Ints, overlap: Overlap, metrics: Sequence[str]) -> "Scores":
+    def take(self, cases: Ints, overlap: Overlap, metrics: Sequence[str]) -> "CaseValues":
         values = {run: {m: row[m][cases] for m in metrics} for run, row in self.values.items()}
         return replace(self, values=values, overlap=overlap)
 
@@ -88,14 +95,14 @@ class EvaluationRunner:
         metrics: Sequence[Metric],
         progress: Progress | None = None,
         cluster: Cluster | None = None,
-    ) -> Scores:
+    ) -> CaseValues:
         count, items = len(self.cases), len(self.preferences.data.items)
         runs = {
             (label, k): replace(self.rules, strategy=strategy, k=min(k, items))
             for label, strategy in strategies.items()
             for k in ks
         }
-        plan = Plan(tuple(runs.values()), tuple(metrics), self.likes)
+        plan = MeasurementPlan(tuple(runs.values()), tuple(metrics), self.likes)
         kind = np.float64 if count * len(runs) * len(metrics) <= _MOST_DOUBLES else np.float32
         values: dict[Run, dict[str, Floats]] = {run: {} for run in runs}
         long_run = [metric for metric in metrics if isinstance(metric, LongRun)]
@@ -114,9 +121,11 @@ class EvaluationRunner:
                 values[run] |= played(model, cases, rules, self.rounds, long_run, self.threads)
                 advance(done := done + count, total)
         by_name = {metric.name: metric for metric in metrics}
-        return Scores(values, by_name, self.overlap(np.arange(count)), items)
+        return CaseValues(values, by_name, self.overlap(np.arange(count)), items)
 
-    def _measured(self, plan: Plan, cluster: Cluster | None) -> Iterator[tuple[Ints, Measured]]:
+    def _measured(
+        self, plan: MeasurementPlan, cluster: Cluster | None
+    ) -> Iterator[tuple[Ints, Measured]]:
         def work(chunk: Batch) -> Measured:
             return measure(self.preferences, cast("Trials", chunk), plan)
 

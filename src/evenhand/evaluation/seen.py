@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from evenhand.core.dataset import Dataset
+from evenhand.core.errors import setting
 from evenhand.engine.panels import drop_seen
 from evenhand.engine.request import Rules
 from evenhand.engine.run import chunks
@@ -18,6 +19,7 @@ from evenhand.splitting.leakage import Leakage
 from evenhand.splitting.splits import choice_units, pair_codes
 
 _OFTEN = 0.1
+_KEEP = setting("seen", "keep")
 
 
 def with_seen_rule(
@@ -28,14 +30,16 @@ def with_seen_rule(
         return rules, []
     keeping = replace(rules, seen="keep")
     if protocol.kind == "candidates":
-        return keeping, ["Every candidate is ranked, so --seen has no effect."] * asked
+        return keeping, [f"Every candidate is ranked, so {setting('seen')} has no effect."] * asked
     if not asked:
         if not protocol.train.choices.chosen.any():
-            return keeping, ["Items that members know stay eligible; --seen any drops them."]
+            return keeping, [
+                f"Items that members know stay eligible; {setting('seen', 'any')} drops them."
+            ]
         if (share := familiar_share(protocol.train)) >= _OFTEN:
             return keeping, [
                 f"In training, {share:.0%} of the groups' choices were of an item that a member "
-                "already knew, so known items stay eligible. Recommend with --seen keep to match."
+                f"already knew, so known items stay eligible. Recommend with {_KEEP} to match."
             ]
     lost, trials, items = 0, protocol.trials, len(protocol.train.items)
     for part in map(trials.take, chunks(trials.groups, items)):
@@ -43,8 +47,8 @@ def with_seen_rule(
         drop_seen(eligible, preferences, part.groups, rules.seen)
         lost += int((~eligible[np.arange(len(part)), part.chosen]).sum())
     notice = (
-        f"--seen {rules.seen} rules out the chosen item in {lost:,} of {len(trials):,} cases, "
-        "which count as misses. --seen keep allows it."
+        f"{setting('seen', rules.seen)} rules out the chosen item in {lost:,} of "
+        f"{len(trials):,} cases, which count as misses. {_KEEP} allows it."
     )
     return rules, [notice] * bool(lost)
 

@@ -2,16 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from evenhand.evaluation.answer import figure, span
 from evenhand.evaluation.intervals import Estimate
+from evenhand.evaluation.measurements import Measurements, Slice
 from evenhand.metrics import Metric
-from evenhand.report import Cell, Table
+from evenhand.report import Cell, TableBlock
 from evenhand.report.blocks import Tone
-
-if TYPE_CHECKING:
-    from evenhand.evaluation.result import Evaluation, Slice
 
 
 def cell(estimate: Estimate, tone: Tone = "plain", sign: str = "") -> Cell:
@@ -31,15 +28,15 @@ def marked(estimates: Sequence[Estimate], metric: Metric) -> list[Cell]:
     return [cell(e, "best" if round(e.mean, 9) == best else "plain") for e in estimates]
 
 
-def means(evaluation: "Evaluation", k: int, names: Sequence[str], caption: str = "") -> Table:
+def means(evaluation: Measurements, k: int, names: Sequence[str], caption: str = "") -> TableBlock:
     results = [result for result in evaluation.results if result.k == k]
     metrics = [evaluation.scores.metrics[name] for name in names]
     columns = [marked([result.metrics[m.name] for result in results], m) for m in metrics]
     rows = [[r.strategy, *cells] for r, *cells in zip(results, *columns, strict=True)]
-    return Table(["Strategy", *map(header, metrics)], rows, caption)
+    return TableBlock(["Strategy", *map(header, metrics)], rows, caption)
 
 
-def differences(evaluation: "Evaluation", k: int, names: Sequence[str]) -> Table:
+def differences(evaluation: Measurements, k: int, names: Sequence[str]) -> TableBlock:
     def gap(estimate: Estimate, metric: Metric) -> Cell:
         gains = (estimate.mean > 0) == (metric.better == "higher")
         return cell(
@@ -52,32 +49,32 @@ def differences(evaluation: "Evaluation", k: int, names: Sequence[str]) -> Table
         for result in evaluation.results
         if result.k == k and result.differences
     ]
-    return Table([f"Minus {evaluation.baseline}", *map(header, metrics)], rows)
+    return TableBlock([f"Minus {evaluation.baseline}", *map(header, metrics)], rows)
 
 
-def sliced(evaluation: "Evaluation", slices: "Sequence[Slice]", name: str) -> Table:
+def sliced(evaluation: Measurements, slices: Sequence[Slice], name: str) -> TableBlock:
     labels, k, metric = list(evaluation.strategies), evaluation.k, evaluation.scores.metrics[name]
     columns = [marked([s.metrics[label, k][name] for label in labels], metric) for s in slices]
     headers = [Cell(s.value, f"{s.cases:,} case{'s' * (s.cases > 1)}") for s in slices]
-    return Table([name, *headers], list(zip(labels, *columns, strict=True)))
+    return TableBlock([name, *headers], list(zip(labels, *columns, strict=True)))
 
 
-def lessons(evaluation: "Evaluation", most: int | None = None) -> list[Table]:
+def learned(evaluation: Measurements, most: int | None = None) -> list[TableBlock]:
     """What was learned from the log: the `most` telling signals for each kind of group."""
     return [
-        Table(
+        TableBlock(
             ["Odds of being chosen", f"{label}, for {kind}"],
             weights.effects()[:most] or [("×1", "whatever the item")],
             f"From {weights.choices:,} choices in training, the most telling signals first. Each "
             "factor holds with the other signals equal, and describes the log, not a cause.",
             labels=2,
         )
-        for label, lesson in evaluation.lessons.items()
+        for label, lesson in evaluation.learned.items()
         for kind, weights in lesson.kinds.items()
     ]
 
 
-def explainers(evaluation: "Evaluation") -> list[Table]:
+def explainers(evaluation: Measurements) -> list[TableBlock]:
     if (comparison := evaluation.explainers) is None:
         return []
     strategy, k = evaluation.baseline, evaluation.ks[0]
@@ -91,7 +88,7 @@ def explainers(evaluation: "Evaluation") -> list[Table]:
         f"{comparison.groups:,} groups. Fidelity is the share of them that get an explanation: "
         "coverage, not truth. Precision is how often the stated reason holds on other items."
     )
-    tables = [Table(["Explainer", "Kind", *headers], rows, caption, labels=2)]
+    tables = [TableBlock(["Explainer", "Kind", *headers], rows, caption, labels=2)]
     if comparison.overlaps:
         pairs = [
             [o.first, o.second, _figure(o.both), _figure(o.overlap)] for o in comparison.overlaps
@@ -99,7 +96,9 @@ def explainers(evaluation: "Evaluation") -> list[Table]:
         caption = (
             "The share of items that both explain: of all items, and of those either explains."
         )
-        tables.append(Table(["Explainer", "With", "Both", "Overlap"], pairs, caption, labels=2))
+        tables.append(
+            TableBlock(["Explainer", "With", "Both", "Overlap"], pairs, caption, labels=2)
+        )
     return tables
 
 

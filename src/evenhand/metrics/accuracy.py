@@ -41,7 +41,7 @@ class Ndcg(Metric):
 
 
 class OfLikes(Metric):
-    """With one choice for the whole group, these would only repeat recall and nDCG."""
+    """A measure of each member's own held-out likes. It does not apply to a group's one choice."""
 
     coupled = True
 

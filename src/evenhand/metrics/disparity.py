@@ -42,7 +42,9 @@ class RankUnfairness(Metric):
     def values(self, outcome: Outcome) -> Floats:
         # An empty place counts as an item that nobody wanted, or a short list would look fair.
         places = np.arange(1, outcome.k + 1, dtype=np.int32)[:, None]
-        return np.asarray(_unheard(outcome) * np.abs(outcome.own_ranks - places).sum(axis=0))
+        return np.asarray(
+            _lack_of_influence(outcome) * np.abs(outcome.own_ranks - places).sum(axis=0)
+        )
 
     def ceiling(self, k: int) -> float:
         return float(sum(max(place - 1, k + 1 - place) for place in range(1, k + 1)))
@@ -70,10 +72,10 @@ class MissRateUnfairness(Metric):
     name, better = "miss-rate-unfairness", "lower"
 
     def values(self, outcome: Outcome) -> Floats:
-        return _unheard(outcome) * (1 - outcome.overlap)
+        return _lack_of_influence(outcome) * (1 - outcome.overlap)
 
 
-def _unheard(outcome: Outcome) -> Floats | float:
+def _lack_of_influence(outcome: Outcome) -> Floats | float:
     if (influence := outcome.influence) is None:
         return 1.0
     return 1 - np.fmax(influence, 0.0)

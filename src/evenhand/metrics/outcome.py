@@ -68,7 +68,10 @@ class Outcome:
 
     @cached_property
     def satisfaction(self) -> Floats:
-        """Eq. 2.3 for each seat; NaN for a member whose best possible total is 0."""
+        """Each member's total utility for the list over that of their own best list (eq. 2.3).
+
+        It is NaN for a member whose best possible total is 0.
+        """
         return ratio(self.utilities.sum(axis=0), self.best.sum(axis=0))
 
     @cached_property

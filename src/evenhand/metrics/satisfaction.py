@@ -45,7 +45,7 @@ class MinSatisfaction(Metric):
 
 @METRICS.register
 @dataclass(frozen=True)
-class Consensus(Metric):
+class ListConsensus(Metric):
     """One minus the variance of the members' utilities, averaged over the list (eq. 3.12)."""
 
     name = "consensus"

@@ -1,6 +1,16 @@
 """Self-contained HTML reports, built from a few kinds of block."""
 
-from evenhand.report.blocks import Cell, Code, Details, Facts, Figure, Notes, Table, Text, Tiles
+from evenhand.report.blocks import (
+    Cell,
+    Code,
+    Details,
+    Facts,
+    Figure,
+    KeyFigures,
+    Notes,
+    TableBlock,
+    Text,
+)
 from evenhand.report.page import Page, Section, versions
 
 __all__ = [
@@ -9,11 +19,11 @@ __all__ = [
     "Details",
     "Facts",
     "Figure",
+    "KeyFigures",
     "Notes",
     "Page",
     "Section",
-    "Table",
+    "TableBlock",
     "Text",
-    "Tiles",
     "versions",
 ]

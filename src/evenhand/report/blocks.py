@@ -32,7 +32,7 @@ class Cell:
 
 
 @dataclass(frozen=True)
-class Table:
+class TableBlock:
     headers: Sequence[str | Cell]
     rows: Sequence[Sequence[str | Cell]]
     caption: str = ""
@@ -41,7 +41,7 @@ class Table:
 
 
 @dataclass(frozen=True)
-class Tiles:
+class KeyFigures:
     """A row of headline figures by their labels."""
 
     figures: Mapping[str, Cell]
@@ -73,4 +73,4 @@ class Details:
     blocks: "Sequence[Block]"
 
 
-Block: TypeAlias = Text | Notes | Table | Tiles | Facts | Code | Figure | Details
+Block: TypeAlias = Text | Notes | TableBlock | KeyFigures | Facts | Code | Figure | Details

@@ -24,16 +24,16 @@ class Leakage:
         """
         groups = self.data.choices.groups
         seats = take_ragged(groups.offsets, hidden)[1]
-        echoes = np.isin(self.data.feedback.choice, hidden)
+        leaking = np.isin(self.data.feedback.choice, hidden)
         if later:
-            echoes[self._later(seats)] = True
+            leaking[self._later(seats)] = True
         if self._copies is not None:
             copy, each_member = self._copies
             seats = seats[copy[seats] >= 0]
             if not each_member:
                 seats = seats[np.unique(groups.owners[seats], return_index=True)[1]]
-            echoes[copy[seats]] = True
-        return echoes
+            leaking[copy[seats]] = True
+        return leaking
 
     def _later(self, seats: Ints) -> Ints:
         """The members' rows on the chosen item that are dated at or after the choice."""

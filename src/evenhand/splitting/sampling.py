@@ -8,13 +8,13 @@ import numpy as np
 
 from evenhand.core.arrays import Floats, Ints, offsets_of, owners_of
 from evenhand.core.dataset import Dataset
-from evenhand.core.errors import InputError, did_you_mean, quoted
+from evenhand.core.errors import InputError, did_you_mean, quoted, setting
 from evenhand.core.groups import Groups
 from evenhand.core.options import Configured, Registry, option
 
 _MOST_SEATS = 10_000_000
 _NEIGHBOURHOOD = 2000
-"""MemberVectors are compared among this many people at a time, never among all pairs of users."""
+"""Tastes are compared among this many people at a time, never among all pairs of users."""
 _BLOCK = 1000
 
 
@@ -26,7 +26,7 @@ class Sampler(Configured, ABC):
     def sample(self, data: Dataset, pool: Ints | None = None, seed: int = 0) -> Groups:
         """Up to n distinct groups out of `pool`, by default everyone with feedback.
 
-        MemberVectors are read from `data`, so give it the training part.
+        Tastes are read from `data`, so give it the training part.
         """
         pool = np.unique(data.feedback.user if pool is None else pool)
         if self.size * self.n > _MOST_SEATS:
@@ -34,7 +34,7 @@ class Sampler(Configured, ABC):
         if len(pool) < self.size:
             raise InputError(
                 f"Groups of {self.size} need that many people, and {data.name} has {len(pool)} "
-                "to draw from. Ask for a smaller size, as in --groups random:size=2."
+                f"to draw from. Ask for a smaller size, as in {setting('groups', 'random:size=2')}."
             )
         drawn = self.draw(data, pool, np.random.default_rng([seed, self.size]))
         members = np.unique(np.sort(drawn, axis=1), axis=0).astype(np.int32)

@@ -10,7 +10,7 @@ import numpy as np
 
 from evenhand.core.arrays import Bools, Floats, Ints
 from evenhand.core.dataset import Choices, Dataset, Opinions
-from evenhand.core.errors import InputError, quoted
+from evenhand.core.errors import InputError, quoted, setting
 from evenhand.core.feedback import Feedback
 from evenhand.core.groups import Groups
 from evenhand.splitting.leakage import Leakage
@@ -70,7 +70,8 @@ def split(
     elif kind == "time":
         raise InputError(
             f"A split by time needs at least two different timestamps in the "
-            f"{'feedback' if of == 'feedback' else 'choices'} of {data.name}. Use --split random."
+            f"{'feedback' if of == 'feedback' else 'choices'} of {data.name}. "
+            f"Use {setting('split', 'random')}."
         )
     elif of == "feedback":
         held_rows = _drawn(pair_codes(data, rows.user, rows.item), share, seed)
@@ -132,7 +133,10 @@ def _drawn(units: Ints, share: float, seed: int) -> Bools:
 
 
 def choice_units(choices: Choices) -> Ints:
-    """Each event is a unit, but a group's ratings of one item are one. Row order has no part."""
+    """A number for each row of the log, shared by rows that must fall on one side of a split.
+
+    Those are one group's ratings of one item. The numbers do not depend on row order.
+    """
     who, groups = fingerprints(choices.groups), choices.groups
     order = np.lexsort((groups.time, groups.context, choices.rating, choices.item, who))
     opens = np.isnan(choices.rating[order])

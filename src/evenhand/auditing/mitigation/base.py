@@ -12,7 +12,7 @@ from evenhand.auditing.measured_lists import MeasuredLists
 from evenhand.auditing.minorities import group_means
 from evenhand.auditing.setup import AuditSetup
 from evenhand.core.arrays import Floats
-from evenhand.core.errors import InputError
+from evenhand.core.errors import InputError, setting
 from evenhand.core.groups import Groups
 from evenhand.core.options import Configured, Registry
 from evenhand.core.segments import Segments, Side
@@ -53,7 +53,7 @@ class Target:
 
 
 @dataclass(frozen=True)
-class Trial:
+class MitigationTrial:
     description: str
     changes: list[Change]
     """First the aim, then the costs."""
@@ -65,12 +65,12 @@ class Trial:
 
 class Method(Configured, ABC):
     @abstractmethod
-    def trial(self, bench: AuditSetup, divisions: Mapping[str, Segments]) -> Trial:
+    def trial(self, setup: AuditSetup, divisions: Mapping[str, Segments]) -> MitigationTrial:
         """Fit the method and judge it on held-out data. `divisions` are keyed by their `by`."""
 
     def strategy(
         self,
-        trial: Trial,
+        trial: MitigationTrial,
         preferences: Preferences,
         rules: Rules,
         groups: Groups,
@@ -84,8 +84,8 @@ class Method(Configured, ABC):
         if len(found) != 1:
             example = "activity" if side == "users" else "popularity"
             raise InputError(
-                f"The mitigation {self.name} needs exactly one --by that divides {side}, "
-                f"as in --by {example}."
+                f"The mitigation {self.name} needs exactly one {setting('by')} that divides "
+                f"{side}, as in {setting('by', example)}."
             )
         if len(found[0][1].classes) < 2:
             raise InputError(f"The mitigation {self.name} needs at least two segments of {side}.")

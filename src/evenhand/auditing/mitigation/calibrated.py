@@ -7,12 +7,12 @@ from typing import ClassVar
 import numpy as np
 
 from evenhand.auditing.minorities import group_means
-from evenhand.auditing.mitigation.base import MITIGATIONS, Method, Trial, compared
+from evenhand.auditing.mitigation.base import MITIGATIONS, Method, MitigationTrial, compared
 from evenhand.auditing.mitigation.tilt import Wrapper
 from evenhand.auditing.setup import AuditSetup
 from evenhand.core.arrays import Floats, Ints
 from evenhand.core.compute.ranking import rounded
-from evenhand.core.errors import InputError
+from evenhand.core.errors import InputError, setting
 from evenhand.core.groups import Groups
 from evenhand.core.options import option
 from evenhand.core.panel import Panel, Slates
@@ -39,19 +39,19 @@ class Calibrated(Method):
     slack: float = option(0.05, "The share of satisfaction that the worst off may lose", 0, 1)
     candidates: int = option(30, "How many more items than k are considered", 1, 500)
 
-    def trial(self, bench: AuditSetup, divisions: Mapping[str, Segments]) -> Trial:
-        groups, before = bench.groups, bench.together
-        after = bench.judge(groups, self._around(bench.rules.strategy, bench.preferences))
+    def trial(self, setup: AuditSetup, divisions: Mapping[str, Segments]) -> MitigationTrial:
+        groups, before = setup.groups, setup.together
+        after = setup.measure(groups, self._around(setup.rules.strategy, setup.preferences))
         old, new = (group_means(groups, j.members["miscalibration"]) for j in (before, after))
-        return Trial(
+        return MitigationTrial(
             f"Each of {len(groups):,} groups' lists takes swaps from the strategy's best "
-            f"{bench.rules.k + self.candidates} items. No attribute of users is read.",
+            f"{setup.rules.k + self.candidates} items. No attribute of users is read.",
             compared(before, after, {"miscalibration": (old, new)}),
         )
 
     def strategy(
         self,
-        trial: Trial,
+        trial: MitigationTrial,
         preferences: Preferences,
         rules: Rules,
         groups: Groups,
@@ -62,14 +62,14 @@ class Calibrated(Method):
     def _around(self, strategy: Strategy, preferences: Preferences) -> Strategy:
         if (mixes := genre_mixes(preferences.data)) is None:
             raise InputError(
-                "Calibration needs the items' genres. Give them with --items FILE, in a column "
-                f"named {' or '.join(GENRE_COLUMNS)}."
+                f"Calibration needs the items' genres. Give them with {setting('items')}, in a "
+                f"column named {' or '.join(GENRE_COLUMNS)}."
             )
         return Calibrating(strategy, self, *mixes)
 
 
 @dataclass(frozen=True, eq=False)
-class _Tasted(Panel):
+class _PanelWithGenres(Panel):
     tastes: Floats | None = None
     """Groups x genres: the mean of the members' mixes."""
 
@@ -91,10 +91,10 @@ class Calibrating(Wrapper):
         panel = super().prepare(panel, groups, preferences)
         tastes = panel.per_group(self.of_users[groups.members] * panel.shares[:, None])
         parts = {part.name: getattr(panel, part.name) for part in fields(panel) if part.init}
-        return _Tasted(**parts, tastes=tastes)
+        return _PanelWithGenres(**parts, tastes=tastes)
 
     def select(self, panel: Panel, k: int) -> Slates:
-        assert isinstance(panel, _Tasted) and panel.tastes is not None
+        assert isinstance(panel, _PanelWithGenres) and panel.tastes is not None
         slates = self.inner.select(panel, k)
         length = min(k + self.method.candidates, panel.width)
         step = max(1, _MOST_CELLS // ((k + length) * self.of_items.shape[1]))

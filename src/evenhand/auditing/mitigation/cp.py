@@ -15,8 +15,8 @@ from evenhand.auditing.measured_lists import MeasuredLists
 from evenhand.auditing.mitigation.base import (
     MITIGATIONS,
     Method,
+    MitigationTrial,
     Target,
-    Trial,
     candidates,
     compared,
 )
@@ -33,7 +33,7 @@ from evenhand.auditing.mitigation.tilt import (
 from evenhand.auditing.providers import exposure_shares
 from evenhand.auditing.setup import AuditSetup
 from evenhand.core.arrays import Floats
-from evenhand.core.errors import InputError
+from evenhand.core.errors import InputError, setting
 from evenhand.core.groups import Groups
 from evenhand.core.options import option
 from evenhand.core.segments import Segments, Side
@@ -59,21 +59,24 @@ class Cp(Method):
     items: str = option("", "The segment of items. Default: the least exposed for its size")
     users: str = option("", "The segment of users. Default: the worst served")
 
-    def trial(self, bench: AuditSetup, divisions: Mapping[str, Segments]) -> Trial:
+    def trial(self, setup: AuditSetup, divisions: Mapping[str, Segments]) -> MitigationTrial:
         if not divisions:
-            raise InputError("The mitigation cp needs --by, as in --by popularity --by activity.")
-        before, targets = bench.together, {}
+            raise InputError(
+                f"The mitigation cp needs segments, as in "
+                f"{setting('by', ['popularity', 'activity'])}."
+            )
+        before, targets = setup.together, {}
         for side in sorted({divided.side for divided in divisions.values()}):
             by, divided = self.only(divisions, side)
             named = self.users if side == "users" else self.items
             targets[side] = Target(by, worst_served(divided, candidates(divided, named), before))
-        tilted = self._solved(targets, bench.preferences, bench.rules, bench.groups, bench.threads)
-        after, aims, sentences = bench.judge(bench.groups, tilted), {}, []
+        tilted = self._solved(targets, setup.preferences, setup.rules, setup.groups, setup.threads)
+        after, aims, sentences = setup.measure(setup.groups, tilted), {}, []
         for side, target in targets.items():
-            old, new = (_aim(side, target, bench.preferences, judged) for judged in (before, after))
+            old, new = (_aim(side, target, setup.preferences, judged) for judged in (before, after))
             aims["exposure" if side == "items" else "satisfaction-gap"] = old, new
             sentences.append(self._sentence(side, target, tilted, mean_of(old)))
-        return Trial(
+        return MitigationTrial(
             f"{' '.join(sentences)} Any other batch is solved afresh.",
             compared(before, after, aims),
             targets,
@@ -82,7 +85,7 @@ class Cp(Method):
 
     def strategy(
         self,
-        trial: Trial,
+        trial: MitigationTrial,
         preferences: Preferences,
         rules: Rules,
         groups: Groups,

@@ -9,20 +9,20 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
-from evenhand.auditing.mitigation.base import MITIGATIONS, Change, Method, Trial
+from evenhand.auditing.mitigation.base import MITIGATIONS, Change, Method, MitigationTrial
 from evenhand.auditing.mitigation.tilt import marked
 from evenhand.auditing.mitigation.weights import MemberWeights
 from evenhand.auditing.setup import AuditSettings, AuditSetup
 from evenhand.core.arrays import Floats
 from evenhand.core.calendar import Moment
 from evenhand.core.dataset import Dataset
-from evenhand.core.errors import InputError
+from evenhand.core.errors import InputError, setting
 from evenhand.core.lazy import cached_property
 from evenhand.core.segments import divisions_of
 from evenhand.engine.resolve import Guests, Id, Settings, ask, resolve_settings
 from evenhand.evaluation.intervals import json_number
 from evenhand.recommender.model import Model, fit
-from evenhand.report import Cell, Table
+from evenhand.report import Cell, TableBlock
 from evenhand.tables.source import TableLike
 
 if TYPE_CHECKING:
@@ -34,9 +34,11 @@ _TOO_SMALL = 0.005
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Mitigation:
+    """What `mitigate` returns: the gain and the cost on held-out data, and the means to use it."""
+
     method: Method
-    trial: Trial
-    bench: AuditSetup
+    trial: MitigationTrial
+    setup: AuditSetup
 
     @property
     def changes(self) -> dict[str, Change]:
@@ -68,9 +70,9 @@ class Mitigation:
 
     @cached_property
     def model(self) -> Model:
-        """Fitted on all the data."""
-        bench = self.bench
-        return fit(bench.data, self.trial.scorer or bench.preferences.scorer, bench.seed)
+        """The audited scorer, or the mitigation's own, fitted on all the data."""
+        setup = self.setup
+        return fit(setup.data, self.trial.scorer or setup.preferences.scorer, setup.seed)
 
     def weights(
         self,
@@ -80,9 +82,22 @@ class Mitigation:
         at: Moment | None = None,
         guests: Guests | None = None,
     ) -> dict[str, float]:
-        """For `model.recommend(members, weights=...)`: the strategy's own, times the fitted one."""
+        """One group's weights after the mitigation "weights".
+
+        Args:
+            members: The members' ids.
+            context: As for `Model.recommend`. It matters to strategies that weigh by influence.
+            at: As for `Model.recommend`.
+            guests: As for `Model.recommend`. A guest's weight does not change.
+
+        Returns:
+            For `Model.recommend`'s `weights`: the strategy's own weights, times the fitted one.
+
+        Raises:
+            InputError: The mitigation is another, or a member is unknown.
+        """
         factors, users = self._factors, self.model.data.users
-        question = {"context": context, "at": at, "guests": guests, **self.bench.settings}
+        question = {"context": context, "at": at, "guests": guests, **self.setup.settings}
         case, _ = ask(self.model.preferences, members, **question)  # type: ignore[arg-type]
         return {
             name: float(weight * (factors[users.find(name)] if name in users else 1.0))
@@ -90,13 +105,20 @@ class Mitigation:
         }
 
     def weight_table(self) -> "pl.DataFrame":
-        """Every `user` with their `weight`, to give to `recommend` or the service."""
+        """Everyone's weight, to give to `recommend` or the service.
+
+        Returns:
+            A frame of `user` and `weight`. It shows who is in the segment, so keep it private.
+
+        Raises:
+            InputError: The mitigation is not "weights", or the strategy sets weights itself.
+        """
         import polars as pl
 
         if not self._weighs_equally:
             raise InputError(
-                f"{self.bench.rules.strategy.ranker.name} sets members' weights itself, and a "
-                "table would replace them. Use --rerank GROUPS, or the strategy balanced."
+                f"{self.setup.rules.strategy.ranker.name} sets members' weights itself, and a "
+                f"table would replace them. Use {setting('rerank')}, or the strategy balanced."
             )
         return pl.DataFrame({"user": self.model.data.users.ids, "weight": self._factors})
 
@@ -109,7 +131,7 @@ class Mitigation:
 
     @property
     def _weighs_equally(self) -> bool:
-        return self.bench.rules.strategy.ranker.default_weights in ("equal", "none")
+        return self.setup.rules.strategy.ranker.default_weights in ("equal", "none")
 
     def rerank(
         self,
@@ -120,26 +142,42 @@ class Mitigation:
         encoding: str | None = None,
         date_order: str | None = None,
     ) -> "pl.DataFrame":
-        """What `evenhand.batch` gives for a table of groups, with the mitigation applied."""
+        """Lists for a table of groups, with the mitigation applied.
+
+        Args:
+            groups: A file or frame of groups, as for `evenhand.batch`.
+            context: The context of groups that state none.
+            at: The time of groups that state none.
+            encoding: The file's text encoding.
+            date_order: How the file writes dates: "dmy" or "mdy".
+
+        Returns:
+            The frame that `evenhand.batch` gives.
+
+        Raises:
+            InputError: The table cannot be read.
+        """
         import polars as pl
 
         from evenhand.batching import batch
         from evenhand.batching.coding import Occasion, coded
         from evenhand.data.batch_groups import read_requests
 
-        data, bench = self.model.data, self.bench
+        data, setup = self.model.data, self.setup
         requests = read_requests(groups, data.contexts, encoding=encoding, date_order=date_order)
         asked, _ = coded(requests, data, pl.Enum(data.users.ids), Occasion.of(data, context, at))
-        preferences, rules, _ = resolve_settings(self.model.preferences, **bench.settings)
+        preferences, rules, _ = resolve_settings(self.model.preferences, **setup.settings)
         strategy = rules.strategy
         if len(asked):
-            strategy = self.method.strategy(self.trial, preferences, rules, asked, bench.threads)
-        settings: Settings = {**bench.settings, "strategy": strategy}
+            strategy = self.method.strategy(self.trial, preferences, rules, asked, setup.threads)
+        settings: Settings = {**setup.settings, "strategy": strategy}
         return batch(
-            self.model, requests, context=context, at=at, threads=bench.threads, **settings
+            self.model, requests, context=context, at=at, threads=setup.threads, **settings
         )
 
-    def table(self) -> Table:
+    def table(self) -> TableBlock:
+        """The changes as a table for the report and the terminal."""
+
         def row(change: Change) -> list[str | Cell]:
             before, after = change.before, change.after
             if math.isnan(after - before):
@@ -153,9 +191,10 @@ class Mitigation:
             return [change.measure, f"{before:.3f}", f"{after:.3f}", moved, share]
 
         headers = ["Measure", "Before", "After", "Change", "Change in size"]
-        return Table(headers, [row(change) for change in self.trial.changes])
+        return TableBlock(headers, [row(change) for change in self.trial.changes])
 
     def to_dict(self) -> dict[str, Any]:
+        """The method, what was fitted, and each change."""
         return {
             "method": self.method.spec,
             "description": self.description,
@@ -167,9 +206,11 @@ class Mitigation:
         }
 
     def to_json(self) -> str:
+        """`to_dict` as JSON text."""
         return json.dumps(self.to_dict(), indent=2, allow_nan=False)
 
     def to_frame(self) -> "pl.DataFrame":
+        """A Polars data frame of each measure before and after, with the change's interval."""
         import polars as pl
 
         schema = {"measure": str} | dict.fromkeys(("before", "after", "low", "high"), float)
@@ -184,18 +225,33 @@ def mitigate(
     data: Dataset,
     method: str | Method,
     by: str | Iterable[str] = (),
-    **setup: Unpack[AuditSettings],
+    **options: Unpack[AuditSettings],
 ) -> Mitigation:
     """Try a way to close a gap, and measure its gain and its cost on held-out data.
 
-    `method` is "weights", "cp", "calibrated" or "fair-mf", with options as in "cp:share=0.1".
-    `by` and `setup` are as for `audit`.
+    Args:
+        data: What `read` gave.
+        method: "weights", "cp", "calibrated" or "fair-mf", with options as in "cp:share=0.1".
+        by: The segments to help, as for `audit`.
+        **options: How to hold out, fit and recommend, as for `audit`.
+
+    Returns:
+        The changes, with a model and the means to apply the method to it.
+
+    Raises:
+        InputError: A setting is wrong, or the data lacks what the method needs.
+
+    Examples:
+        >>> import evenhand as eh
+        >>> fix = eh.mitigate(eh.sample(), "cp:share=0.15", by="provider")
+        >>> fix.changes["exposure"].after >= 0.15
+        True
     """
     if not isinstance(data, Dataset):
         raise InputError("mitigate takes a data set. Read the file or frame first, with read(...).")
     method, asked = MITIGATIONS.parse(method), list(divisions_of(data, by))
-    return tried(method, AuditSetup.of(data, **setup), asked)
+    return tried(method, AuditSetup.of(data, **options), asked)
 
 
-def tried(method: Method, bench: AuditSetup, by: Iterable[str]) -> Mitigation:
-    return Mitigation(method, method.trial(bench, divisions_of(bench.train, by)), bench)
+def tried(method: Method, setup: AuditSetup, by: Iterable[str]) -> Mitigation:
+    return Mitigation(method, method.trial(setup, divisions_of(setup.train, by)), setup)

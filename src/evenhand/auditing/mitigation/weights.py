@@ -11,8 +11,8 @@ from evenhand.auditing.measured_lists import MeasuredLists
 from evenhand.auditing.mitigation.base import (
     MITIGATIONS,
     Method,
+    MitigationTrial,
     Target,
-    Trial,
     candidates,
     compared,
 )
@@ -28,7 +28,7 @@ from evenhand.auditing.mitigation.tilt import (
 )
 from evenhand.auditing.setup import AuditSetup
 from evenhand.core.arrays import Bools, Floats, Ints
-from evenhand.core.errors import InputError
+from evenhand.core.errors import InputError, setting
 from evenhand.core.groups import Groups
 from evenhand.core.options import option
 from evenhand.core.segments import Segments
@@ -54,17 +54,17 @@ class MemberWeights(Method):
     segment: str = option("", "The segment to help. Default: the worst served")
     close: float = option(1.0, "The share of the gap to close, once noise is taken off", 0, 1)
 
-    def trial(self, bench: AuditSetup, divisions: Mapping[str, Segments]) -> Trial:
-        require_weights(bench.rules.strategy)
+    def trial(self, setup: AuditSetup, divisions: Mapping[str, Segments]) -> MitigationTrial:
+        require_weights(setup.rules.strategy)
         by, divided = self.only(divisions, "users")
-        halves = halves_of(bench, divided)
-        ordinary = bench.judge(bench.drawing.sample(bench.train, halves[0], bench.seed))
+        halves = halves_of(setup, divided)
+        ordinary = setup.measure(setup.drawing.sample(setup.train, halves[0], setup.seed))
         name = worst_served(divided, candidates(divided, self.segment), ordinary)
         inside = divided.classes[name]
-        fitting, judging = (outnumbering(bench, half, inside) for half in halves)
+        fitting, judging = (outnumbering(setup, half, inside) for half in halves)
 
         def judged(groups: Groups, weight: float) -> tuple[MeasuredLists, Floats]:
-            lists = bench.judge(groups, Tilted(bench.rules.strategy, inside, weight))
+            lists = setup.measure(groups, Tilted(setup.rules.strategy, inside, weight))
             return lists, satisfaction_gaps(lists, inside, divided.known)
 
         gap, weight = Overlap(fitting).difference(judged(fitting, 1.0)[1]), 1.0
@@ -73,16 +73,16 @@ class MemberWeights(Method):
         (before, old), (after, new) = judged(judging, 1.0), judged(judging, weight)
         changes = compared(before, after, {"minority-satisfaction": (old, new)})
         # The weight also applies where the segment is not outnumbered, so that is shown too.
-        mixed = bench.drawing.sample(bench.train, halves[1], bench.seed)
+        mixed = setup.drawing.sample(setup.train, halves[1], setup.seed)
         (before, old), (after, new) = judged(mixed, 1.0), judged(mixed, weight)
         elsewhere = compared(before, after, {"satisfaction-gap": (old, new)})
         changes += [change for change in elsewhere if change.measure == "satisfaction-gap"]
         what = f"Members of the segment {name} weigh {weight:.3g} times as much as before."
         if weight == 1:
             what = f"The segment {name} has no gap beyond noise, so every weight stays as it is."
-        return Trial(
+        return MitigationTrial(
             f"{what} That was fitted on half the people, and is judged on the other half, in "
-            f"{len(judging):,} random groups of {bench.drawing.size - 1} + 1; satisfaction-gap is "
+            f"{len(judging):,} random groups of {setup.drawing.size - 1} + 1; satisfaction-gap is "
             "in groups of any mix.",
             changes,
             {"users": Target(by, name)},
@@ -91,7 +91,7 @@ class MemberWeights(Method):
 
     def strategy(
         self,
-        trial: Trial,
+        trial: MitigationTrial,
         preferences: Preferences,
         rules: Rules,
         groups: Groups,
@@ -107,9 +107,9 @@ def beyond_noise(gap: Estimate) -> float:
     return gap.mean - error**2 / gap.mean if abs(gap.mean) > error else 0.0
 
 
-def halves_of(bench: AuditSetup, divided: Segments) -> tuple[Ints, Ints]:
+def halves_of(setup: AuditSetup, divided: Segments) -> tuple[Ints, Ints]:
     """The people to fit on and the people to judge on, each segment divided evenly."""
-    people = np.random.default_rng(bench.seed).permutation(bench.people)
+    people = np.random.default_rng(setup.seed).permutation(setup.people)
     people = people[divided.known[people]]
     people = people[np.lexsort([inside[people] for inside in divided.classes.values()])]
     if len(people) < 4 * FEWEST["users"]:
@@ -117,13 +117,15 @@ def halves_of(bench: AuditSetup, divided: Segments) -> tuple[Ints, Ints]:
     return people[0::2], people[1::2]
 
 
-def outnumbering(bench: AuditSetup, people: Ints, inside: Bools) -> Groups:
+def outnumbering(setup: AuditSetup, people: Ints, inside: Bools) -> Groups:
     """Random groups with one member of the segment."""
-    random, size, count = np.random.default_rng(bench.seed), bench.drawing.size, bench.drawing.n
+    random, size, count = np.random.default_rng(setup.seed), setup.drawing.size, setup.drawing.n
     own, others = people[inside[people]], people[~inside[people]]
     if size < 2:
-        raise InputError("Weights need groups of at least two. Give --groups a larger size.")
+        raise InputError(
+            f"Weights need groups of at least two, as in {setting('groups', 'random:size=4')}."
+        )
     if len(own) < FEWEST["users"] or len(others) < max(FEWEST["users"], size):
         raise InputError(_TOO_FEW)
-    rest = RandomGroups(size - 1, count).draw(bench.train, others, random)
+    rest = RandomGroups(size - 1, count).draw(setup.train, others, random)
     return Groups.of(np.column_stack([np.resize(own, count), rest]))

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from evenhand.cli.output import conclude, console, print_table, say
 
 if TYPE_CHECKING:
-    from evenhand.auditing import Audit, Finding, Mitigation
+    from evenhand.auditing import Audit, AuditFinding, Mitigation
 
 _MOST_ROWS = 60
 _WIDE = 125
@@ -35,7 +35,7 @@ def show_audit(result: "Audit") -> None:
         show_mitigation(result.mitigation)
 
 
-def _show_findings(findings: "list[Finding]", headers: list[str]) -> None:
+def _show_findings(findings: "list[AuditFinding]", headers: list[str]) -> None:
     from evenhand.auditing.wording import cells
     from evenhand.report import Cell
 

@@ -31,7 +31,7 @@ def show_evaluation(result: "Evaluation") -> None:
         conclude(*result.answers[k].sentences)
     if result.agreement and len(result.agreement.measures) > 1:
         conclude("Which fairness measure?", *result.agreement.sentences)
-    for table in (*tables.lessons(result, MOST_TOLD), *tables.explainers(result)):
+    for table in (*tables.learned(result, MOST_TOLD), *tables.explainers(result)):
         say()
         print_table(table.headers, table.rows)
         say(table.caption, "dim")
