@@ -25,10 +25,10 @@ BLOCK_SEEDS = range(100, 105)
 ANY_SIZE = {"users": 2, "items": 2}
 
 
-def fold(scorer, **setup):
+def fold(scorer, **options):
     """MovieLens 100K, trained on u1.base and judged on u1.test."""
     data = eh.read(folder("ml-100k") / "u1.base")
-    return AuditSetup.of(data, test=folder("ml-100k") / "u1.test", scorer=scorer, **setup)
+    return AuditSetup.of(data, test=folder("ml-100k") / "u1.test", scorer=scorer, **options)
 
 
 def beside_chance(finding):
@@ -44,10 +44,10 @@ def case_study():
     cuts = {"gender": "F", "age<=35": "age<=35", "age<=20": "age<=20", "age>=65": "age>=65"}
     rows = []
     for scorer in ("user-knn", "svd"):
-        bench = fold(scorer)
-        errors, means = Predictor.of(bench).held_out().statistics()
+        setup = fold(scorer)
+        errors, means = Predictor.of(setup).held_out().statistics()
         parity = replace(means, measures=means.measures[:1], totals=means.totals[:1])
-        divisions = [segments(bench.train, by) for by in cuts]
+        divisions = [segments(setup.train, by) for by in cuts]
         findings = find(divisions, {"users": [errors, parity]}, 1000, 0, ANY_SIZE)
         for name in cuts.values():
             own = [finding for finding in findings if finding.segment == name]
@@ -56,20 +56,20 @@ def case_study():
 
 
 def group_parity():
-    bench = fold("svd")
-    parity = Predictor.of(bench).group_parity()
+    setup = fold("svd")
+    parity = Predictor.of(setup).group_parity()
     published = {
         ("gender", "F"): (".245, .207", ".179"),
         ("age<25", "age<25"): (".157, .201", ".146"),
         ("age>55", "age>55"): (".187, .231", ".204"),
     }
     findings = find(
-        [segments(bench.train, by) for by, _ in published], {"users": [parity]}, 1000, 0
+        [segments(setup.train, by) for by, _ in published], {"users": [parity]}, 1000, 0
     )
     rows = []
     for (by, name), (members, group) in published.items():
         (finding,) = (finding for finding in findings if finding.segment == name)
-        inside = segments(bench.train, by).classes[name]
+        inside = segments(setup.train, by).classes[name]
         random, shuffled = np.random.default_rng(0), []
         for _ in range(1000):
             inside[parity.units] = random.permutation(inside[parity.units])
@@ -101,9 +101,9 @@ def real_groups():
 
 def false_alarms(audits=400):
     """Labels drawn by lot for real people, under every measure of users at once."""
-    bench, rows = fold("ease"), []
-    statistics = {"users": statistics_of_users(bench, Predictor.of(bench))}
-    people, random = len(bench.train.users), np.random.default_rng(0)
+    setup, rows = fold("ease"), []
+    statistics = {"users": statistics_of_users(setup, Predictor.of(setup))}
+    people, random = len(setup.train.users), np.random.default_rng(0)
     for shares in ([0.3, 0.7], [0.05, 0.95], [0.2, 0.3, 0.4]):
         alarms, covered, signed = 0, 0, 0
         for seed in range(audits):
@@ -122,9 +122,9 @@ def false_alarms(audits=400):
 
 def small_providers(audits=2000):
     """Labels drawn by lot for real films, whose true gap in exposure is 0."""
-    bench, rows, random = fold("ease"), [], np.random.default_rng(0)
-    items = len(bench.train.items)
-    exposure = Exposure.of(bench.together.slates.items, bench.likes.pairs % items, items)
+    setup, rows, random = fold("ease"), [], np.random.default_rng(0)
+    items = len(setup.train.items)
+    exposure = Exposure.of(setup.together.slates.items, setup.likes.pairs % items, items)
     for share in (0.02, 0.05, 0.3):
         alarms, covered = 0, []
         for seed in range(audits):
@@ -140,9 +140,9 @@ def small_providers(audits=2000):
 
 def few_ratings(audits=1000):
     """Everyone's errors are the same noise, but one segment has far fewer ratings."""
-    bench, beyond, alarms = fold("svd"), 0, 0
-    held = Predictor.of(bench).held_out()
-    counts = np.bincount(held.user, minlength=len(bench.train.users))
+    setup, beyond, alarms = fold("svd"), 0, 0
+    held = Predictor.of(setup).held_out()
+    counts = np.bincount(held.user, minlength=len(setup.train.users))
     few = counts <= np.quantile(counts[counts > 0], 0.2)
     lot = Segments("ratings", "users", {"few": few, "more": ~few}, len(few))
     for seed in range(audits):
@@ -158,8 +158,8 @@ def few_ratings(audits=1000):
 
 def planted_bias(audits=50):
     """Every prediction for a random 30% of people is lowered."""
-    bench, rows = fold("svd"), []
-    held, people = Predictor.of(bench).held_out(), len(bench.train.users)
+    setup, rows = fold("svd"), []
+    held, people = Predictor.of(setup).held_out(), len(setup.train.users)
     for bias in (0.05, 0.1, 0.2):
         found = 0
         for seed in range(audits):
@@ -173,24 +173,17 @@ def planted_bias(audits=50):
 
 
 def block_model():
-    def mean(penalty, **options):
-        runs = [on_unobserved(penalty, seed, **options) for seed in BLOCK_SEEDS]
+    def mean(penalty):
+        runs = [on_unobserved(penalty, seed) for seed in BLOCK_SEEDS]
         return {name: np.mean([run[name] for run in runs]) for name in runs[0]}
 
-    rows = []
-    for label, options, penalties in (
-        ("default", {}, PENALTIES),
-        ("l2=12,bias_l2=3", {"l2": 12, "bias_l2": 3}, ["value"]),
-    ):
-        before = mean("none", **options)
-        for name in penalties:
-            after = mean(name, **options)
-            cut = f"{1 - after[name] / before[name]:.0%}"
-            errors = f"{before['rmse']:.3f} → {after['rmse']:.3f}"
-            rows.append([label, name, f"{before[name]:.3f} → {after[name]:.3f}", cut, errors])
-    section(
-        "fair-mf on the block model", ["Options", "Penalty", "Its measure", "Cut", "RMSE"], rows
-    )
+    rows, before = [], mean("none")
+    for name in PENALTIES:
+        after = mean(name)
+        cut = f"{1 - after[name] / before[name]:.0%}"
+        errors = f"{before['rmse']:.3f} → {after['rmse']:.3f}"
+        rows.append([name, f"{before[name]:.3f} → {after[name]:.3f}", cut, errors])
+    section("fair-mf on the block model", ["Penalty", "Its measure", "Cut", "RMSE"], rows)
 
 
 def member_weights():
@@ -201,17 +194,16 @@ def member_weights():
         ("ease", "gender", "F", False),
         ("ease", "age>55", "age>55", False),
         ("ease:signal=all", "activity", "least-active", False),
-        ("ease:signal=likes", "activity", "least-active", False),
         ("ease", "activity", "least-active", True),
     ):
-        setup = {"scorer": scorer, "strategy": "average"}
+        options = {"scorer": scorer, "strategy": "average"}
         if fresh:
-            benches = (AuditSetup.of(whole, split="random", seed=100 + s, **setup) for s in SEEDS)
+            setups = (AuditSetup.of(whole, split="random", seed=100 + s, **options) for s in SEEDS)
         else:
-            u1 = fold(**setup)
-            benches = (replace(u1, seed=seed) for seed in SEEDS)
+            u1 = fold(**options)
+            setups = (replace(u1, seed=seed) for seed in SEEDS)
         method = replace(MITIGATIONS.parse("weights"), segment=name)
-        fixes = [tried(method, bench, [by]) for bench in benches]
+        fixes = [tried(method, setup, [by]) for setup in setups]
         gaps, ndcgs = (
             np.array([(fix.changes[m].before, fix.changes[m].after) for fix in fixes]).T
             for m in ("minority-satisfaction", "ndcg")
@@ -237,7 +229,7 @@ def member_weights():
 def reranking():
     rows = []
     for strategy in ("average", "balanced"):
-        bench = fold("ease", strategy=strategy)
+        setup = fold("ease", strategy=strategy)
         for method, by in (
             ("cp", ["popularity"]),
             ("cp:users=least-active", ["popularity", "activity"]),
@@ -245,7 +237,7 @@ def reranking():
             ("calibrated", []),
             *[("fair-mf", ["gender"])] * (strategy == "average"),
         ):
-            changes = tried(MITIGATIONS.parse(method), bench, by).changes
+            changes = tried(MITIGATIONS.parse(method), setup, by).changes
             shown = ("exposure", "satisfaction-gap", "miscalibration", "value", "rmse")
             aims = [f"{m} {c.before:.3f} → {c.after:.3f}" for m, c in changes.items() if m in shown]
             ndcg, worst = changes["ndcg"], changes.get("min-satisfaction")

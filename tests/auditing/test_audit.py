@@ -124,7 +124,7 @@ def test_with_nobody_to_compare_nothing_reads_as_fair(people, labels):
         ({"by": []}, "whom to compare"),
         ({"shuffles": 10}, "from 100"),
         ({"groups": "minority:by=coin"}, "spoil its shuffles"),
-        ({"predictions": pl.DataFrame(), "scorer": "svd"}, "--scorer cannot apply"),
+        ({"predictions": pl.DataFrame(), "scorer": "svd"}, "`scorer` cannot apply"),
         ({"seed": -1}, "seed"),
     ],
 )

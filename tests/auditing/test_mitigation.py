@@ -111,7 +111,7 @@ def test_fair_mf_is_set_against_no_penalty(people):
 @pytest.mark.parametrize(
     ("method", "by", "options", "said"),
     [
-        ("weights", "popularity", {}, "exactly one --by that divides users"),
+        ("weights", "popularity", {}, "exactly one `by` that divides users"),
         ("weights", "taste", {"strategy": "least-misery"}, "treats members alike"),
         ("cp:users=few", "size", {}, "at least 10 people"),
         ("cp", (), {}, "needs segments"),
