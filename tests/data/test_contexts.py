@@ -49,7 +49,7 @@ def test_date_and_time_in_two_columns(write):
 
 
 def test_day_against_month():
-    says(refusal(log("03/03/2026", "03/04/2026")), 'row 2: "03/04/2026"', "--date-order")
+    says(refusal(log("03/03/2026", "03/04/2026")), 'row 2: "03/04/2026"', "date_order")
     says(refusal(log("13/04/2026", "04/13/2026")), "row 2", "row 1 has the day first")
 
     def first(*times, **options):
@@ -143,7 +143,7 @@ def test_contexts_that_cannot_be(write):
 
 def test_a_time_column_of_small_numbers_is_ambiguous(write):
     path = write("user,item,time\nu,a,30\n")
-    says(refusal(path), "--column timestamp=time", "--column amount=time")
+    says(refusal(path), "{'timestamp': 'time'}", "{'amount': 'time'}")
     assert rows(read(path, columns={"amount": "time"})) == [("u", "a", 30)]
     assert read(path, columns={"timestamp": "time"}).feedback.time.tolist() == [30]
 

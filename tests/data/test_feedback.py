@@ -59,7 +59,7 @@ def test_amounts_stay_as_events_and_zero_is_no_like(write):
 def test_rows_without_a_value_count_one_and_a_missed_column_is_named(write):
     data = read(write("user,item,Bewertung\nu,a,5\n"))
     assert (data.kind, rows(data)) == ("count", [("u", "a", 1)])
-    says(data.notices, '"Bewertung"', "--column rating=")
+    says(data.notices, '"Bewertung"', "columns={'rating'")
 
 
 @pytest.mark.parametrize("row", ["2,b,,9", "2,b,NA,9", ",b,3,9", "2,,3,9"])
@@ -154,4 +154,4 @@ def test_the_packed_sort_equals_lexsort(largest, size):
 
 def test_a_log_whose_session_column_was_not_recognised_says_so(write):
     log = write("user,item,minutes,Sitting\nana,x,30,s1\nbo,x,30,s1\n")
-    says(read(log).notices, "Sitting", "session=HEADER")
+    says(read(log).notices, "Sitting", "{'session': 'HEADER'}")

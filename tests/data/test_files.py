@@ -91,10 +91,10 @@ def test_utf_8_that_looks_odd_is_still_utf_8(write):
 
 
 def test_encodings_are_named_and_can_be_set(write):
-    says(read(write(SAVED["windows"])).notices, "cp1252", "--encoding")
+    says(read(write(SAVED["windows"])).notices, "cp1252", "`encoding`")
     cyrillic = write("user,item\nЮля,чай\n".encode("cp1251"))
     assert read(cyrillic, encoding="cp1251").users.ids == ("Юля",)
-    says(refusal(cyrillic, encoding="utf-8"), "line 2", "--encoding")
+    says(refusal(cyrillic, encoding="utf-8"), "line 2", "`encoding`")
     says(refusal(cyrillic, encoding="klingon"), "not an encoding")
 
 
@@ -129,7 +129,7 @@ def test_lines_are_those_of_the_file(write, content, where):
         ("user,item,Item\nu,a,b\n", "several columns"),
         ("user,item,rating,rating\nu,a,1,2\n", "several columns"),
         ("user,item,score,minutes\nu,a,1,2\n", "both ratings"),
-        ("Wer,Was,Note\nu,a,3\nu,b,4\n", "--column user=HEADER"),
+        ("Wer,Was,Note\nu,a,3\nu,b,4\n", "columns={'user': 'HEADER'}"),
         ("1,10,5\n2,11,3\n", "no header row"),
         ('{"user": 1, "item": 2}\n{"user": \n', "line 2"),
         (gzip.compress(BASE.encode())[:-9], "cut-off"),
@@ -184,7 +184,7 @@ def test_numbers(write, cells, values):
 )
 def test_an_ambiguous_number_needs_a_setting(write, cell, point, comma):
     path = write(f"user;item;plays\nu;a;{cell}\n")
-    says(refusal(path), "line 2", cell, "--decimal")
+    says(refusal(path), "line 2", cell, "`decimal=")
     assert read(path, decimal="point").feedback.value[0] == point
     assert read(path, decimal="comma").feedback.value[0] == comma
 
@@ -319,13 +319,13 @@ def test_times_from_another_zone_say_whose_days_they_get(write):
     path = write("user,item,timestamp\nana,Up,2026-01-03T20:45:00-08:00\n")
     frame = pd.read_csv(path).assign(timestamp=pd.Timestamp("2026-01-03", tz="Asia/Tokyo"))
     for source in (path, frame):
-        says(read(source).notices, "those of UTC", "--timezone")
+        says(read(source).notices, "those of UTC", "`timezone`")
         assert "UTC" not in " ".join(read(source, timezone="Asia/Tokyo").notices)
 
 
 def test_group_ratings_under_a_strange_header_are_pointed_out(write, base_csv):
     choices = write("members,item,Rating out of 5\n1|2,a,1\n")
-    says(read(base_csv, choices=choices).notices, '"Rating out of 5"', "choices.rating=")
+    says(read(base_csv, choices=choices).notices, '"Rating out of 5"', "'choices.rating'")
     data = read(base_csv, choices=choices, columns={"choices.rating": "Rating out of 5"})
     assert not data.choices.chosen.any()
 

@@ -50,7 +50,7 @@ def test_a_blank_is_no_rating_and_three_is_not_the_worst(write, form):
     ],
 )
 def test_numbers_that_may_not_be_ratings_need_a_scale(write, text, why):
-    says(refusal(write(text)), why, "--scale")
+    says(refusal(write(text)), why, "`scale`")
     assert len(read(write(text), scale=(0, 100)).items) == 3
 
 
@@ -84,7 +84,7 @@ def test_a_slip_is_refused_with_its_line(write):
     ],
 )
 def test_a_long_table_with_strange_headers_is_no_survey(write, text):
-    says(refusal(write(text)), "--column")
+    says(refusal(write(text)), "`columns=")
 
 
 def test_an_item_may_be_called_like_an_item_column(write):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from evenhand.cli.flags import with_flags
 from evenhand.cli.options.common import Data, Json, refuse_model
 from evenhand.cli.options.reading import ReadingOptions
 from evenhand.cli.output import print_json, print_table, say
@@ -17,6 +18,7 @@ def check(source: Data, reading: ReadingOptions, as_json: Json = False) -> None:
 
     refuse_model(source)
     found = summarise(assemble(recipe_for(source, **reading.arguments())))
+    found["notices"] = list(map(with_flags, found["notices"]))
     if as_json:
         print_json(found)
         return

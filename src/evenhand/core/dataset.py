@@ -75,6 +75,17 @@ class Marks:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
+    """Feedback and all that belongs with it, as arrays of indices into `users` and `items`.
+
+    Make one with `read` or `DatasetBuilder`. It never changes.
+
+    Examples:
+        >>> import evenhand as eh
+        >>> data = eh.sample(users=20, items=5)
+        >>> data.kind, len(data.users), "ana" in data.users
+        ('amount', 20, True)
+    """
+
     users: Vocabulary
     items: Vocabulary
     feedback: Feedback
@@ -125,17 +136,38 @@ class Dataset:
         return offsets_of(np.bincount(self.feedback.user, minlength=len(self.users)))
 
     def likes(self, values: Floats) -> Bools:
-        """Which feedback values are likes. Without ratings, every row is one."""
+        """Which feedback values are likes: the top quarter of the scale, or any amount.
+
+        Args:
+            values: Ratings, amounts or counts.
+
+        Returns:
+            A mask of the same length.
+        """
         return self.scale.likes(values) if self.kind == "rating" else np.ones(len(values), np.bool_)
 
     def available(self, times: Floats) -> Bools:
-        """A new times x items mask of what can be chosen. A time of NaN allows everything."""
+        """What can be chosen at each time.
+
+        Args:
+            times: Seconds since 1970. NaN allows everything.
+
+        Returns:
+            A new mask of times x items.
+        """
         if self.availability is None:
             return np.ones((len(times), len(self.items)), dtype=np.bool_)
         return self.availability.at(times, len(self.items))
 
     def find_item(self, name: str) -> int:
-        """The item with this id, else the only one with this title or id in any case, else -1."""
+        """Look an item up.
+
+        Args:
+            name: An id, or else a title or id in any case that only one item has.
+
+        Returns:
+            The item's index, or -1.
+        """
         item = self.items.find(name)
         return item if item >= 0 else self._by_name.get(name.casefold(), -1)
 
@@ -149,10 +181,25 @@ class Dataset:
         return by_id | by_title
 
     def title(self, item: int | np.integer) -> str | None:
+        """An item's title.
+
+        Args:
+            item: An index into `items`.
+
+        Returns:
+            The title, or None if it has none.
+        """
         return self.titles[item] if self.titles else None
 
     def label(self, item: int | np.integer) -> str:
-        """What a sentence calls an item."""
+        """What a sentence calls an item.
+
+        Args:
+            item: An index into `items`.
+
+        Returns:
+            Its title, or else its id.
+        """
         return self.title(item) or self.items[item]
 
     def __repr__(self) -> str:

@@ -8,7 +8,7 @@ import polars as pl
 from evenhand.core.arrays import Floats, Ints
 from evenhand.core.contexts import Contexts
 from evenhand.core.dataset import Choices, Dataset
-from evenhand.core.errors import InputError
+from evenhand.core.errors import InputError, setting
 from evenhand.core.feedback import Feedback, Scale
 from evenhand.core.groups import Groups
 from evenhand.core.merging import joined_choices, with_sorted_choices
@@ -16,14 +16,15 @@ from evenhand.data import group_choices, ratings, side_tables
 from evenhand.data.coding import Ids, Lists, ids_in, lookalikes
 from evenhand.data.context_columns import context_codes, contexts_of
 from evenhand.data.recipe import Recipe
+from evenhand.data.shapes import SHAPES
 from evenhand.data.table_reader import open_table
-from evenhand.tables.columns import SHAPES, listed
+from evenhand.tables.columns import listed
 from evenhand.tables.table import Table
 from evenhand.tables.times import times
 
 
 @dataclass(frozen=True, eq=False)
-class Reading:
+class LoadedData:
     """A data set with the tables that it came from."""
 
     data: Dataset
@@ -55,16 +56,16 @@ class Coder:
         return context_codes(table, when, self.contexts), seconds
 
 
-def assemble(recipe: Recipe) -> Reading:
+def assemble(recipe: Recipe) -> LoadedData:
     tables = _opened(recipe)
-    log, diary = tables["feedback"], tables.get("choices")
+    log, choice_log = tables["feedback"], tables.get("choices")
     for role in ("user", "item"):
         if f"{role}s" in tables and role not in recipe.named_headers(f"{role}s"):
             side_tables.prefer_matching_id(tables[f"{role}s"], role, ids_in(log, role))
     known = {
         role: {name: ids_in(t, role) for name, t in tables.items()} for role in ("user", "item")
     }
-    _warn_of_strangers(tables, known)
+    _warn_of_unmatched_ids(tables, known)
     for name in tables.keys() - {"feedback", "choices", "groups"}:
         tables[name].require("user", "item")
 
@@ -74,18 +75,22 @@ def assemble(recipe: Recipe) -> Reading:
     groups = group_choices.named_groups(tables["groups"], users) if "groups" in tables else {}
     in_groups = pl.Series([user for group in groups.values() for user in group], dtype=pl.String)
     users = Ids.of([users.text, in_groups])
-    if diary is not None:
-        members = group_choices.members_of(diary, groups, users)
+    if choice_log is not None:
+        members = group_choices.members_of(choice_log, groups, users)
         users = Ids.of([users.text, members.names])
-        verdicts = group_choices.group_ratings(diary)
-        rated += [(diary, verdicts)] if "rating" in diary else []
+        group_ratings = group_choices.group_ratings(choice_log)
+        rated += [(choice_log, group_ratings)] if "rating" in choice_log else []
     group_ids = Ids.of([pl.Series(list(groups), dtype=pl.String)])
     _warn_of_lookalikes(log, users=users, items=items, groups=group_ids)
     scale = ratings.scale_of(recipe.scale, rated)
-    contexts = contexts_of(recipe, [log] if diary is None else [log, diary])
+    contexts = contexts_of(recipe, [log] if choice_log is None else [log, choice_log])
 
     coder = Coder(users, items, contexts)
-    logged = Choices() if diary is None else coder.choices(diary, members, verdicts, scale)
+    logged = (
+        Choices()
+        if choice_log is None
+        else coder.choices(choice_log, members, group_ratings, scale)
+    )
     feedback, choices = _logs(log, coder.feedback(log, values), logged, contexts)
     opinions = side_tables.criteria_opinions(log, recipe.criteria, scale, users, items)
     if recipe.reviews:
@@ -93,10 +98,14 @@ def assemble(recipe: Recipe) -> Reading:
     if "opinions" in tables:
         opinions.append(side_tables.stated_opinions(tables["opinions"], users, items))
     _warn_of_ignored(log)
-    if diary is not None and "rating" not in diary and (unread := listed(diary.ignored())):
-        diary.note(
+    if (
+        choice_log is not None
+        and "rating" not in choice_log
+        and (unread := listed(choice_log.ignored()))
+    ):
+        choice_log.note(
             f"each row counts as chosen. If the groups' ratings are in {unread}, set "
-            "--column choices.rating=HEADER."
+            f"{_header_for('choices.rating')}."
         )
 
     people, things = tables.get("users"), tables.get("items")
@@ -121,7 +130,7 @@ def assemble(recipe: Recipe) -> Reading:
         spelling=recipe.spelling(),
         notices=tuple(notice for table in tables.values() for notice in table.notices),
     )
-    return Reading(data, tables, recipe)
+    return LoadedData(data, tables, recipe)
 
 
 def _opened(recipe: Recipe) -> dict[str, Table]:
@@ -130,7 +139,7 @@ def _opened(recipe: Recipe) -> dict[str, Table]:
         raise InputError(
             f"{recipe.name} has no feedback table.{others} Name that file feedback.csv or "
             "ratings.csv, or give the file itself. If a dataset.toml describes data that is "
-            "elsewhere, add --folder."
+            f"elsewhere, add {setting('folder')}."
         )
     return {
         name: open_table(
@@ -141,8 +150,10 @@ def _opened(recipe: Recipe) -> dict[str, Table]:
     }
 
 
-def _warn_of_strangers(tables: dict[str, Table], known: dict[str, dict[str, pl.Series]]) -> None:
-    """A spreadsheet that turns 007 into 7 in one file cuts it off from the others."""
+def _warn_of_unmatched_ids(
+    tables: dict[str, Table], known: dict[str, dict[str, pl.Series]]
+) -> None:
+    """Note a table that shares no id with the feedback, as when Excel has turned 007 into 7."""
     for role, by_table in known.items():
         for name, ids in by_table.items():
             if (
@@ -153,19 +164,26 @@ def _warn_of_strangers(tables: dict[str, Table], known: dict[str, dict[str, pl.S
                 tables[name].note(f"none of its {role}s is in the feedback. Are the ids the same?")
 
 
+def _header_for(role: str) -> str:
+    return setting("columns", {role: "HEADER"})
+
+
 def _warn_of_ignored(log: Table) -> None:
     if not (ignored := listed(log.ignored())):
         return
     if ratings.kind_of(log) == "count":
         log.note(
             f"each row counts 1. If ratings or amounts are in {ignored}, set "
-            "--column rating=HEADER or --column amount=HEADER. A timestamp and a session are "
+            f"{_header_for('rating')} or {_header_for('amount')}. A timestamp and a session are "
             "named in the same way."
         )
     elif log.merged:
-        log.note(f"ignored {ignored}. To keep ratings apart by a column, name it with --context.")
+        log.note(
+            f"ignored {ignored}. To keep ratings apart by a column, name it with "
+            f"{setting('context')}."
+        )
     elif ratings.kind_of(log) == "amount" and "session" not in log:
-        log.note(f"ignored {ignored}. If one tells who was together, set --column session=HEADER.")
+        log.note(f"ignored {ignored}. If one tells who was together, set {_header_for('session')}.")
 
 
 def _warn_of_lookalikes(log: Table, **vocabularies: Ids) -> None:

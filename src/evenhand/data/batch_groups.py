@@ -6,13 +6,14 @@ import polars as pl
 from evenhand.core import calendar
 from evenhand.core.contexts import Contexts
 from evenhand.core.errors import InputError
+from evenhand.data.shapes import shape
 from evenhand.data.table_reader import open_table
-from evenhand.tables.columns import Shape, Wanted, named
+from evenhand.tables.columns import Wanted, named
 from evenhand.tables.source import TableLike
 from evenhand.tables.table import Conventions, Table, is_nothing
 from evenhand.tables.times import datetimes, only_dates, times
 
-_REQUESTS = Shape("groups", ("members|user",), ("group", "timestamp"), also={"group": "id index"})
+_REQUESTS = shape("groups", ("members|user",), ("group", "timestamp"), also={"group": "id index"})
 
 
 def read_requests(

@@ -15,9 +15,10 @@ from evenhand.core.errors import InputError, did_you_mean, quoted
 from evenhand.core.words import counted
 from evenhand.data.recipe import Recipe
 from evenhand.tables.columns import key, listed, named
-from evenhand.tables.limits import MOST_CONTEXT_VALUES, MOST_CONTEXTS
 from evenhand.tables.table import Table, is_nothing
 
+MOST_CONTEXTS = 12
+MOST_CONTEXT_VALUES = 1_000
 _USUAL = re.compile(
     "day|slot|context|time|daytype|daypart|timeofday|weekday|weekend|season|weather|mood|location"
     "|companion|company|occasion|device|meal"
@@ -44,7 +45,7 @@ def contexts_of(recipe: Recipe, logs: Sequence[Table]) -> Contexts:
     if len(apart) > MOST_CONTEXTS:
         raise InputError(f"There are {len(apart)} contexts. The most is {MOST_CONTEXTS}.")
     if timed:
-        # A hierarchy of days alone does not make a Monday's rating outlive a later one.
+        # A hierarchy for day or slot does not by itself make that dimension keep ratings apart.
         for name in set(calendar.VALUES) - {folded(name) for name in (*recipe.context, *guessed)}:
             apart.pop(name, None)
 
@@ -105,7 +106,7 @@ def context_codes(table: Table, when: calendar.Times | None, contexts: Contexts)
 
 
 def _guessed(recipe: Recipe, logs: Sequence[Table]) -> list[str]:
-    """In a folder, columns that look like a situation; beside a choices table, the likeliest."""
+    """The columns to read as contexts without being told: see `Recipe.guess_contexts`."""
     spoken_for = [*recipe.criteria, recipe.reviews or ""]
     guessed: dict[str, str] = {}
     for log in logs:
@@ -113,14 +114,14 @@ def _guessed(recipe: Recipe, logs: Sequence[Table]) -> list[str]:
             shared = all(named(header, other.extras()) for other in logs)
             likely = len(logs) > 1 and (shared or _USUAL.fullmatch(key(header)))
             allowed = {"any": True, "likely": likely, "none": False}[recipe.guess_contexts]
-            if allowed and not named(header, spoken_for) and _is_situation(log, header):
+            if allowed and not named(header, spoken_for) and _looks_like_context(log, header):
                 guessed.setdefault(folded(header), header)
     if unnamed := [name for name in guessed.values() if not named(name, recipe.context)]:
         logs[0].note(f"read as context: {listed(unnamed)}.")
     return list(guessed.values())
 
 
-def _is_situation(log: Table, header: str) -> bool:
+def _looks_like_context(log: Table, header: str) -> bool:
     if _NEVER.fullmatch(key(header)):
         return False
     cells = _cells(log, header).drop_nulls().str.to_lowercase().unique()

@@ -76,7 +76,7 @@ def refuse_run_together(table: Table, role: str, lists: Lists, known: Ids) -> No
         if sum(part in known.vocabulary for part in parts) < 2:
             continue
         row = owners_of(lists.offsets)[np.argmax(lists.codes == at)]
-        # Whoever writes bars in a cell does not mean its spaces to separate.
+        # In a cell that already has bars, spaces are part of a name.
         if not spaced or lists.offsets[row + 1] - lists.offsets[row] == 1:
             what = "items" if role == "candidates" else "people"
             table.fail(row, role, f"holds several {what}. Put | between them, as in a|b.")

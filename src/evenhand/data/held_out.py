@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
-from typing import Unpack
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -28,7 +28,7 @@ from evenhand.data import group_choices, ratings
 from evenhand.data.assembly import Coder
 from evenhand.data.coding import Ids, Lists, ids_in
 from evenhand.data.published import published_source
-from evenhand.data.recipe import ReadOptions, Recipe
+from evenhand.data.recipe import Recipe
 from evenhand.data.table_reader import open_table
 from evenhand.splitting.splits import Split, pair_codes, without_rows
 from evenhand.tables.source import TableLike
@@ -77,7 +77,7 @@ class HeldOut:
         return Split(train, self.feedback, Choices(), "random", None), [said] * bool(copies.any())
 
 
-def read_cases(source: TableLike, data: Dataset, **options: Unpack[ReadOptions]) -> Cases:
+def read_cases(source: TableLike, data: Dataset, **options: Any) -> Cases:
     """A held-out `choices` table, or the groupRatingNegative.txt of an AGREE folder.
 
     It is read as `data` was, unless `columns`, `encoding`, `date_order` or `decimal` says
@@ -114,7 +114,7 @@ def read_cases(source: TableLike, data: Dataset, **options: Unpack[ReadOptions])
     return Cases(_widened(data, coder, table), choices.take(order), offsets, codes[seats])
 
 
-def read_held_out(source: TableLike, data: Dataset, **options: Unpack[ReadOptions]) -> HeldOut:
+def read_held_out(source: TableLike, data: Dataset, **options: Any) -> HeldOut:
     """A held-out feedback table, such as MovieLens's u1.test beside u1.base."""
     table = _open("feedback", source, data, options)
     coder = _coder(data, [ids_in(table, "user")], [ids_in(table, "item")])
@@ -132,7 +132,7 @@ def read_held_out(source: TableLike, data: Dataset, **options: Unpack[ReadOption
     return HeldOut(_widened(data, coder, table), feedback)
 
 
-def _open(name: str, source: TableLike, data: Dataset, options: ReadOptions) -> Table:
+def _open(name: str, source: TableLike, data: Dataset, options: dict[str, Any]) -> Table:
     recipe = Recipe(name, conventions=Conventions(timezone=data.contexts.timezone))
     recipe.apply(data.spelling.get("conventions", {}))
     recipe.apply({key: value for key, value in options.items() if key != "folder"})

@@ -10,8 +10,9 @@ import polars as pl
 from evenhand.core.errors import InputError
 from evenhand.core.feedback import Scale
 from evenhand.data.recipe import Recipe
+from evenhand.data.shapes import FEEDBACK
 from evenhand.data.table_reader import read_table
-from evenhand.tables.columns import FEEDBACK, Wanted
+from evenhand.tables.columns import Wanted
 from evenhand.tables.files import read_file
 from evenhand.tables.source import Source
 from evenhand.tables.table import Table, trimmed
@@ -54,7 +55,7 @@ def published_recipe(folder: Path, feedback: Path | None = None) -> Recipe | Non
         known = feedback.name in _MAIN_FILES or _MOVIELENS_FOLD.fullmatch(feedback.name)
         main = feedback if known else None
     if main is None:
-        return None if feedback else _without_a_telling_name(folder)
+        return None if feedback else _by_several_files(folder)
     recipe = Recipe(main.name)
     if _MOVIELENS_FOLD.fullmatch(main.name):
         recipe.scale = Scale(1, 5)
@@ -67,7 +68,7 @@ def published_recipe(folder: Path, feedback: Path | None = None) -> Recipe | Non
     return recipe
 
 
-def _without_a_telling_name(folder: Path) -> Recipe | None:
+def _by_several_files(folder: Path) -> Recipe | None:
     def has(*names: str) -> bool:
         return all((folder / name).is_file() for name in names)
 

@@ -6,12 +6,14 @@ import numpy as np
 
 from evenhand.core.arrays import Floats
 from evenhand.core.contexts import Contexts
-from evenhand.core.errors import InputError
+from evenhand.core.errors import InputError, setting
 from evenhand.core.feedback import Feedback, Kind, Scale
 from evenhand.core.merging import merged_ratings, sorted_feedback
 from evenhand.core.words import counted
 from evenhand.tables.numbers import numbers
 from evenhand.tables.table import Table
+
+SET_SCALE = setting("scale")
 
 
 def kind_of(table: Table) -> Kind:
@@ -24,13 +26,13 @@ def feedback_values(table: Table) -> Floats:
     kind = kind_of(table)
     if kind == "count":
         return np.ones(len(table))
-    values = numbers(table, kind)
+    values = numbers(table, kind, amounts=kind == "amount")
     if (blank := np.isnan(values)).any():
         table.skip(blank, f"with no {kind}")
         values = values[~blank]
     if kind == "amount" and values.min(initial=1) <= 0:
         table.refuse(values < 0, kind, "is negative. Amounts, such as minutes, are 0 or more.")
-        # Any row without a rating is a like, which watching for no time at all is not.
+        # Every row of amounts counts as a like, so a row of 0 minutes must not stay.
         table.skip(values == 0, "with an amount of 0")
         values = values[values > 0]
     return values
@@ -41,19 +43,19 @@ def scale_of(given: Scale | None, rated: Sequence[tuple[Table, Floats]]) -> Scal
     known = np.concatenate([[], *(values[~np.isnan(values)] for _, values in rated)])
     if given is None and len(known):
         if doubt := rated[0][0].doubt:
-            raise InputError(f"{rated[0][0].name}: {doubt} If all are ratings, set --scale LO,HI.")
+            raise InputError(f"{rated[0][0].name}: {doubt} If all are ratings, set {SET_SCALE}.")
         if (usual := Scale.usual(known.min(), known.max())) is not None:
             rated[0][0].note(
                 f"ratings are taken to run from {usual.low:g} to {usual.high:g}. "
-                "If not, set --scale LO,HI."
+                f"If not, set {SET_SCALE}."
             )
             return usual
         for table, values in rated:
             table.refuse(
                 (values < 0) | (values > 100),
                 "rating",
-                "is on no usual rating scale. Correct it, set --scale LO,HI, or, for minutes or "
-                f"plays, use --column amount={table.header('rating')}.",
+                f"is on no usual rating scale. Correct it, set {SET_SCALE}, or, for minutes or "
+                f"plays, use {setting('columns', {'amount': table.header('rating')})}.",
             )
     scale = given or Scale(0, 1)
     for table, values in rated:
@@ -65,7 +67,7 @@ def refuse_off_scale(table: Table, column: str, values: Floats, scale: Scale) ->
     table.refuse(
         (values < scale.low) | (values > scale.high),
         column,
-        f"is outside the scale {scale.low:g} to {scale.high:g}. Correct it, or set --scale LO,HI.",
+        f"is outside the scale {scale.low:g} to {scale.high:g}. Correct it, or set {SET_SCALE}.",
     )
 
 

@@ -1,17 +1,19 @@
 """Read a data set from a file, a folder, a dataset.toml, a frame or a name."""
 
+import inspect
 import os
 from pathlib import Path
-from typing import Unpack
+from typing import Any
 
 from evenhand.core.dataset import Dataset
-from evenhand.core.errors import InputError
+from evenhand.core.errors import InputError, setting
 from evenhand.data.assembly import assemble
 from evenhand.data.downloads import DOWNLOADS, fetch
 from evenhand.data.folders import folder_recipe
 from evenhand.data.published import published_recipe
-from evenhand.data.recipe import ReadOptions, Recipe
+from evenhand.data.recipe import Recipe
 from evenhand.data.sample import sample_recipe
+from evenhand.data.settings import SETTINGS
 from evenhand.data.toml import toml_recipe
 from evenhand.tables.files import no_such_file
 from evenhand.tables.source import Source, TableLike
@@ -19,26 +21,50 @@ from evenhand.tables.source import Source, TableLike
 NAMES = ("sample", *DOWNLOADS)
 
 
-def read(source: TableLike, **options: Unpack[ReadOptions]) -> Dataset:
+def read(source: TableLike, **options: Any) -> Dataset:
     """Read feedback and whatever belongs with it. `Dataset.notices` says what was assumed.
 
-    `source` is a feedback file, a pandas or Polars frame, a folder of tables, a dataset.toml, a
-    public data set's folder as published, or "sample", "movielens-100k" or "movielens-1m".
+    Each further table is a path or a frame. It adds to a folder's tables, or takes the place of one.
 
-    - `choices`, `groups`, `users`, `items`, `tags`, `availability`, `opinions`: further tables,
-      as paths or frames. They add to a folder's, or take their place.
-    - `context`: the columns that are contexts. `day` and `slot` can come from timestamps.
-    - `hierarchy`: such as `{"day": {"weekend": ["friday", "saturday"]}}`.
-    - `columns`: role to header, such as `{"user": "Viewer", "choices.item": "Pick"}`.
-    - `scale`: the lowest and the highest rating.
-    - `timezone`, `encoding`, `date_order` ("dmy", "mdy" or "ymd"), `decimal` ("point" or "comma").
-    - `criteria`: columns that rate a feature each. `reviews`: a column of review text.
-    - `folder`: where the files of a dataset.toml are, if not beside it.
+    Args:
+        source: A feedback file, a pandas or Polars frame, a folder of tables, a dataset.toml, a
+            public data set's folder as published, "sample", "movielens-100k" or "movielens-1m".
+        {settings}
+
+    Returns:
+        The data set.
+
+    Raises:
+        InputError: A file is missing, has a bad cell or could mean two things, or a setting is
+            unknown. The message names the file, the line and the setting that cures it.
+
+    Examples:
+        >>> import evenhand as eh
+        >>> import polars as pl
+        >>> frame = pl.DataFrame({"Viewer": ["ana", "bo"], "Pick": "Up", "Stars": [5, 3]})
+        >>> eh.read(frame, columns={"item": "Pick"}, scale=(1, 5))
+        Dataset(the data: 2 users, 1 items, 2 ratings, 0 group choices)
     """
     return assemble(recipe_for(source, **options)).data
 
 
-def recipe_for(source: TableLike, **options: Unpack[ReadOptions]) -> Recipe:
+def _show_settings(function: Any) -> None:
+    """Put the settings in a function's signature and docstring, in place of `**options`."""
+    signature = inspect.signature(function)
+    keywords = [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None) for name in SETTINGS
+    ]
+    function.__signature__ = signature.replace(
+        parameters=[signature.parameters["source"], *keywords]
+    )
+    lines = "\n    ".join(f"{name}: {each.summary}" for name, each in SETTINGS.items())
+    function.__doc__ = inspect.cleandoc(function.__doc__ or "").replace("{settings}", lines)
+
+
+_show_settings(read)
+
+
+def recipe_for(source: TableLike, **options: Any) -> Recipe:
     """How `read` would read this, with keywords laid over what the source itself says."""
     folder = options.pop("folder", None)
     if isinstance(source, str | os.PathLike):
@@ -50,7 +76,7 @@ def recipe_for(source: TableLike, **options: Unpack[ReadOptions]) -> Recipe:
 
 
 def _located(source: str, folder: Path | None) -> Recipe:
-    """A file or folder goes before a name, so that nobody's own data is passed over."""
+    """An existing file or folder wins over a built-in name such as "sample"."""
     path = Path(source)
     if not os.path.exists(source):  # noqa: PTH110 (Path.exists raises on an overlong name)
         if source == "sample":
@@ -63,7 +89,9 @@ def _located(source: str, folder: Path | None) -> Recipe:
     if path.suffix.casefold() == ".toml" and path.is_file():
         return toml_recipe(path, folder)
     if folder is not None:
-        raise InputError("--folder says where the files of a dataset.toml are. Leave it out here.")
+        raise InputError(
+            f"{setting('folder')} says where the files of a dataset.toml are. Leave it out here."
+        )
     if path.is_dir():
         return folder_recipe(path)
     return published_recipe(path.parent, path) or Recipe(path.name, {"feedback": Source(path)})

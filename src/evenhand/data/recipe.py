@@ -1,42 +1,21 @@
 """Everything that decides how a data set is read, before any of it is."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any, Literal, TypedDict
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
 from zoneinfo import ZoneInfo, available_timezones
 
 import polars as pl
 
-from evenhand.core.errors import InputError, did_you_mean, quoted
+from evenhand.core.errors import InputError, did_you_mean, quoted, setting
 from evenhand.core.feedback import Scale
-from evenhand.tables.columns import SHAPES, Wanted
+from evenhand.data.settings import SETTINGS, SettingForm
+from evenhand.data.shapes import SHAPES
+from evenhand.tables.columns import Wanted
 from evenhand.tables.limits import LARGEST_NUMBER
-from evenhand.tables.source import Source, TableLike
+from evenhand.tables.source import Source
 from evenhand.tables.table import Conventions
-
-
-class ReadOptions(TypedDict, total=False):
-    """The keywords of `read`. None means "not set"."""
-
-    choices: TableLike
-    groups: TableLike
-    users: TableLike
-    items: TableLike
-    tags: TableLike
-    availability: TableLike
-    opinions: TableLike
-    context: Iterable[str] | None
-    columns: Mapping[str, str] | None
-    scale: Scale | Sequence[float] | str | None
-    timezone: str | None
-    hierarchy: Mapping[str, Mapping[str, Iterable[str]]] | None
-    encoding: str | None
-    date_order: str | None
-    decimal: str | None
-    criteria: Iterable[str] | None
-    reviews: str | None
-    folder: TableLike
 
 
 @dataclass
@@ -59,32 +38,26 @@ class Recipe:
 
     def apply(self, settings: Mapping[str, Any]) -> None:
         """Check settings from keywords or a dataset.toml, and lay them over the present ones."""
-        conventions = dict(vars(self.conventions))
-        for name, value in settings.items():
-            if value is None:
+        for name, given in settings.items():
+            if given is None:
                 continue
             if name in SHAPES:
-                self.tables[name] = value if isinstance(value, Source) else Source(value)
-            elif name in ("context", "criteria"):
-                both = (*getattr(self, name), *_texts(name, value))
-                setattr(self, name, tuple({text.casefold(): text for text in both}.values()))
-            elif name == "columns":
-                self.columns |= _columns(value)
-            elif name == "scale":
-                self.scale = _scale(value)
-            elif name == "hierarchy":
-                self.hierarchy |= _hierarchy(value)
-            elif name == "reviews":
-                self.reviews = _text(name, value)
-            elif name in conventions:
-                conventions[name] = _convention(name, _text(name, value))
-            else:
-                known = ReadOptions.__annotations__
+                self.tables[name] = given if isinstance(given, Source) else Source(given)
+                continue
+            if name not in SETTINGS:
                 raise InputError(
-                    f"There is no setting {quoted(name)}.{did_you_mean(name, known)} "
-                    f"The settings are: {', '.join(known)}."
+                    f"There is no setting {quoted(name)}.{did_you_mean(name, SETTINGS)} "
+                    f"The settings are: {', '.join(SETTINGS)}."
                 )
-        self.conventions = Conventions(**conventions)
+            value = (_CHECKS.get(name) or _FORMS[SETTINGS[name].form])(name, given)
+            if hasattr(self.conventions, name):
+                self.conventions = replace(self.conventions, **{name: value})
+                continue
+            if isinstance(value, dict):
+                value = getattr(self, name) | value
+            elif isinstance(value, tuple):
+                value = tuple({t.casefold(): t for t in (*getattr(self, name), *value)}.values())
+            setattr(self, name, value)
 
     def wanted(self, table: str, main: bool = False) -> Wanted:
         """Plain `columns` must be in the main table, and apply to the others where they can."""
@@ -112,7 +85,7 @@ class Recipe:
 
 def _text(name: str, value: object) -> str:
     if not isinstance(value, str):
-        raise InputError(f"The setting {name} takes text, not {quoted(value)}.")
+        raise InputError(f"{setting(name)} takes text, not {quoted(value)}.")
     return value.strip()
 
 
@@ -120,21 +93,21 @@ def _texts(name: str, value: object) -> tuple[str, ...]:
     values = [value] if isinstance(value, str) or not isinstance(value, Iterable) else value
     texts = tuple(_text(name, str(each) if type(each) is int else each) for each in values)
     if not all(texts):
-        raise InputError(f"The setting {name} holds an empty name. Remove it.")
+        raise InputError(f"{setting(name)} holds an empty name. Remove it.")
     return texts
 
 
 def _pairs(name: str, value: object, example: str) -> list[tuple[str, Any]]:
     if not isinstance(value, Mapping):
-        raise InputError(f"The setting {name} takes pairs such as {example}, not {quoted(value)}.")
+        raise InputError(f"{setting(name)} takes pairs such as {example}, not {quoted(value)}.")
     return list(zip(_texts(name, list(value)), value.values(), strict=True))
 
 
-def _columns(value: object) -> dict[str, str]:
+def _columns(name: str, value: object) -> dict[str, str]:
     roles = list(dict.fromkeys(role for shape in SHAPES.values() for role in shape.roles))
     known = [*roles, *(f"{table}.{role}" for table in SHAPES for role in SHAPES[table].roles)]
     columns = {}
-    for role, header in _pairs("columns", value, 'user = "Viewer"'):
+    for role, header in _pairs(name, value, 'user = "Viewer"'):
         if role.casefold() not in known:
             raise InputError(
                 f"No column has the role {quoted(role)}.{did_you_mean(role, known)} "
@@ -144,18 +117,17 @@ def _columns(value: object) -> dict[str, str]:
     return columns
 
 
-def _hierarchy(value: object) -> dict[str, dict[str, tuple[str, ...]]]:
+def _hierarchy(name: str, value: object) -> dict[str, dict[str, tuple[str, ...]]]:
     example = 'weekend = ["saturday", "sunday"]'
     return {
         dimension.casefold(): {
-            parent: _texts(f"hierarchy.{dimension}", children)
-            for parent, children in _pairs(f"hierarchy.{dimension}", tree, example)
+            parent: _texts(name, children) for parent, children in _pairs(name, tree, example)
         }
-        for dimension, tree in _pairs("hierarchy", value, f"day.{example}")
+        for dimension, tree in _pairs(name, value, f"day.{example}")
     }
 
 
-def _scale(value: Any) -> Scale:
+def _scale(name: str, value: Any) -> Scale:
     if isinstance(value, Scale):
         value = (value.low, value.high)
     try:
@@ -164,29 +136,39 @@ def _scale(value: Any) -> Scale:
         low = high = math.nan
     if not -LARGEST_NUMBER <= low < high <= LARGEST_NUMBER:
         raise InputError(
-            f"A scale is the lowest and the highest rating, as in 1,5, not {quoted(value)}."
+            f"A scale is the lowest and the highest rating, as in 1,5, not {quoted(value)}.", name
         )
     return Scale(low, high)
 
 
-def _convention(name: str, value: str) -> str:
-    if name == "timezone":
-        return _timezone(value)
-    allowed = {"date_order": ("dmy", "mdy", "ymd"), "decimal": ("point", "comma")}.get(name)
-    if allowed is None:
-        return value
-    if (chosen := {".": "point", ",": "comma"}.get(value, value.casefold())) not in allowed:
-        raise InputError(f"The setting {name} is {' or '.join(allowed)}, not {quoted(value)}.")
-    return chosen
+def _choice(name: str, value: object) -> str:
+    text, allowed = _text(name, value), SETTINGS[name].choices
+    chosen = {".": "point", ",": "comma"}.get(text, text.casefold())
+    if allowed and chosen not in allowed:
+        raise InputError(f"{setting(name)} is {' or '.join(allowed)}, not {quoted(value)}.")
+    return chosen if allowed else text
 
 
-def _timezone(zone: str) -> str:
+def _timezone(name: str, value: object) -> str:
+    zone = _text(name, value)
     try:
         ZoneInfo(zone)
         pl.Series([0], dtype=pl.Datetime).dt.replace_time_zone(zone)
     except (KeyError, ValueError, OSError, pl.exceptions.PolarsError) as error:
         raise InputError(
             f"There is no time zone {quoted(zone)}.{did_you_mean(zone, available_timezones())} "
-            "Write it as Europe/Rome."
+            "Write it as Europe/Rome.",
+            name,
         ) from error
     return zone
+
+
+_Check = Callable[[str, Any], object]
+_FORMS: dict[SettingForm, _Check] = {
+    "text": _choice,
+    "texts": _texts,
+    "scale": _scale,
+    "tree": _hierarchy,
+}
+_CHECKS: dict[str, _Check] = {"columns": _columns, "timezone": _timezone}
+"""Settings that need more than the check of their form."""

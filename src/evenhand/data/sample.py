@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from evenhand.core.arrays import Floats, Ints, offsets_of, owners_of, take_ragged
-from evenhand.core.calendar import SLOT_START_MINUTES
+from evenhand.core.calendar import DAY, SLOT_START_MINUTES
 from evenhand.core.dataset import Dataset
 from evenhand.core.errors import InputError
 from evenhand.data import sample_cast as cast
@@ -21,7 +21,6 @@ from evenhand.tables.source import Source
 START = int(np.datetime64("2026-01-05", "s").astype(int))
 """The panel opens on a Monday, in UTC."""
 
-_DAY = 86_400
 _SLOT_STARTS = np.array([*SLOT_START_MINUTES.values(), 26 * 60]) * 60
 _SLOT_AUDIENCE = np.array([1, 5, 6, 9, 11, 22, 32, 14]) / 100
 _DAY_AUDIENCE = np.array([12, 12, 12, 12, 14, 19, 19]) / 100
@@ -49,7 +48,28 @@ def sample(
     weeks: int = 12,
     seed: int = 0,
 ) -> Dataset:
-    """The panel as a data set. See `sample_tables` for the arguments."""
+    """Generate a household television panel. Nobody in it is real.
+
+    Args:
+        users: How many people, at least 4.
+        items: How many channels, at least 2.
+        viewings: The number of feedback rows. By default 120 a person.
+        events: How often a group watched together; those rows share a `session`. By default 10
+            a person.
+        weeks: How long the panel runs.
+        seed: The same seed gives the same panel.
+
+    Returns:
+        The panel as a data set.
+
+    Raises:
+        InputError: The sizes are too small, or there are fewer than 6 viewings for each event.
+
+    Examples:
+        >>> import evenhand as eh
+        >>> eh.sample(users=20, items=5).named_groups["maple-street"]
+        ('ana', 'bo', 'cy', 'dee')
+    """
     return assemble(sample_recipe(sample_tables(users, items, viewings, events, weeks, seed))).data
 
 
@@ -66,11 +86,22 @@ def sample_tables(
     weeks: int = 12,
     seed: int = 0,
 ) -> dict[str, pl.DataFrame]:
-    """The panel as `feedback`, `groups`, `users`, `items` and `availability` tables.
+    """The tables of `sample`. Written to a folder as NAME.csv, they read back as that data set.
 
-    `viewings` is the number of feedback rows (120 a person by default). `events` is the number of
-    times that a group watched together (10 a person); those rows share a `session`. Written to a
-    folder as NAME.csv, the tables read back as the same data set.
+    Args:
+        users: How many people, at least 4.
+        items: How many channels, at least 2.
+        viewings: The number of feedback rows. By default 120 a person.
+        events: How often a group watched together; those rows share a `session`. By default 10
+            a person.
+        weeks: How long the panel runs.
+        seed: The same seed gives the same panel.
+
+    Returns:
+        The `feedback`, `groups`, `users`, `items` and `availability` tables, by name.
+
+    Raises:
+        InputError: The sizes are too small, or there are fewer than 6 viewings for each event.
     """
     viewings = 120 * users if viewings is None else viewings
     events = min(10 * users, viewings // 10) if events is None else events
@@ -170,8 +201,8 @@ def _moments(count: int, weeks: int, random: np.random.Generator) -> tuple[Ints,
     """Times, and their situations: the slot, plus 8 at the weekend."""
     slot = random.choice(len(_SLOT_AUDIENCE), count, p=_SLOT_AUDIENCE)
     day = random.choice(7, count, p=_DAY_AUDIENCE)
-    second = (_SLOT_STARTS[slot] + random.random(count) * np.diff(_SLOT_STARTS)[slot]) % _DAY
-    time = START + (7 * random.integers(0, weeks, count) + day) * _DAY + second.astype(np.int64)
+    second = (_SLOT_STARTS[slot] + random.random(count) * np.diff(_SLOT_STARTS)[slot]) % DAY
+    time = START + (7 * random.integers(0, weeks, count) + day) * DAY + second.astype(np.int64)
     return time, slot + len(_SLOT_AUDIENCE) * (day >= 5)
 
 
@@ -194,7 +225,7 @@ def _draw(
 def _schedule(channels: pl.DataFrame, weeks: int) -> pl.DataFrame:
     """Daily hours of the channels that close, from the eve of the panel to a year after it."""
     closing = channels.filter(pl.col("last_slot") - pl.col("first_slot") < len(_SLOT_AUDIENCE) - 1)
-    days = START + np.arange(-1, 7 * weeks + 365)[:, None] * _DAY
+    days = START + np.arange(-1, 7 * weeks + 365)[:, None] * DAY
     hours = {
         "start": days + _SLOT_STARTS[closing["first_slot"].to_numpy()],
         "end": days + _SLOT_STARTS[closing["last_slot"].to_numpy() + 1],

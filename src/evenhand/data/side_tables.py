@@ -35,7 +35,8 @@ def prefer_matching_id(table: Table, role: str, used: pl.Series) -> None:
     for header in table.extras():
         if key(header) != "id" or key(guessed).startswith(role):
             continue
-        # Row numbers match numbered ids by chance, so they oust only a column that cannot be it.
+        # Row numbers can match numeric ids by chance, so prefer `id` only where the guessed column
+        # matches nothing or repeats too often to be an id.
         unfit = not matches(guessed) or 4 * table.text(guessed).n_unique() < 3 * len(table)
         if unfit and matches(header) > matches(guessed):
             table.note(f"the feedback's {role}s are under {listed([header])}, so that is the id.")
@@ -43,7 +44,7 @@ def prefer_matching_id(table: Table, role: str, used: pl.Series) -> None:
 
 
 def attributes(table: Table, role: str, ids: Ids) -> dict[str, Attribute]:
-    """Every other column, under its header in lower case. Links and prose class nothing."""
+    """Every other column, under its header in lower case. Links and prose are left out."""
     owner = ids.rows(table, role)
     repeats = np.bincount(owner, minlength=len(ids))[owner] > 1
     if repeats.any():

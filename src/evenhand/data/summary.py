@@ -9,11 +9,11 @@ import numpy as np
 
 from evenhand.core.dataset import Attribute, Dataset
 from evenhand.core.ordering import span
-from evenhand.data.assembly import Reading
+from evenhand.data.assembly import LoadedData
 from evenhand.tables.table import Table
 
 
-def summarise(reading: Reading) -> dict[str, Any]:
+def summarise(reading: LoadedData) -> dict[str, Any]:
     data = reading.data
     first, last = span(data.feedback.time)
     zone = ZoneInfo(data.contexts.timezone)

@@ -47,7 +47,7 @@ def from_survey(table: Table, wanted: Wanted) -> Table | None:
         return None
 
     table.roles = {down: who}
-    table.tidy()
+    table.tidy(down)
     table.require(down)
     people = table.text(who).n_unique()
     chosen = down in found and found[down][0] == CHOSEN
@@ -80,7 +80,7 @@ def from_survey(table: Table, wanted: Wanted) -> Table | None:
 
 
 def _roles(table: Table, wanted: Wanted) -> dict[str, tuple[int, list[str]]]:
-    """The roles that the headers suggest, less those that the cells belie."""
+    """Map headers to roles, dropping a role whose cells have the wrong type."""
     grids = in_grids(table.frame.columns)
     found = wanted.candidates([name for name in table.frame.columns if name not in grids])
     if len(table) > _MOST_RESPONDENTS_GUESSED:
@@ -90,7 +90,7 @@ def _roles(table: Table, wanted: Wanted) -> dict[str, tuple[int, list[str]]]:
         cells = filled(table, header)
         return len(cells) > 0 and bool(cells.str.contains(pattern).all())
 
-    def belied(role: str, fit: int, header: str) -> bool:
+    def mistyped(role: str, fit: int, header: str) -> bool:
         if role == "item":  # A column "Film" may hold ratings of going to one, rather than films.
             answer = fit == COMMON and not key(header).endswith("id")
             return answer and "user" in found and holds_numbers(table, header)
@@ -100,7 +100,7 @@ def _roles(table: Table, wanted: Wanted) -> dict[str, tuple[int, list[str]]]:
             return fit == COMMON and all_like(header, " / ")
         return role == "user" and fit == WEAK and filled(table, header).is_empty()
 
-    return {role: each for role, each in found.items() if not belied(role, each[0], each[1][0])}
+    return {role: each for role, each in found.items() if not mistyped(role, each[0], each[1][0])}
 
 
 def _respondents(table: Table, headers: list[str]) -> str | None:

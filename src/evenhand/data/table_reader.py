@@ -7,15 +7,17 @@ from pathlib import Path
 
 import polars as pl
 
+from evenhand.data.shapes import FEEDBACK, shape
 from evenhand.data.survey import from_survey
-from evenhand.tables.columns import FEEDBACK, NUMERIC, Shape, Wanted
+from evenhand.data.timestamps import resolve_timestamp
+from evenhand.tables.columns import Wanted
 from evenhand.tables.files import read_file
 from evenhand.tables.frames import read_frame
 from evenhand.tables.headers import unnamed
 from evenhand.tables.numbers import numbers
 from evenhand.tables.source import Source, TableLike
 from evenhand.tables.table import Conventions, Table
-from evenhand.tables.times import settle_timestamp, times
+from evenhand.tables.times import times
 
 
 def read_table(
@@ -29,20 +31,20 @@ def read_table(
 ) -> tuple[pl.DataFrame, list[str]]:
     """A frame with a column for each role found, and notices for the user.
 
-    Roles are found by their usual headers (`columns.USUAL`), or as `columns` maps them. Ratings,
+    Roles are found by their usual headers (`shapes.ROLES`), or as `columns` maps them. Ratings,
     amounts, predictions and times are Float64; the rest is trimmed text. A row that leaves a
     needed role blank is skipped with a notice, and any other bad cell is an error with its line.
 
         frame, notices = read_table(path, ["user", "item", "rating", "prediction"])
     """
-    shape = Shape(name, tuple(needed), tuple(optional))
-    table = open_table(source, Wanted(shape, hints=columns or {}), conventions or Conventions())
+    roles = shape(name, tuple(needed), tuple(optional))
+    table = open_table(source, Wanted(roles, hints=columns or {}), conventions or Conventions())
 
     def typed(role: str) -> pl.Series:
-        if role not in NUMERIC:
+        if not roles.role(role).numeric:
             return table.text(role)
         timed = role in ("timestamp", "start", "end")
-        values = times(table, role).seconds if timed else numbers(table, role)
+        values = times(table, role).seconds if timed else numbers(table, role, role == "amount")
         return pl.Series(values, nan_to_null=True)
 
     frame = pl.DataFrame({role: typed(role) for role in table.roles})
@@ -92,6 +94,6 @@ def _open(source: Source, wanted: Wanted, conventions: Conventions) -> Table:
     if source.header is None and (last := unnamed(width)) in table.extras():
         table.note(f"{last} has values but no header. Does a cell hold the separator?")
     table.code("user", "item")
-    table.tidy()
-    settle_timestamp(table, chosen="timestamp" in {**wanted.hints, **wanted.columns})
+    table.tidy("user", "item")
+    resolve_timestamp(table, chosen="timestamp" in {**wanted.hints, **wanted.columns})
     return table

@@ -8,7 +8,7 @@ from typing import Any
 from evenhand.core.errors import InputError, did_you_mean, quoted
 from evenhand.data.folders import folder_recipe
 from evenhand.data.recipe import Recipe
-from evenhand.tables.columns import SHAPES
+from evenhand.data.shapes import SHAPES
 from evenhand.tables.files import as_utf8, load
 from evenhand.tables.limits import MOST_SETTINGS_BYTES
 from evenhand.tables.source import Source

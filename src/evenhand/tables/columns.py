@@ -4,79 +4,56 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from evenhand.core.errors import InputError, did_you_mean, quoted
+from evenhand.core.errors import InputError, did_you_mean, quoted, setting
 from evenhand.core.lazy import cached_property
 from evenhand.core.words import some
 
-USUAL = {
-    "user": "user uid viewer person member customer listener student reviewer respondent "
-    "participant rater account profile panelist panellist",
-    "item": "item iid movie film channel artist product song track book restaurant recipe dish "
-    "programme program show game place venue business asin isbn",
-    "rating": "rating ratings score stars star grade vote overall overallrating",
-    "amount": "amount duration minutes mins seconds hours plays playcount listens count views "
-    "quantity watchtime minuteswatched minswatched",
-    "timestamp": "timestamp datetime ts ratedat watchedat viewedat playedat createdat unixtime",
-    "session": "session",
-    "members": "members users people viewers participants",
-    "group": "group gid household team family",
-    "title": "title movietitle itemtitle",
-    "tag": "tag tags keyword keywords",
-    "start": "start starts starttime startdate from begin availablefrom",
-    "end": "end ends endtime enddate to until stop availableuntil",
-    "feature": "feature aspect criterion",
-    "sentiment": "sentiment polarity",
-    "candidates": "candidates negatives",
-    "prediction": "prediction predicted predictedrating pred estimate est",
-}
-_WEAK = {
-    "user": "name who yourname",
-    "item": "title",
-    "amount": "weight",
-    "timestamp": "date at when start starttime startedat time",
-    "title": "name",
-}
-_IDS = ("user", "item", "group", "session")
 _SUFFIXES = ("id", "", "name")
-_SURVEY = " A survey needs a row for each person, and two or more columns of numbers."
 _TOTAL = re.compile(
     r"(grand|group|overall)?(totals?|sum|averages?|avg|mean|median)(points|scores?|votes|ratings?)?"
 )
 
-NUMERIC = ("rating", "amount", "timestamp", "start", "end", "sentiment", "prediction")
 CHOSEN, EXACT, COMMON, WEAK = range(4)
+"""How well a header suits a role: the user named it, it is the role's name, usual, or possible."""
+
+
+@dataclass(frozen=True)
+class Role:
+    """The headers that a role goes by, as `key` spells them and with spaces between."""
+
+    usual: str
+    weak: str = ""
+    """Headers that count only where no usual one is there."""
+    is_id: bool = False
+    """Whether a header may also end in "id" or "name"."""
+    numeric: bool = False
 
 
 @dataclass(frozen=True)
 class Shape:
-    """The roles in a kind of table. "members|group" needs at least one of the two."""
+    """The roles in a kind of table. A need written "a|b" is met by either."""
 
     name: str
     needed: tuple[str, ...]
     optional: tuple[str, ...] = ()
+    vocabulary: Mapping[str, Role] = field(default_factory=dict)
     also: Mapping[str, str] = field(default_factory=dict)
-    """Further headers for a role, with spaces between, that count when no usual one is there."""
+    """Further weak headers for a role, in this table only."""
+    rivals: tuple[str, ...] = ()
+    """Two roles of which only the better suited is read."""
+    positional: tuple[str, ...] | None = None
+    """The columns of a file that has "::" between its cells and no header row."""
+    main: bool = False
+    """Whether the `columns` setting names this table's roles without the table's name."""
+    advice: str = ""
+    """Ends the message about a missing column."""
 
     @property
     def roles(self) -> list[str]:
         return [role for either in (*self.needed, *self.optional) for role in either.split("|")]
 
-
-FEEDBACK = Shape("feedback", ("user", "item"), ("rating", "amount", "timestamp", "session"))
-CHOICES = Shape("choices", ("item", "members|group"), ("rating", "timestamp", "candidates"))
-SHAPES = {
-    shape.name: shape
-    for shape in (
-        FEEDBACK,
-        CHOICES,
-        Shape("groups", ("group", "user|members")),
-        Shape("users", ("user",), also={"user": "id"}),
-        Shape("items", ("item",), ("title",), also={"item": "id name"}),
-        Shape("tags", ("item", "tag")),
-        Shape("availability", ("item", "start", "end")),
-        Shape("opinions", ("user", "item", "feature", "sentiment"), also={"sentiment": "score"}),
-    )
-}
+    def role(self, name: str) -> Role:
+        return self.vocabulary.get(name) or Role(name)
 
 
 def key(header: str) -> str:
@@ -113,7 +90,7 @@ class Wanted:
     reserved: Collection[str] = ()
     """Headers that play no role, such as contexts."""
     settable: bool = True
-    """Whether --column applies to this table."""
+    """Whether the `columns` setting applies to this table."""
 
     def candidates(self, headers: Sequence[str]) -> dict[str, tuple[int, list[str]]]:
         """For each role that some header suits, how well, and the headers that suit it best."""
@@ -140,25 +117,25 @@ class Wanted:
 
     @cached_property
     def _spellings(self) -> set[str]:
-        words = " ".join(
-            [*self.shape.roles, *USUAL.values(), *_WEAK.values(), *self.shape.also.values()]
-        )
+        known = (f"{role.usual} {role.weak}" for role in map(self.shape.role, self.shape.roles))
+        words = " ".join([*self.shape.roles, *known, *self.shape.also.values()])
         return {word + suffix for word in words.split() for suffix in _SUFFIXES}
 
     def _suited(self, role: str, fit: int, free: Mapping[str, str]) -> list[str]:
         def spelled(spelling: str) -> list[str]:
             return [name for name in free if free[name] == spelling]
 
+        known = self.shape.role(role)
         if fit == EXACT:
             return spelled(role)
         if fit == WEAK:
-            weak = f"{self.shape.also.get(role, '')} {_WEAK.get(role, '')}".split()
+            weak = f"{self.shape.also.get(role, '')} {known.weak}".split()
             return next(filter(None, map(spelled, weak)), [])
         # `movie_id` goes before `movie_name`, but `movie` and `channel` are rivals.
-        suffixes = _SUFFIXES if role in _IDS else ("",)
+        suffixes = _SUFFIXES if known.is_id else ("",)
         return [
             name
-            for stem in USUAL.get(role, role).split()
+            for stem in known.usual.split()
             for name in next(filter(None, (spelled(stem + suffix) for suffix in suffixes)), [])
         ]
 
@@ -171,7 +148,9 @@ class Wanted:
         return f"Name it with {self._option(role)}, or by its number if there is no header row."
 
     def _option(self, role: str) -> str:
-        return f"--column {'' if self.shape is FEEDBACK else f'{self.shape.name}.'}{role}=HEADER"
+        return setting(
+            "columns", {role if self.shape.main else f"{self.shape.name}.{role}": "HEADER"}
+        )
 
     def roles(self, table: str, headers: Sequence[str]) -> dict[str, str]:
         """Role to header, or an error that says how to name the column."""
@@ -182,19 +161,16 @@ class Wanted:
                 near = did_you_mean(header, headers)
                 raise InputError(f"{table} has no column {quoted(header)} ({role}).{near} {have}")
         for need in self.lacking(found):
-            survey = _SURVEY * (self.shape is FEEDBACK)
             raise InputError(
                 f"{table} has no {need.replace('|', ' or ')} column. {have} "
-                f"{self._remedy(need.split('|')[0])}{survey}"
+                f"{self._remedy(need.split('|')[0])}{self.shape.advice}"
             )
-        if "rating" in found and "amount" in found:
-            (rated, ratings), (summed, amounts) = found["rating"], found["amount"]
-            if rated == summed:
-                raise InputError(
-                    f"{table} has both ratings, {listed(ratings)}, and amounts, {listed(amounts)}. "
-                    "Choose one with --column rating=HEADER or --column amount=HEADER."
-                )
-            del found["amount" if rated < summed else "rating"]
+        if len(both := [role for role in self.shape.rivals if role in found]) > 1:
+            if found[both[0]][0] == found[both[1]][0]:
+                columns = ", and ".join(f"{role}s, {listed(found[role][1])}" for role in both)
+                options = " or ".join(map(self._option, both))
+                raise InputError(f"{table} has both {columns}. Choose one with {options}.")
+            del found[max(both, key=found.__getitem__)]
         for role, (_, rivals) in found.items():
             if len(rivals) > 1:
                 raise InputError(

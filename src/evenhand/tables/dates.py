@@ -3,6 +3,7 @@
 import polars as pl
 
 from evenhand.core.arrays import Ints
+from evenhand.core.errors import setting
 from evenhand.tables.table import Table
 
 _MONTHS = "january february march april may june july august september october november december"
@@ -89,6 +90,6 @@ def _settled_order(
             rows[unclear[0]],
             role,
             "is ambiguous: it could have the day first or the month first, and no other row "
-            "settles it. Set --date-order dmy or --date-order mdy.",
+            f"settles it. Set {setting('date_order', 'dmy')} or {setting('date_order', 'mdy')}.",
         )
     return "mdy" if len(month_first) else "dmy"

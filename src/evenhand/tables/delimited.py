@@ -17,7 +17,7 @@ import numpy as np
 import polars as pl
 
 from evenhand.core.errors import InputError, quoted
-from evenhand.tables.columns import NUMERIC, Wanted
+from evenhand.tables.columns import Wanted
 from evenhand.tables.headers import Header, Rows, column_names, headers_in, likeliest_header
 from evenhand.tables.limits import HEADER_ROWS
 from evenhand.tables.source import Source
@@ -46,7 +46,7 @@ def read_delimited(
     header = found[0] if found else likeliest_header(views)
     given = source.header
     if given is None and not found and header.view == "::":
-        given = ("user", "item", "rating", "timestamp")
+        given = wanted.shape.positional
     if given is not None:
         header = Header(header.view, -1)
     separator, (rows, ends) = header.view, starts[header.view]
@@ -76,7 +76,7 @@ def read_delimited(
 
 
 def _note_short_rows(table: Table, text: bytes | mmap, separator: bytes) -> None:
-    """A cell that is left out shifts the rest. Where many rows stop early, that is just a habit."""
+    """Warn of rows with too few cells, whose values may be shifted, unless most rows are short."""
     last = table.frame[:, -1]
     if not 0 < last.null_count() < len(table) / 2:
         return
@@ -92,7 +92,7 @@ def _note_short_rows(table: Table, text: bytes | mmap, separator: bytes) -> None
 
 
 def _has_padded_quotes(text: bytes | mmap, separator: str) -> bool:
-    """Polars would keep the quotes of `a, "b"`. The first search is a shortcut."""
+    """Polars would keep the quotes of `a, "b"`. The first search only rules most files out quickly."""
     opening = rb' "[^"]'
     padded = re.escape(separator.encode()) + b" *" + opening
     return bool(re.search(opening, text) and re.search(padded, text))
@@ -117,7 +117,7 @@ def _number_types(names: list[str], rows: Rows, wanted: Wanted) -> dict[str, typ
     for role, (_, headers) in wanted.candidates(names).items():
         at = names.index(headers[0])
         cells = [row[at] for row in rows if len(row) > at]
-        if role in NUMERIC and "".join(cells).replace(".", "").isdigit():
+        if wanted.shape.role(role).numeric and "".join(cells).replace(".", "").isdigit():
             if not any("." in cell for cell in cells):
                 types[headers[0]] = pl.Int64
             elif any(re.search(r"\.(?!\d{3}\b)", cell) for cell in cells):  # Unlike 1.234.

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from charset_normalizer import from_bytes
 
-from evenhand.core.errors import InputError, did_you_mean, quoted
+from evenhand.core.errors import InputError, did_you_mean, quoted, setting
 from evenhand.tables.columns import Wanted
 from evenhand.tables.delimited import read_delimited
 from evenhand.tables.frames import read_json_lines, read_parquet
@@ -54,7 +54,7 @@ def read_content(
         untouched = path if isinstance(text, mmap.mmap) else None
         table = read_delimited(name, text, untouched, source, wanted)
     if guessed:
-        table.note(f"read as {guessed}. If letters look wrong, set --encoding.")
+        table.note(f"read as {guessed}. If letters look wrong, set {setting('encoding')}.")
     return table
 
 
@@ -111,17 +111,18 @@ def as_utf8(
         except ValueError as error:
             line = content[: getattr(error, "start", 0)].count(b"\n") + 1
             raise InputError(
-                f"{name}, line {line}: this is not {quoted(encoding)} text. Set another --encoding."
+                f"{name}, line {line}: this is not {quoted(encoding)} text. "
+                f"Set another {setting('encoding')}."
             ) from error
     readings = from_bytes(content[:], cp_isolation=_ENCODINGS, threshold=math.inf)
-    # By their order, not by looks: `best` takes the UTF-8 of "€5,naïve" for Windows-1252.
+    # Take the first encoding that fits, since `best` takes the UTF-8 of "€5,naïve" for cp1252.
     match = min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding), default=None)
     if match and match.encoding == "utf_8" and b"\0" not in content[:4]:
         return content, None
     if match is None or "\0" in str(match):
         raise InputError(
             f"{name} is not text in UTF-8, UTF-16 or Windows-1252, nor a workbook or Parquet. "
-            "Save it as CSV in UTF-8, or set --encoding."
+            f"Save it as CSV in UTF-8, or set {setting('encoding')}."
         )
     return str(match).encode(), match.encoding.replace("_", "-")
 

@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from evenhand.core.arrays import Floats
+from evenhand.core.errors import setting
 from evenhand.core.ordering import span
 from evenhand.tables.limits import LARGEST_NUMBER
 from evenhand.tables.table import Table, is_nothing
@@ -12,19 +13,22 @@ _THOUSANDS = r"[1-9]\d{0,2}(?:MARK\d{3})+"
 _DURATION = r"^(\d+):([0-5]\d):([0-5]\d)$"
 _UNCLEAR = (
     "could have decimals or thousands, and no other row settles it. "
-    "Name the decimal mark with --decimal point or --decimal comma."
+    f"Name the decimal mark with {setting('decimal', 'point')} or {setting('decimal', 'comma')}."
 )
-_STORED = "could have decimals or thousands. Store the column as numbers, and set no --decimal."
+_STORED = f"could have decimals or thousands. Store the column as numbers, and set no {setting('decimal')}."
 
 
-def numbers(table: Table, role: str) -> Floats:
-    """A column as finite numbers, with NaN where a cell is blank."""
+def numbers(table: Table, role: str, amounts: bool = False) -> Floats:
+    """A column as finite numbers, with NaN where a cell is blank.
+
+    `amounts` may be durations, which become minutes, and may well run into the thousands.
+    """
     column = table.column(role)
     if column.dtype.is_numeric():
         values = column.cast(pl.Float64).to_numpy()
     else:
         labels = table.labels(role)
-        parsed, wrong, unclear = _parsed(labels.values, table, amounts=role == "amount")
+        parsed, wrong, unclear = _parsed(labels.values, table, amounts)
         table.refuse(
             labels.rows_with(wrong), role, "is not a number. Correct it, or leave it blank."
         )
@@ -55,7 +59,7 @@ def _parsed(text: pl.Series, table: Table, amounts: bool) -> tuple[pl.Series, pl
         only_comma = (comma.is_not_null() & point.is_null()).any()
         if only_point or only_comma:
             mark = "comma" if not only_point else "point" if not only_comma else None
-    # Where commas do not separate, 1.234 plays are as likely a thousand as a fraction.
+    # A file parted by ; or tabs may be European, where an amount of 1.234 is over a thousand.
     doubtful = text.str.contains("[,.]" if amounts and table.separator in (";", "\t") else ",")
     unclear = (doubtful & (point != comma) & (mark is None)).fill_null(False)
     values = comma if mark == "comma" else point if mark == "point" else point.fill_null(comma)

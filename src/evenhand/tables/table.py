@@ -108,7 +108,7 @@ def as_text(column: pl.Series) -> pl.Series:
 
 @dataclass(eq=False)
 class Table:
-    """Columns are asked for by role, such as "user", or by their own header."""
+    """Columns are asked for by role or by their own header."""
 
     name: str
     frame: pl.DataFrame
@@ -125,9 +125,9 @@ class Table:
     used: dict[str, str] = field(default_factory=dict)
     """What became of the columns without a role, such as "context", by header."""
     also_known: dict[str, pl.Series] = field(default_factory=dict)
-    """Users or items that the table names in no row, such as an unanswered question."""
+    """For a role, ids that the file names in no row, such as an unanswered question."""
     doubt: str | None = None
-    """Why its numbers may not be ratings: an error, unless the user has given their scale."""
+    """Why its numbers may not mean what they seem to. Whoever reads them decides on it."""
     _labels: dict[str, Labels] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
@@ -191,8 +191,11 @@ class Table:
         """Another arrangement of this table, whose rows came from the given ones."""
         return replace(self, frame=frame, lines=self.lines[origins])
 
-    def tidy(self) -> None:
-        """Drop what is not data: blank rows, rules, the header again, and totals at the foot."""
+    def tidy(self, *ids: str) -> None:
+        """Drop what is not data: blank rows, rules, the header again, and totals at the foot.
+
+        A row whose value in one of the `ids` roles recurs is data, even if it starts with "Total".
+        """
         first = next(iter(self.roles))
         labels = self.labels(first)
         odd = labels.values.is_null() | (labels.values == self.header(first))
@@ -210,9 +213,9 @@ class Table:
             self.keep(~blank)
             self.skip(ruled[~blank], "with nothing but dashes")
             self.skip(repeated[~ruled], "repeating the header")
-        self.skip(self._foot(), "below the data")
+        self.skip(self._foot([self.header(role) for role in ids if role in self]), "below the data")
 
-    def _foot(self) -> Bools:
+    def _foot(self, ids: list[str]) -> Bools:
         """The last rows from a word such as "Total" that starts no other row, with any notes."""
         foot = np.zeros(len(self), np.bool_)
         for row in range(len(self) - 1, max(0, len(self) - _MOST_FOOT_ROWS), -1):
@@ -221,16 +224,15 @@ class Table:
             column, start = next(iter(filled.items()), ("", ""))
             closes = is_total(start) or start.strip() == "```"
             leads = column in (self.frame.columns[0], next(iter(self.roles.values())))
-            if closes and leads and self._stands_alone(cells, column):
+            if closes and leads and self._are_unique(cells, [column, *ids]):
                 foot[row:] = True
             elif len(filled) > 1 and not _UNDER_TOTALS.fullmatch(key(start)):
                 break
         return foot
 
-    def _stands_alone(self, cells: dict[str, str], column: str) -> bool:
-        """Whether no other row has this one's cell in the column, or its user, or its item."""
-        ids = [self.header(role) for role in ("user", "item") if role in self]
-        named = (name for name in (column, *ids) if cells[name])
+    def _are_unique(self, cells: dict[str, str], headers: list[str]) -> bool:
+        """Whether no other row shares one of this row's cells under these headers."""
+        named = (name for name in headers if cells[name])
         return all(as_text(self.frame[name]).eq(cells[name]).sum() == 1 for name in named)
 
     def skip(self, rows: Bools, reason: str) -> None:

@@ -1,27 +1,22 @@
 """Times as programs and people write them, as seconds since 1970."""
 
-import re
-
 import numpy as np
 import polars as pl
 
 from evenhand.core.arrays import Floats
 from evenhand.core.calendar import DAY, Times
-from evenhand.core.errors import InputError, quoted
+from evenhand.core.errors import setting
 from evenhand.core.ordering import span
-from evenhand.tables.columns import key
 from evenhand.tables.dates import parse_dates
-from evenhand.tables.table import Table, as_text, is_nothing, trimmed
+from evenhand.tables.table import Table, as_text, is_nothing
 
 _LATEST = 1e11
 """Seconds end in the year 5138, so a larger number is in a finer unit."""
 _SPREADSHEET_DAYS = (25_569, 73_051)
 """1970 and 2100 as a spreadsheet counts days."""
 _COMPACT = r"^((?:19|20)\d\d)(0[1-9]|1[0-2])([0-3]\d)(?:T?([0-2]\d)([0-5]\d)([0-5]\d)?)?(Z?)$"
-_CLOCK = re.compile(r"\d{1,2}:\d\d(:\d\d)?\s*([ap]m)?", re.IGNORECASE)
 _DAY_NUMBER = r"^[2-7]\d{4}$"
 _STORED_DATE = r"^\d{4}-\d\d-\d\d( 00:00:00(\.0+)?)?$"
-_BRIEF = re.compile(r"\d{1,7}([.,]\d+)?")
 _NOT_A_TIME = "is not a time. Write it as 2026-03-14 20:45 or as seconds since 1970."
 
 
@@ -70,38 +65,6 @@ def from_local(local: Floats, zone: str) -> Floats:
     skipped = np.isnan(seconds) & ~np.isnan(local)
     seconds[skipped] = placed(local[skipped] - DAY) + DAY
     return seconds
-
-
-def settle_timestamp(table: Table, chosen: bool) -> None:
-    """Join a date column to its clock column; give up a `time` column that holds words."""
-    if "timestamp" not in table:
-        return
-    header = table.header("timestamp")
-    if key(header) == "time" and not chosen:
-        cells = _some_cells(table, header)
-        if not any(re.search(r"\d", cell) and not _CLOCK.fullmatch(cell) for cell in cells):
-            del table.roles["timestamp"]
-        elif all(map(_BRIEF.fullmatch, cells)) and not {"rating", "amount"} & set(table.roles):
-            raise InputError(
-                f"{table.name}: the column {quoted(header)} could say when or for how long. "
-                f"Set --column timestamp={header} or --column amount={header}."
-            )
-    elif key(header) == "date":
-        for clock in table.extras():
-            cells = _some_cells(table, clock) if key(clock) in ("time", "starttime") else []
-            if cells and all(map(_CLOCK.fullmatch, cells)):
-                day = table.text(header).str.replace(r" 00:00:00(\.0+)?$", "")
-                joined = day + " " + table.text(clock).fill_null("")
-                table.roles["timestamp"] = f"{header} + {clock}"
-                both = joined.alias(table.roles["timestamp"])
-                table.frame = table.frame.with_columns(both).drop(header, clock)
-                return
-
-
-def _some_cells(table: Table, header: str) -> list[str]:
-    """Some cells, which do not depend on the order of the rows."""
-    cells = trimmed(as_text(table.column(header).drop_nulls().unique().top_k(100)))
-    return cells.filter(~is_nothing(cells)).to_list()
 
 
 def datetimes(seconds: Floats) -> pl.Series:
@@ -164,11 +127,13 @@ def _from_text(table: Table, role: str, strict: bool) -> Times:
 
 def _note_offsets(table: Table, role: str) -> None:
     if role == "timestamp" and table.conventions.timezone == "UTC":
-        table.note("days and slots are those of UTC. For the local clock's, set --timezone.")
+        table.note(
+            f"days and slots are those of UTC. For the local clock's, set {setting('timezone')}."
+        )
 
 
 def _all_like(text: pl.Series, layout: str) -> Floats | None:
-    """The quick way, for a column that one program wrote."""
+    """The column parsed in one pass, or None unless every cell has this layout."""
     for part in (text.head(10), text):
         parsed = part.str.to_datetime(layout, time_unit="us", strict=False, cache=False)
         if parsed.null_count() > part.null_count():

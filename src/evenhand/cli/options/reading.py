@@ -1,54 +1,43 @@
-"""The options that say how data is read."""
+"""The flags that say how data is read. They are made from the settings of `read`."""
 
-from dataclasses import dataclass
+from dataclasses import field, make_dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
+from evenhand.cli.flags import flag
 from evenhand.cli.options.common import pairs, refuse_model
 from evenhand.core.errors import InputError, quoted
+from evenhand.data.settings import SETTINGS, Setting, SettingForm
 
 if TYPE_CHECKING:
     from evenhand.core.dataset import Dataset
 
+_TYPES: dict[SettingForm, Any] = {
+    "table": Path,
+    "path": Path,
+    "text": str,
+    "scale": str,
+    "texts": list[str],
+    "pairs": list[str],
+}
+"""A setting of another form has no flag."""
+_FIELDS = {name: flag(name).lstrip("-").replace("-", "_") for name in SETTINGS}
+"""Fields are named after their flags, since a command may have a `groups` of its own."""
 
-def _reading(metavar: str, summary: str, *names: str) -> Any:
-    return Option(*names, metavar=metavar, help=summary, rich_help_panel="Reading data")
 
-
-@dataclass(frozen=True)
-class ReadingOptions:
-    context: Annotated[
-        list[str] | None,
-        Option(metavar="DIM[=VALUE]", help="A context column and, to recommend, its value."),
-    ] = None
-    column: Annotated[list[str] | None, _reading("ROLE=HEADER", "As in user=Viewer.")] = None
-    scale: Annotated[str | None, _reading("LO,HI", "The rating scale.")] = None
-    timezone: Annotated[str | None, _reading("ZONE", "As in Europe/Rome. Default: UTC.")] = None
-    date_order: Annotated[str | None, _reading("dmy|mdy", "How to read 03/04/2026.")] = None
-    decimal: Annotated[str | None, _reading("point|comma", "How to read 1,234.")] = None
-    encoding: Annotated[str | None, _reading("NAME", "The files' text encoding.")] = None
-    choices: Annotated[Path | None, _reading("FILE", "A table of what groups chose.")] = None
-    users: Annotated[Path | None, _reading("FILE", "A table of users' attributes.")] = None
-    items: Annotated[Path | None, _reading("FILE", "A table of titles and attributes.")] = None
-    tags: Annotated[Path | None, _reading("FILE", "A table of items' tags.")] = None
-    availability: Annotated[Path | None, _reading("FILE", "When items can be chosen.")] = None
-    group_table: Annotated[Path | None, _reading("FILE", "Who is in each named group.")] = None
-    opinions: Annotated[Path | None, _reading("FILE", "Sentiments on items' features.")] = None
-    criteria: Annotated[list[str] | None, _reading("HEADER", "A column rating a feature.")] = None
-    reviews: Annotated[str | None, _reading("HEADER", "A column of review text.")] = None
-    folder: Annotated[Path | None, _reading("DIR", "Where a dataset.toml's files are.")] = None
+class _ReadingFlags:
+    context: list[str] | None
 
     def arguments(self) -> dict[str, Any]:
         """Keywords for `evenhand.read`."""
-        given = {name: value for name, value in vars(self).items() if value is not None}
-        given["context"] = list(dict.fromkeys([*self._bare(), *self.situation()]))
-        if self.column:
-            given["columns"] = pairs(given.pop("column"), "--column", "ROLE=HEADER")
-        if self.group_table:
-            given["groups"] = given.pop("group_table")
-        return given
+        given = {}
+        for name, setting in SETTINGS.items():
+            if (value := vars(self).get(_FIELDS[name])) not in (None, []):
+                paired = setting.form == "pairs"
+                given[name] = pairs(value, flag(name), setting.metavar) if paired else value
+        return given | {"context": list(dict.fromkeys([*self._bare(), *self.situation()]))}
 
     def situation(self) -> dict[str, str]:
         """The values given with --context."""
@@ -73,3 +62,28 @@ class ReadingOptions:
 
         refuse_model(source)
         return read(source, **self.arguments())
+
+    if TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any: ...
+
+
+def _field(name: str, setting: Setting) -> tuple[str, Any, Any]:
+    metavar = "|".join(setting.choices) or setting.metavar
+    option = Option(metavar=metavar, help=setting.summary, rich_help_panel="Reading data")
+    if name == "context":
+        option = Option(
+            metavar="DIM[=VALUE]", help="A context column and, to recommend, its value."
+        )
+    return _FIELDS[name], Annotated[_TYPES[setting.form] | None, option], field(default=None)
+
+
+if TYPE_CHECKING:
+    ReadingOptions = _ReadingFlags
+else:
+    ReadingOptions = make_dataclass(
+        "ReadingOptions",
+        [_field(name, setting) for name, setting in SETTINGS.items() if setting.form in _TYPES],
+        bases=(_ReadingFlags,),
+        frozen=True,
+    )
