@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test quick check serve data bench studies wheel lowest
+.PHONY: demo test quick check docs serve data bench studies wheel lowest
 
 demo: .venv/base
 	@$(BIN)/evenhand demo -o build/demo
@@ -17,6 +17,9 @@ check: .venv/dev
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: .venv/dev
+	$(BIN)/mkdocs build --strict --quiet
 
 serve: .venv/serve
 	$(BIN)/evenhand serve sample

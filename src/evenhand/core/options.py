@@ -4,6 +4,7 @@ A value with options of its own goes in brackets: `skyline:rank=(fargo:prior=1,t
 """
 
 import dataclasses
+import inspect
 import math
 import numbers
 import typing
@@ -23,7 +24,17 @@ _FLAGS = {"true": True, "yes": True, "false": False, "no": False}
 def option(
     default: Value, summary: str, low: float = -_LARGEST_NUMBER, high: float = _LARGEST_NUMBER
 ) -> Value:
-    """Declare a dataclass field as an option. Its type is int, float, bool, str or a Literal."""
+    """Declare a dataclass field as an option. Its type is int, float, bool, str or a Literal.
+
+    Args:
+        default: Its value unless one is given.
+        summary: What it means, for help and for the reference.
+        low: The least that a number may be.
+        high: The most that a number may be.
+
+    Returns:
+        The field, to assign in the class's body.
+    """
     return dataclasses.field(default=default, metadata={"summary": summary, "range": (low, high)})
 
 
@@ -41,6 +52,7 @@ class Configured:
     @classmethod
     @cache
     def options(cls) -> tuple[dataclasses.Field[Any], ...]:
+        """The fields that are options."""
         if any(isinstance(value, dataclasses.Field) for value in vars(cls).values()):
             raise InputError(f"{cls.__name__} has options. Put @dataclass(frozen=True) above it.")
         return tuple(field for field in dataclasses.fields(cls) if field.init)
@@ -48,15 +60,24 @@ class Configured:
     @classmethod
     @cache
     def choices(cls, key: str) -> tuple[str, ...]:
-        """The values that an option allows, where they are a fixed set."""
+        """List the values that an option allows.
+
+        Args:
+            key: The option's name.
+
+        Returns:
+            The values, or nothing where they are not a fixed set.
+        """
         kind = _types(cast("type", cls))[key]
         return typing.get_args(kind) if typing.get_origin(kind) is Literal else ()
 
     @classmethod
     def summary(cls) -> str:
+        """The first line of the docstring."""
         return (cls.__doc__ or "").strip().partition("\n")[0]
 
     def settings(self) -> dict[str, Any]:
+        """Each option's value by its name."""
         return {field.name: getattr(self, field.name) for field in self.options()}
 
     @property
@@ -82,7 +103,18 @@ class Registry(Generic[Part]):
         self._parts: dict[str, type[Part]] = {}
 
     def register(self, part: Registered) -> Registered:
-        """A class decorator that makes the class usable by its name."""
+        """Make a class usable by its name, as a decorator. Its options join its docstring.
+
+        Args:
+            part: A frozen dataclass of options.
+
+        Returns:
+            The same class.
+        """
+        options = [f for f in dataclasses.fields(part) if "summary" in f.metadata]
+        if options and "Args:" not in (written := inspect.cleandoc(part.__doc__ or "")):
+            lines = (f"\n    {f.name}: {f.metadata['summary']}." for f in options)
+            part.__doc__ = f"{written}\n\nArgs:{''.join(lines)}"
         self._parts[part.name.lower()] = cast("type[Part]", part)
         return part
 
@@ -93,6 +125,17 @@ class Registry(Generic[Part]):
         return name in self._parts
 
     def parse(self, spec: str | Part) -> Part:
+        """Read a part as users write it.
+
+        Args:
+            spec: `name`, `name:key=value,key=value`, or an instance, which is returned as it is.
+
+        Returns:
+            The part with those options.
+
+        Raises:
+            InputError: The name, an option or a value is wrong.
+        """
         if isinstance(spec, Configured):
             return spec
         if isinstance(spec, type):
@@ -106,6 +149,18 @@ class Registry(Generic[Part]):
         return self.build(name.strip().lower(), _settings(written, spec))
 
     def build(self, name: str, settings: Mapping[str, object]) -> Part:
+        """Make a part from its name and options.
+
+        Args:
+            name: The registered name.
+            settings: Values by option, as text or in their own types.
+
+        Returns:
+            The part with those options.
+
+        Raises:
+            InputError: The name, an option or a value is wrong.
+        """
         if name not in self._parts:
             raise InputError(
                 f"There is no {self.kind} {quoted(name)}.{did_you_mean(name, self._parts)} "

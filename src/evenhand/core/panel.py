@@ -19,50 +19,85 @@ _FAINT = 1e-3
 
 @dataclass(frozen=True, eq=False)
 class Slates:
-    """One list per group, padded with item -1 and score NaN."""
+    """One list for each group of a panel.
+
+    Attributes:
+        items: Groups x k: the panel's columns, best first, padded with -1.
+        scores: Groups x k, padded with NaN.
+    """
 
     items: Ints
     scores: Floats
 
     @classmethod
     def empty(cls, groups: int, k: int) -> "Slates":
+        """Make lists with nothing in them.
+
+        Args:
+            groups: How many lists.
+            k: How many places each has.
+
+        Returns:
+            Slates that are all padding.
+        """
         return cls(np.full((groups, k), -1, dtype=np.int32), np.full((groups, k), np.nan))
 
     def take(self, groups: Ints) -> "Slates":
+        """Pick out some lists.
+
+        Args:
+            groups: The groups' places.
+
+        Returns:
+            Their lists, in that order.
+        """
         return Slates(self.items.take(groups, axis=0), self.scores.take(groups, axis=0))
 
     @property
     def lengths(self) -> Ints:
+        """How many items each list has."""
         return np.asarray((self.items >= 0).sum(axis=1))
 
 
 @dataclass(frozen=True, eq=False)
 class Panel:
-    """A seat is one member of one group; group g has seats `offsets[g]` to `offsets[g + 1]`.
+    """What a strategy sees of a chunk of groups. A seat is one member of one group.
 
     Columns are items in id order. Seats point into a table that may hold many other people, so
-    read `utilities` or the statistics below rather than `table`.
+    read `utilities` or the statistics rather than `table`.
+
+    Attributes:
+        offsets: Group g has seats `offsets[g]` to `offsets[g + 1]`.
+        rows: Each seat's row of `table` and `known`.
+        table: Utilities from 0 to 1. An unknown one is 0.
+        known: Which utilities are known.
+        eligible: Groups x items: what may be listed.
+        weights: One for each seat, not rescaled, and never all zero within a group.
+        filled: Seats x items: utilities with unknowns filled, for the consensus term alone.
+        signal: What `Strategy.prepare` worked out. Its first axis is the group.
     """
 
     offsets: Ints
     rows: Ints
-    """Each seat's row of `table` and `known`."""
     table: Floats
-    """Utilities from 0 to 1. An unknown one is 0."""
     known: Bools
     eligible: Bools
-    """Groups x items."""
     weights: Floats
-    """One for each seat, not rescaled, and never all zero within a group."""
     filled: Floats | None = None
-    """Seats x items: utilities with unknowns filled, for the consensus term alone."""
     signal: Floats | None = None
-    """What `Strategy.prepare` worked out. Its first axis is the group."""
     _memo: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
     def single(cls, utilities: Floats, weights: Floats | None = None) -> "Panel":
-        """One group from a members x items array, NaN where unknown, with every item eligible."""
+        """Make a panel of one group, with every item eligible.
+
+        Args:
+            utilities: Members x items, NaN where unknown.
+            weights: One for each member; equal by default.
+
+        Returns:
+            The panel.
+        """
         members, items = utilities.shape
         return cls(
             offsets=np.array([0, members], dtype=np.int64),
@@ -78,10 +113,12 @@ class Panel:
 
     @property
     def width(self) -> int:
+        """How many items there are."""
         return int(self.table.shape[1])
 
     @cached_property
     def sizes(self) -> Ints:
+        """How many members each group has."""
         return self.offsets[1:] - self.offsets[:-1]
 
     @cached_property
@@ -100,15 +137,40 @@ class Panel:
         return self.weights / self.per_group(self.weights).repeat(self.sizes)
 
     def per_group(self, values: Floats) -> Floats:
-        """Sum an array whose first axis is the seat over each group."""
+        """Sum over each group's seats.
+
+        Args:
+            values: An array whose first axis is the seat.
+
+        Returns:
+            An array whose first axis is the group.
+        """
         return np.add.reduceat(values, self.offsets[:-1], axis=0)
 
     def for_all(self, marks: Bools) -> Bools:
-        """Whether each group has a mark for every seat."""
+        """Test whether all of a group agree.
+
+        Args:
+            marks: One for each seat.
+
+        Returns:
+            For each group, whether every seat is marked.
+        """
         return np.logical_and.reduceat(marks, self.offsets[:-1])
 
     def weighted_sum(self, weights: Floats, values: Floats | None = None) -> Floats:
-        """Groups x items: the sum over seats of weight x utility, or of weight x `values`."""
+        """Sum weight x utility over each group's seats.
+
+        Args:
+            weights: One for each seat.
+            values: Seats x items, in place of the utilities.
+
+        Returns:
+            Groups x items.
+
+        Raises:
+            InputError: An array has the wrong shape.
+        """
         _require(weights, "Weights", seat=len(self.rows))
         if values is None:
             return statistics.weighted_sum(self.table, self.rows, self.offsets, weights)
@@ -117,29 +179,59 @@ class Panel:
         return statistics.weighted_sum(table, self._seats, self.offsets, weights)
 
     def count(self, votes: Bools, weighted: bool = True) -> Floats:
-        """Groups x items: the weight, or the number, of the members who vote for each item."""
+        """Count votes.
+
+        Args:
+            votes: Seats x items.
+            weighted: Whether a vote counts by its member's weight.
+
+        Returns:
+            Groups x items.
+
+        Raises:
+            InputError: The votes have the wrong shape.
+        """
         _require(votes, "Votes", seat=len(self.rows), item=self.width)
         weights = self.weights if weighted else np.ones(len(self.rows))
         return statistics.weighted_sum(votes, self._seats, self.offsets, weights)
 
     def mean(self) -> Floats:
+        """Groups x items: the members' mean utility, by their weights."""
         return self.weighted_sum(self.shares)
 
     def minimum(self) -> Floats:
+        """Groups x items: the lowest member's utility."""
         return statistics.extreme(self.table, self.rows, self.offsets, False)
 
     def maximum(self) -> Floats:
+        """Groups x items: the highest member's utility."""
         return statistics.extreme(self.table, self.rows, self.offsets, True)
 
     def consensus(self, sample: bool = True, exponents: Floats | None = None) -> Floats:
-        """Groups x items: 1 - variance (eq. 3.12), to each group's exponent."""
+        """Measure agreement as 1 - the variance of the members' utilities (eq. 3.12).
+
+        Args:
+            sample: Whether the variance divides by n - 1, and not by n.
+            exponents: A power to raise it to, for each group.
+
+        Returns:
+            Groups x items.
+        """
         table, rows = (self.table, self.rows) if self.filled is None else (self.filled, self._seats)
         exponents = np.ones(len(self)) if exponents is None else exponents
         _require(exponents, "Exponents", group=len(self))
         return statistics.consensus(table, rows, self.offsets, None, exponents, sample)
 
     def mean_by_consensus(self, sample: bool, exponents: Floats) -> Floats:
-        """The product of the two (eq. 3.14)."""
+        """Multiply the mean by the consensus (eq. 3.14), in one pass.
+
+        Args:
+            sample: As for `consensus`.
+            exponents: As for `consensus`.
+
+        Returns:
+            Groups x items.
+        """
         if self.filled is not None:
             return self.mean() * self.consensus(sample, exponents)
         _require(exponents, "Exponents", group=len(self))
@@ -147,7 +239,19 @@ class Panel:
         return statistics.consensus(*seats, self.shares, exponents, sample)
 
     def top(self, values: Floats, k: int, among: Bools | None = None) -> Slates:
-        """Each group's k highest values under the tie rule. A value of NaN rules its item out."""
+        """Rank items by value, then by the sum of utilities, then by id.
+
+        Args:
+            values: Groups x items. NaN rules an item out.
+            k: How many to take.
+            among: Groups x items: the candidates. By default, the eligible items.
+
+        Returns:
+            Each group's k best.
+
+        Raises:
+            InputError: An array has the wrong shape.
+        """
         _require(values, "A strategy's scores", group=len(self), item=self.width)
         values = np.ascontiguousarray(values, dtype=np.float64)
         among = self.eligible if among is None else among
@@ -155,35 +259,76 @@ class Panel:
         return Slates(*ranking.top_items(values, among, self.table, self.rows, self.offsets, k))
 
     def favourites(self, k: int) -> Ints:
-        """Seats x k: each member's best eligible, known items, ties by id, padded with -1."""
+        """Find each member's best eligible, known items. Ties go by id.
+
+        Args:
+            k: How many to take.
+
+        Returns:
+            Seats x k, padded with -1.
+        """
         arrays = self.table, self.known, self.rows, self.owners, self.eligible
         return self.once(("favourites", k), lambda: ranking.favourites(*arrays, k))
 
     def mask(self, lists: Ints) -> Bools:
-        """Which items each padded list holds."""
+        """Mark the items on lists.
+
+        Args:
+            lists: Rows of items, padded with -1.
+
+        Returns:
+            Lists x items.
+        """
         mask = np.zeros((len(lists), self.width), dtype=np.bool_)
         row, place = np.nonzero(lists >= 0)
         mask[row, lists[row, place]] = True
         return mask
 
     def once(self, key: Hashable, compute: Callable[[], Value]) -> Value:
-        """Work something out once for this panel, such as for all the rounds of a greedy rule."""
+        """Work something out once for this panel, such as for all the rounds of a greedy rule.
+
+        Args:
+            key: What to remember it under.
+            compute: Called if it is not yet known.
+
+        Returns:
+            What `compute` returned.
+        """
         if key not in self._memo:
             self._memo[key] = compute()
         return cast("Value", self._memo[key])
 
     def pick(self, items: Ints) -> Floats:
-        """Each seat's utilities for its own row of `items`; 0 for the padding."""
+        """Look up each seat's utilities for items of its own.
+
+        Args:
+            items: A row for each seat, padded with -1.
+
+        Returns:
+            The utilities in the same shape, with 0 for the padding.
+        """
         return np.where(items >= 0, self.table[self.rows[:, None], items], 0.0)
 
     def totals(self, lists: Ints) -> Floats:
-        """Each seat's total utility over its group's list."""
+        """Add up what lists give their members.
+
+        Args:
+            lists: A row of items for each group, padded with -1.
+
+        Returns:
+            Each seat's total utility.
+        """
         return np.asarray(self.pick(lists[self.owners]).sum(axis=1))
 
     def best_totals(self, k: int) -> Floats:
-        """Each seat's total utility over its own best k eligible items.
+        """Add up what the best list for each member alone would give them.
 
-        It is 0 where they are all 0 at 9 decimals, so that nothing is divided by rounding noise.
+        Args:
+            k: The list's length.
+
+        Returns:
+            Each seat's total. It is 0 where every utility is 0 at 9 decimals, so that nothing
+            is divided by rounding noise.
         """
         return self.once(("best", k), lambda: self._best_totals(k))
 
@@ -198,11 +343,27 @@ class Panel:
         return totals
 
     def satisfaction(self, lists: Ints, k: int) -> Floats:
-        """Eq. 2.3 for each seat; NaN for a member whom no eligible item is worth anything to."""
+        """Divide each member's total by that of the best list for them alone (eq. 2.3).
+
+        Args:
+            lists: A row of items for each group, padded with -1.
+            k: The length of that best list.
+
+        Returns:
+            One share for each seat; NaN for a member to whom no eligible item is worth anything.
+        """
         best = self.best_totals(k)
         return np.asarray(self.totals(lists) / np.where(best > 0, best, np.nan))
 
     def take(self, groups: Ints) -> "Panel":
+        """Pick out some groups.
+
+        Args:
+            groups: The groups' places.
+
+        Returns:
+            Their panel, which shares this table.
+        """
         offsets, seats = take_ragged(self.offsets, groups)
         return replace(
             self,

@@ -1,18 +1,14 @@
-"""A fitted model: ask it what a group should choose."""
+"""Fit a model, or load one."""
 
 import os
-from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from evenhand.core.dataset import Dataset
-from evenhand.core.errors import InputError, did_you_mean, quoted
-from evenhand.engine.notices import notices_of
-from evenhand.engine.query import Id, Query, takes_query
-from evenhand.engine.resolve import resolve
+from evenhand.core.errors import InputError
 from evenhand.preferences.utilities import Preferences
 from evenhand.recommender import storage
-from evenhand.recommender.decision import Decision
+from evenhand.recommender.base import Recommender
 from evenhand.scorers import SCORERS
 from evenhand.scorers.base import Scorer
 
@@ -22,80 +18,8 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Model:
-    """Each person's utilities, learned from a data set. `fit` and `load` make one.
-
-    Attributes:
-        notices: What reading and fitting assumed, merged, skipped or chose.
-    """
-
-    preferences: Preferences
-    notices: tuple[str, ...] = ()
-
-    @property
-    def data(self) -> Dataset:
-        """The data set that the model answers from."""
-        return self.preferences.data
-
-    @property
-    def scorer(self) -> Scorer:
-        """The fitted scorer. Where `auto` was asked for, it is the one that `auto` chose."""
-        return self.preferences.scorer
-
-    @takes_query()
-    def recommend(self, members: Iterable[Id], **query: Any) -> Decision:
-        """Choose a list for one group. Nothing is written.
-
-        Args:
-            members: Who decides. A repeated member counts once.
-            {query}
-
-        Returns:
-            The list, with each member's utilities, a reason for each item and any notices.
-
-        Raises:
-            InputError: A member, a context or a setting is unknown or wrong.
-
-        Examples:
-            >>> import evenhand as eh
-            >>> model = eh.fit(eh.sample())
-            >>> pick = model.recommend(["ana", "bo"], context={"day": "saturday"}, k=3)
-            >>> len(pick.items), pick.context
-            (3, {'day': 'saturday'})
-        """
-        return self.decide(Query(members, **query))
-
-    def decide(self, query: Query) -> Decision:
-        """Answer a query. `recommend` is this call with the query's fields as keywords.
-
-        Args:
-            query: The question.
-
-        Returns:
-            The list, with each member's utilities, a reason for each item and any notices.
-
-        Raises:
-            InputError: A member, a context or a setting is unknown or wrong.
-        """
-        case, notices = resolve(self.preferences, query)
-        return Decision(case, [*notices, *notices_of(case, query.k)])
-
-    def group(self, name: str) -> tuple[str, ...]:
-        """Look up a group that the data names.
-
-        Args:
-            name: The group's id.
-
-        Returns:
-            Its members' ids.
-
-        Raises:
-            InputError: There is no such group.
-        """
-        if name not in self.data.named_groups:
-            near = did_you_mean(name, self.data.named_groups)
-            raise InputError(f"{self.data.name} has no group {quoted(name)}.{near}", "group")
-        return self.data.named_groups[name]
+class Model(Recommender):
+    """Each person's utilities, learned from a data set. `fit` and `load` make one."""
 
     def remembering(self, ledger: "Ledger | str | os.PathLike[str]") -> "Remembering":
         """Pair this model with a ledger, so that it takes turns and learns of new ratings.
@@ -114,20 +38,6 @@ class Model:
 
         opened = ledger if isinstance(ledger, Ledger) else Ledger(ledger)
         return Remembering(self.preferences, self.notices, ledger=opened)
-
-    def save(self, folder: str | os.PathLike[str]) -> None:
-        """Write the model, replacing an earlier one whole or not at all.
-
-        Args:
-            folder: A new or empty folder, or one that holds a model.
-
-        Raises:
-            InputError: The folder holds something else.
-        """
-        storage.write(folder, self.scorer, self.notices)
-
-    def __repr__(self) -> str:
-        return f"Model({self.scorer.spec} on {self.data!r})"
 
 
 def fit(data: Dataset, scorer: str | Scorer = "auto", seed: int = 0) -> Model:

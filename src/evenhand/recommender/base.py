@@ -1,0 +1,107 @@
+"""Ask a fitted model what a group should choose."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from evenhand.core.dataset import Dataset
+from evenhand.core.errors import InputError, did_you_mean, quoted
+from evenhand.engine.notices import notices_of
+from evenhand.engine.query import Id, Query, takes_query
+from evenhand.engine.resolve import resolve
+from evenhand.preferences.utilities import Preferences
+from evenhand.recommender import storage
+from evenhand.recommender.decision import Decision
+from evenhand.scorers.base import Scorer
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Recommender:
+    """What a fitted model can do, with a ledger (`Remembering`) or without (`Model`).
+
+    Attributes:
+        notices: What reading and fitting assumed, merged, skipped or chose.
+    """
+
+    preferences: Preferences
+    notices: tuple[str, ...] = ()
+
+    @property
+    def data(self) -> Dataset:
+        """The data set that the model answers from."""
+        return self.preferences.data
+
+    @property
+    def scorer(self) -> Scorer:
+        """The fitted scorer. Where `auto` was asked for, it is the one that `auto` chose."""
+        return self.preferences.scorer
+
+    @takes_query()
+    def recommend(self, members: Iterable[Id], **query: Any) -> Decision:
+        """Choose a list for one group. Nothing is written.
+
+        Args:
+            members: Who decides. A repeated member counts once.
+            {query}
+
+        Returns:
+            The list, with each member's utilities, a reason for each item and any notices.
+
+        Raises:
+            InputError: A member, a context or a setting is unknown or wrong.
+
+        Examples:
+            >>> import evenhand as eh
+            >>> model = eh.fit(eh.sample())
+            >>> pick = model.recommend(["ana", "bo"], context={"day": "saturday"}, k=3)
+            >>> len(pick.items), pick.context
+            (3, {'day': 'saturday'})
+        """
+        return self.decide(Query(members, **query))
+
+    def decide(self, query: Query) -> Decision:
+        """Answer a query. `recommend` is this call with the query's fields as keywords.
+
+        Args:
+            query: The question.
+
+        Returns:
+            The list, with each member's utilities, a reason for each item and any notices.
+
+        Raises:
+            InputError: A member, a context or a setting is unknown or wrong.
+        """
+        case, notices = resolve(self.preferences, query)
+        return Decision(case, [*notices, *notices_of(case, query.k)])
+
+    def group(self, name: str) -> tuple[str, ...]:
+        """Look up a group that the data names.
+
+        Args:
+            name: The group's id.
+
+        Returns:
+            Its members' ids.
+
+        Raises:
+            InputError: There is no such group.
+        """
+        if name not in self.data.named_groups:
+            near = did_you_mean(name, self.data.named_groups)
+            raise InputError(f"{self.data.name} has no group {quoted(name)}.{near}", "group")
+        return self.data.named_groups[name]
+
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        """Write the model, replacing an earlier one whole or not at all.
+
+        Args:
+            folder: A new or empty folder, or one that holds a model.
+
+        Raises:
+            InputError: The folder holds something else.
+        """
+        storage.write(folder, self.scorer, self.notices)
+
+    def __repr__(self) -> str:
+        return f"Model({self.scorer.spec} on {self.data!r})"
