@@ -64,4 +64,6 @@ def on_files(files, config):
 def on_page_markdown(markdown, page, config, files):
     if page.file.src_uri == "reference.md":
         return reference()
-    return re.sub(r"\]\(\.\./(examples/|LICENSE)", r"](\1", markdown)
+    markdown = re.sub(r"\]\(\.\./(examples/|LICENSE)", r"](\1", markdown)
+    # The built manual holds no source, so a link to some keeps only its text.
+    return re.sub(r"\[([^]]+)\]\((\.\./)+(src|tests|studies|benchmarks)/[^)]*\)", r"\1", markdown)

@@ -4,6 +4,7 @@ from .auditing import audit as audit
 from .auditing import mitigate as mitigate
 from .batching import batch as batch
 from .batching import batch_to as batch_to
+from .core.builder import DatasetBuilder as DatasetBuilder
 from .core.dataset import Dataset as Dataset
 from .core.errors import InputError as InputError
 from .core.options import option as option

@@ -27,7 +27,7 @@ from evenhand.engine.request import Batch, Rules
 from evenhand.engine.resolve import resolve_rules
 from evenhand.preferences.utilities import Preferences
 from evenhand.recommender import storage
-from evenhand.recommender.model import Model
+from evenhand.recommender.base import Recommender
 from evenhand.tables.source import TableLike
 
 _NOTHING_LISTED = "No item can be recommended: all are seen, ruled out or unavailable."
@@ -95,7 +95,7 @@ class _Job:
 
 @takes_query(*GROUP_FIELDS)
 def batch(
-    model: Model,
+    model: Recommender,
     groups: TableLike,
     *,
     threads: int | None = None,
@@ -138,7 +138,7 @@ def batch(
 @takes_query(*GROUP_FIELDS)
 def batch_to(
     output: str | os.PathLike[str],
-    model: Model,
+    model: Recommender,
     groups: TableLike,
     *,
     encoding: str | None = None,
@@ -195,9 +195,9 @@ def batch_to(
 
 
 def _plan(
-    model: Model, query: Query, threads: int | None, cluster: Cluster
+    model: Recommender, query: Query, threads: int | None, cluster: Cluster
 ) -> tuple[_Job, Cluster, list[str]]:
-    if not isinstance(model, Model):
+    if not isinstance(model, Recommender):
         raise InputError("batch takes a model. Fit the data first: batch(fit(data), groups).")
     if hasattr(model, "ledger"):
         raise InputError("A batch does not read a ledger. Give it the model without one.")

@@ -166,15 +166,16 @@ def takes_query(*without: str) -> Callable[[Function], Function]:
         taken = [n for n in FIELDS if n not in without and n not in signature.parameters]
         known = {*taken, *(parameter.name for parameter in own)}
 
+        added = map(inspect.signature(Query).parameters.__getitem__, taken)
+        vars(function)["__signature__"] = signature.replace(parameters=[*own, *added])
+        function.__doc__ = _documented(function.__doc__, taken)
+
         @functools.wraps(function)
         def checked(*arguments: Any, **keywords: Any) -> Any:
             for name in keywords.keys() - known:
                 raise TypeError(f"There is no setting {quoted(name)}.{did_you_mean(name, known)}")
             return function(*arguments, **keywords)
 
-        added = map(inspect.signature(Query).parameters.__getitem__, taken)
-        vars(checked)["__signature__"] = signature.replace(parameters=[*own, *added])
-        checked.__doc__ = _documented(function.__doc__, taken)
         return cast("Function", checked)
 
     return decorate
