@@ -7,7 +7,7 @@ import numpy as np
 from evenhand.core.arrays import Floats, take_ragged
 from evenhand.core.groups import Groups
 from evenhand.core.panel import Slates
-from evenhand.engine.panels import plain_panel, strategy_panel
+from evenhand.engine.decide import decide
 from evenhand.engine.request import Batch, Rules
 from evenhand.engine.run import map_chunks
 from evenhand.evaluation.measuring import Likes
@@ -40,10 +40,8 @@ class MeasuredLists:
         metrics = [METRICS.parse(name) for name in names]
 
         def work(chunk: Batch) -> tuple[Slates, list[Floats]]:
-            plain, members = plain_panel(preferences, chunk, rules), chunk.groups.members
-            slates = rules.strategy.select(
-                strategy_panel(preferences, chunk, rules, plain), rules.k
-            )
+            decided, members = decide(preferences, chunk, rules), chunk.groups.members
+            plain, slates = decided.plain, decided.slates
             lists = slates.items[plain.owners]
             hits = None if likes is None else likes.hits(members, lists, plain.width)
             genres = None if mixes is None else Genres(mixes[0], mixes[1][members])

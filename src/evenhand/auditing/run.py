@@ -3,7 +3,7 @@
 import numbers
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import Unpack
+from typing import Any
 
 import numpy as np
 
@@ -16,21 +16,28 @@ from evenhand.auditing.predicting import Predictor
 from evenhand.auditing.process import ProcessFairness
 from evenhand.auditing.providers import Exposure
 from evenhand.auditing.result import Audit
-from evenhand.auditing.setup import AuditSettings, AuditSetup
+from evenhand.auditing.setup import AuditSetup
 from evenhand.auditing.shuffling import find
 from evenhand.auditing.statistic import Statistic
 from evenhand.core.dataset import Dataset
 from evenhand.core.errors import InputError, quoted, setting
 from evenhand.core.segments import Segments, divisions_of, long_tail
 from evenhand.core.words import counted
-from evenhand.engine.resolve import DEFAULT_K, LONGEST_LIST
+from evenhand.data.held_out import HeldOut
+from evenhand.engine.query import Query, takes_query
+from evenhand.engine.resolve import LONGEST_LIST
+from evenhand.evaluation.comparison import SET_BY_CASES
 from evenhand.evaluation.protocol import checked_seed
+from evenhand.scorers.base import Scorer
+from evenhand.splitting.sampling import Sampler
+from evenhand.splitting.splits import SplitKind
 from evenhand.tables.source import TableLike
 from evenhand.tables.table import Conventions
 
 FEWEST_SHUFFLES, MOST_SHUFFLES = 100, 100_000
 
 
+@takes_query(*SET_BY_CASES)
 def audit(
     data: Dataset,
     by: str | Iterable[str],
@@ -40,7 +47,13 @@ def audit(
     mitigate: str | Method | None = None,
     columns: Mapping[str, str] | None = None,
     conventions: Conventions | None = None,
-    **setup: Unpack[AuditSettings],
+    scorer: str | Scorer = "auto",
+    split: SplitKind | None = None,
+    test: TableLike | HeldOut | None = None,
+    groups: str | Sampler | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+    **query: Any,
 ) -> Audit:
     """Find which segments are served worse, and whether chance could explain it.
 
@@ -54,8 +67,13 @@ def audit(
         mitigate: A method to try as well; see `mitigate`.
         columns: Unusual headers of `predictions`, by role.
         conventions: The encoding and decimal mark of `predictions`.
-        **setup: `scorer`, `split` or `test`, `groups`, `seed`, `threads`, and the settings of a
-            recommendation, such as `strategy` and `k`.
+        scorer: How utilities are learned, as for `fit`.
+        split: How to hold out a fifth of the feedback, as for `evaluate`.
+        test: A table of held-out feedback, in place of a split.
+        groups: How to sample groups, as for `evaluate`. By default the data's own, else random.
+        seed: Seeds all chance.
+        threads: How many threads to use. By default, one for each core.
+        {query}
 
     Returns:
         A finding for each segment and measure, and a report.
@@ -86,14 +104,16 @@ def audit(
         )
     method = None if mitigate is None else MITIGATIONS.parse(mitigate)
     if predictions is None:
-        return _of_model(AuditSetup.of(data, **setup), list(divisions), shuffles, method)
-    needless = [name for name, value in {**setup, "mitigate": method}.items() if value is not None]
-    if needless := [name for name in needless if name not in ("k", "seed", "threads")]:
-        raise InputError(
-            f"{setting('predictions')} fits no model, so {setting(needless[0])} cannot apply."
-        )
+        setup = AuditSetup.of(data, scorer, split, test, groups, seed, threads, **query)
+        return _of_model(setup, list(divisions), shuffles, method)
+    of_model = {"split": split, "test": test, "groups": groups, "mitigate": method}
+    given = {"scorer": scorer != "auto"} | {n: v is not None for n, v in of_model.items()}
+    given |= {name: value != getattr(Query, name) for name, value in query.items() if name != "k"}
+    for name in filter(given.get, given):
+        needless = setting(name, groups if name == "groups" else None)
+        raise InputError(f"{setting('predictions')} fits no model, so {needless} cannot apply.")
     outside = ExternalPredictions.read(predictions, data, columns, conventions)
-    k, seed = setup.get("k", DEFAULT_K), checked_seed(setup.get("seed", 0))
+    k, seed = Query(**query).k, checked_seed(seed)
     return _of_predictions(data, outside, list(divisions.values()), shuffles, k, seed)
 
 

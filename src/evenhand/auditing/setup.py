@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Unpack, cast
+from typing import Any, cast
 
 import numpy as np
 
@@ -14,8 +14,9 @@ from evenhand.core.feedback import Feedback
 from evenhand.core.groups import Groups
 from evenhand.core.lazy import cached_property
 from evenhand.data.held_out import HeldOut, read_held_out
+from evenhand.engine.query import Query
 from evenhand.engine.request import Rules
-from evenhand.engine.resolve import Settings, resolve_settings
+from evenhand.engine.resolve import resolve_rules
 from evenhand.engine.run import thread_count
 from evenhand.evaluation.measuring import Likes, Trials
 from evenhand.evaluation.protocol import RANDOM_SPLIT, TEST_OR_SPLIT, Protocol, checked_seed
@@ -30,17 +31,6 @@ from evenhand.tables.source import TableLike
 
 MOST_PEOPLE = 20_000
 _FEWEST_REAL_GROUPS = 10
-
-
-class AuditSettings(Settings, total=False):
-    """How the model is fitted and asked, beside the settings of a recommendation."""
-
-    scorer: str | Scorer
-    split: SplitKind | None
-    test: TableLike | HeldOut | None
-    groups: str | Sampler | None
-    seed: int
-    threads: int | None
 
 
 @dataclass(eq=False)
@@ -74,7 +64,8 @@ class AuditSetup:
     """Those with training feedback, or a sample of them."""
     preferences: Preferences
     rules: Rules
-    settings: Settings
+    query: Mapping[str, Any]
+    """The fields of `Query` that were given."""
     tracked: TrackedAttributes
     sampler: Sampler | None
     seed: int
@@ -83,18 +74,26 @@ class AuditSetup:
     notices: tuple[str, ...]
 
     @classmethod
-    def of(cls, data: Dataset, **setup: Unpack[AuditSettings]) -> "AuditSetup":
-        scorer = SCORERS.parse(setup.pop("scorer", "auto"))
-        seed = checked_seed(setup.pop("seed", 0))
-        groups, threads = setup.pop("groups", None), thread_count(setup.pop("threads", None))
+    def of(
+        cls,
+        data: Dataset,
+        scorer: str | Scorer = "auto",
+        split: SplitKind | None = None,
+        test: TableLike | HeldOut | None = None,
+        groups: str | Sampler | None = None,
+        seed: int = 0,
+        threads: int | None = None,
+        **query: Any,
+    ) -> "AuditSetup":
+        scorer, shared = SCORERS.parse(scorer), Query(**query)
+        seed, threads = checked_seed(seed), thread_count(threads)
         sampler = None if groups is None else GROUPS.parse(groups)
         if isinstance(sampler, MinorityGroups) and sampler.by:
             raise InputError(
                 "An audit finds the minority in each group itself, and groups formed by an "
                 f"attribute would spoil its shuffles. Use {setting('groups', 'minority')} alone."
             )
-        test = setup.pop("test", None)
-        data, parts, description, notices = _held_out(data, setup.pop("split", None), test, seed)
+        data, parts, description, notices = _held_out(data, split, test, seed)
         people = np.unique(parts.train.feedback.user)
         if len(people) > MOST_PEOPLE:
             notices.append(f"{MOST_PEOPLE:,} of the {len(people):,} users are drawn at random.")
@@ -104,8 +103,7 @@ class AuditSetup:
         scorer, chosen = scorer.choose(data)
         tracked = TrackedAttributes(data.user_attributes)
         fitted = scorer.fit(replace(parts.train, user_attributes=tracked), seed)
-        settings: Settings = setup  # All that is left.
-        preferences, rules, settled = resolve_settings(Preferences.of(fitted), **settings)
+        preferences, rules, resolved = resolve_rules(Preferences.of(fitted), shared)
         return cls(
             data=data,
             train=parts.train,
@@ -114,13 +112,13 @@ class AuditSetup:
             people=people,
             preferences=preferences,
             rules=rules,
-            settings=settings,
+            query=query,
             tracked=tracked,
             sampler=sampler,
             seed=seed,
             threads=threads,
             description=description,
-            notices=(*chosen, *notices, *settled),
+            notices=(*chosen, *notices, *resolved),
         )
 
     @cached_property

@@ -153,14 +153,12 @@ def _setup(
     reading: ReadingOptions,
     fitting: FittingOptions,
 ) -> dict[str, Any]:
-    """Only what was asked for, so that an option that cannot apply is refused."""
     from evenhand.data.held_out import read_held_out
 
-    usual: dict[str, Any] = dict(Deciding().settings())
-    setup = {name: value for name, value in deciding.settings().items() if value != usual[name]}
     test = holding.test and read_held_out(holding.test, data, **reading.arguments())
     given = {"split": holding.split, "test": test, "groups": holding.groups, **vars(fitting)}
-    return setup | {name: value for name, value in given.items() if value is not None}
+    query = {name: value for name, value in deciding.settings().items() if name != "at"}
+    return query | {name: value for name, value in given.items() if value is not None}
 
 
 def _write(

@@ -9,15 +9,20 @@ from typer import Option
 from evenhand.cli.flags import with_flags
 from evenhand.cli.options.common import Data, Json, ParallelOptions, number
 from evenhand.cli.options.fitting import FittingOptions
+from evenhand.cli.options.query import query_flags
 from evenhand.cli.options.reading import ReadingOptions
 from evenhand.cli.output import notify, print_json, progress
 from evenhand.cli.targets import check_ending
 from evenhand.cli.views.evaluation import show_evaluation
 from evenhand.core.errors import InputError, quoted
+from evenhand.engine.query import GROUP_FIELDS
 
 if TYPE_CHECKING:
+    from evenhand.cli.options.query import Deciding as SharedFlags
     from evenhand.core.dataset import Dataset
     from evenhand.evaluation.protocol import Test
+else:
+    SharedFlags = query_flags(*GROUP_FIELDS, "at", "k", "strategy")
 
 _CSV_START = b"strategy,k,metric,"
 
@@ -87,6 +92,7 @@ def evaluate(
     source: Data,
     testing: ProtocolOptions,
     judging: MeasureOptions,
+    shared: SharedFlags,
     reading: ReadingOptions,
     fitting: FittingOptions,
     parallel: ParallelOptions,
@@ -95,16 +101,6 @@ def evaluate(
         Option(metavar="SPEC", help="Repeat it, or give all. The first is the baseline."),
     ] = None,
     k: Annotated[list[int] | None, Option("-k", metavar="N", help="Repeat it. Default: 5.")] = None,
-    fill: Annotated[
-        str | None, Option(metavar="SPEC", help="Fill unknowns, for every strategy.")
-    ] = None,
-    backoff: Annotated[
-        Literal["member", "group"], Option(help="Who falls back to a wider context.")
-    ] = "member",
-    seen: Annotated[
-        Literal["keep", "any", "all"] | None,
-        Option(help="Keep known items, or drop those that any, or all, members know."),
-    ] = None,
     report: Annotated[Path | None, Option(metavar="F.html", help="Write the report.")] = None,
     csv: Annotated[Path | None, Option(metavar="F.csv", help="Write every figure.")] = None,
     as_json: Json = False,
@@ -130,9 +126,6 @@ def evaluate(
             split=testing.split,
             ephemeral=testing.ephemeral,
             scorer=fitting.scorer or "auto",
-            fill=fill,
-            backoff=backoff,
-            seen=seen,
             seed=fitting.seed,
             max_loss=max_loss,
             accuracy=judging.accuracy,
@@ -142,6 +135,7 @@ def evaluate(
             explainers=judging.explainer or (),
             progress=advance,
             **vars(parallel),
+            **shared.settings(),
         )
     result = replace(result, notices=tuple(map(with_flags, result.notices)))
     notify(result.notices)

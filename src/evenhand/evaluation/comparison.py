@@ -3,12 +3,13 @@
 import numbers
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import Any
 
 from evenhand.core.dataset import Dataset
 from evenhand.core.errors import InputError, quoted, setting
 from evenhand.engine.cluster import Cluster
-from evenhand.engine.request import Seen
-from evenhand.engine.resolve import DEFAULT_K, resolve_settings
+from evenhand.engine.query import DEFAULT_K, GROUP_FIELDS, Query, takes_query
+from evenhand.engine.resolve import resolve_rules
 from evenhand.engine.run import thread_count
 from evenhand.evaluation.answer import Goal
 from evenhand.evaluation.explainers import compare_explainers, parse_explainers
@@ -28,16 +29,17 @@ from evenhand.evaluation.scores import CaseValues, EvaluationRunner, Progress
 from evenhand.evaluation.seen import with_seen_rule
 from evenhand.explain.base import Explainer
 from evenhand.metrics import METRICS, Metric
-from evenhand.preferences.filling import Fill
-from evenhand.preferences.utilities import Backoff
 from evenhand.recommender.model import fit
 from evenhand.scorers.base import Scorer
 from evenhand.splitting.sampling import Sampler
 from evenhand.splitting.splits import SplitKind
 
+SET_BY_CASES = (*GROUP_FIELDS, "context", "at")
+"""The fields of a query that each case has its own values for."""
 _FEWEST_SEPARATE = 5
 
 
+@takes_query(*SET_BY_CASES, "strategy")
 def evaluate(
     data: Dataset,
     strategies: Lineup | None = None,
@@ -48,9 +50,6 @@ def evaluate(
     split: SplitKind | None = None,
     ephemeral: bool = False,
     scorer: str | Scorer = "auto",
-    fill: str | Fill | None = None,
-    backoff: Backoff = "member",
-    seen: Seen | None = None,
     seed: int = 0,
     max_loss: float = 0.05,
     accuracy: str | None = None,
@@ -62,6 +61,7 @@ def evaluate(
     workers: int | None = None,
     scheduler: str | None = None,
     progress: Progress | None = None,
+    **query: Any,
 ) -> Evaluation:
     """Compare strategies on held-out data, and find the fairest that is accurate enough.
 
@@ -78,9 +78,6 @@ def evaluate(
         split: How to hold out a fifth: "time" or "random". By default by time, if there are times.
         ephemeral: Judge only groups that never chose together in training.
         scorer: How utilities are learned, as for `fit`.
-        fill: As for `Model.recommend`.
-        backoff: As for `Model.recommend`.
-        seen: As for `Model.recommend`. For real choices, the default follows the training log.
         seed: Seeds the split, the groups and the scorer.
         max_loss: The share of the best accuracy that fairness may cost.
         accuracy: The measure of accuracy that decides.
@@ -92,6 +89,7 @@ def evaluate(
         workers: Run on this many local Dask workers.
         scheduler: Run on the Dask scheduler at this address.
         progress: Called with the work done and its total.
+        {query}
 
     Returns:
         The figures with their intervals, the answer, and a report.
@@ -107,6 +105,7 @@ def evaluate(
     """
     _check(data, max_loss, seed, rounds)
     thread_count(threads)
+    shared = Query(**query)
     cluster = Cluster(workers, scheduler)
     explaining = parse_explainers([explainers] if isinstance(explainers, str) else explainers)
     protocol = choose_protocol(data, test, groups, split, ephemeral, seed)
@@ -119,11 +118,9 @@ def evaluate(
     measures = metrics_of(metrics, goal.measures, bool(rounds))
 
     model = fit(protocol.train, scorer, seed)
-    preferences, rules, _ = resolve_settings(
-        model.preferences, fill=fill, backoff=backoff, seen=seen
-    )
-    rules, about_seen = with_seen_rule(rules, seen is not None, protocol, preferences)
-    notices = [*model.notices, *protocol.notices, *about_seen]
+    preferences, rules, resolved = resolve_rules(model.preferences, shared)
+    rules, about_seen = with_seen_rule(rules, shared.seen is not None, protocol, preferences)
+    notices = [*model.notices, *protocol.notices, *resolved, *about_seen]
     if max(ks) >= (items := len(protocol.train.items)):
         notices.append(f"There are only {items:,} items, so a list of {max(ks):,} leaves none out.")
     few = protocol.kind != "sampled" and Overlap(protocol.trials.groups).separate < _FEWEST_SEPARATE

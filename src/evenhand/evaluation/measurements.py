@@ -8,7 +8,7 @@ import numpy as np
 from evenhand.core.arrays import Floats, Ints
 from evenhand.core.dataset import Dataset
 from evenhand.core.lazy import cached_property
-from evenhand.engine.resolve import DEFAULT_K
+from evenhand.engine.query import DEFAULT_K
 from evenhand.evaluation import breakdown
 from evenhand.evaluation.agreement import FEWEST_STRATEGIES, Agreement, agreement
 from evenhand.evaluation.answer import Conclusion, Goal, answer

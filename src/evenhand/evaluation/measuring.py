@@ -9,7 +9,8 @@ import numpy as np
 from evenhand.core.arrays import Floats, Ints
 from evenhand.core.errors import InputError
 from evenhand.core.panel import Panel, Slates
-from evenhand.engine.panels import plain_panel, strategy_panel
+from evenhand.engine.decide import decide
+from evenhand.engine.panels import plain_panel
 from evenhand.engine.request import Batch, Rules
 from evenhand.evaluation.ties import place_chances
 from evenhand.metrics import Genres, Hits, Metric, Outcome
@@ -63,8 +64,8 @@ def measure(preferences: Preferences, cases: Trials, plan: MeasurementPlan) -> M
     influence = {k: influences(preferences, groups, k) for k in {run.k for run in plan.runs}}
     measured = []
     for rules in plan.runs:
-        panel = strategy_panel(preferences, cases, rules, plain)
-        slates = rules.strategy.select(panel, rules.k)
+        decided = decide(preferences, cases, rules, plain)
+        panel, slates = decided.panel, decided.slates
         _check(slates, plain, rules)
         hits = _hits(cases, plan.likes, rules, panel, slates)
         outcome = Outcome(plain, slates, rules.k, hits, influence[rules.k], genres)

@@ -7,7 +7,8 @@ import numpy as np
 
 from evenhand.core.arrays import Floats, Ints, take_ragged
 from evenhand.core.errors import InputError
-from evenhand.engine.panels import plain_panel, strategy_panel
+from evenhand.engine.decide import decide
+from evenhand.engine.panels import plain_panel
 from evenhand.engine.request import Batch, Rules
 from evenhand.engine.run import map_chunks
 from evenhand.preferences.utilities import Preferences
@@ -65,8 +66,7 @@ def _play(preferences: Preferences, rules: Rules, rounds: int, pace: Pace, batch
         weighted, ruling = batch, rules
         if batch.weights is None:
             weighted, ruling = replace(batch, weights=weights), replace(rules, strategy=strategy)
-        panel = strategy_panel(preferences, weighted, ruling, plain)
-        lists = ruling.strategy.select(panel, rules.k).items
+        lists = decide(preferences, weighted, ruling, plain).slates.items
         satisfaction[done] = plain.satisfaction(lists, rules.k)
         given[done] = given_way(satisfaction[done], plain.offsets)
         if rules.seen != "keep":

@@ -10,7 +10,7 @@ import numpy as np
 
 from evenhand.core.dataset import Dataset
 from evenhand.core.errors import setting
-from evenhand.engine.panels import drop_seen
+from evenhand.engine.eligibility import drop_seen
 from evenhand.engine.request import Rules
 from evenhand.engine.run import chunks
 from evenhand.evaluation.protocol import Protocol

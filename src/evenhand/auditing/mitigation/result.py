@@ -5,24 +5,30 @@ import math
 import shlex
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from evenhand.auditing.mitigation.base import MITIGATIONS, Change, Method, MitigationTrial
 from evenhand.auditing.mitigation.tilt import marked
 from evenhand.auditing.mitigation.weights import MemberWeights
-from evenhand.auditing.setup import AuditSettings, AuditSetup
+from evenhand.auditing.setup import AuditSetup
 from evenhand.core.arrays import Floats
 from evenhand.core.calendar import Moment
 from evenhand.core.dataset import Dataset
 from evenhand.core.errors import InputError, setting
 from evenhand.core.lazy import cached_property
 from evenhand.core.segments import divisions_of
-from evenhand.engine.resolve import Guests, Id, Settings, ask, resolve_settings
+from evenhand.data.held_out import HeldOut
+from evenhand.engine.query import Guests, Id, Query, takes_query
+from evenhand.engine.resolve import resolve, resolve_rules
+from evenhand.evaluation.comparison import SET_BY_CASES
 from evenhand.evaluation.intervals import json_number
 from evenhand.recommender.model import Model, fit
 from evenhand.report import Cell, TableBlock
+from evenhand.scorers.base import Scorer
+from evenhand.splitting.sampling import Sampler
+from evenhand.splitting.splits import SplitKind
 from evenhand.tables.source import TableLike
 
 if TYPE_CHECKING:
@@ -97,8 +103,8 @@ class Mitigation:
             InputError: The mitigation is another, or a member is unknown.
         """
         factors, users = self._factors, self.model.data.users
-        question = {"context": context, "at": at, "guests": guests, **self.setup.settings}
-        case, _ = ask(self.model.preferences, members, **question)  # type: ignore[arg-type]
+        query = Query(members, context=context, at=at, guests=guests, **self.setup.query)
+        case, _ = resolve(self.model.preferences, query)
         return {
             name: float(weight * (factors[users.find(name)] if name in users else 1.0))
             for name, weight in zip(case.names, case.panel.weights, strict=True)
@@ -166,11 +172,11 @@ class Mitigation:
         data, setup = self.model.data, self.setup
         requests = read_requests(groups, data.contexts, encoding=encoding, date_order=date_order)
         asked, _ = coded(requests, data, pl.Enum(data.users.ids), Occasion.of(data, context, at))
-        preferences, rules, _ = resolve_settings(self.model.preferences, **setup.settings)
+        preferences, rules, _ = resolve_rules(self.model.preferences, Query(**setup.query))
         strategy = rules.strategy
         if len(asked):
             strategy = self.method.strategy(self.trial, preferences, rules, asked, setup.threads)
-        settings: Settings = {**setup.settings, "strategy": strategy}
+        settings = {**setup.query, "strategy": strategy}
         return batch(
             self.model, requests, context=context, at=at, threads=setup.threads, **settings
         )
@@ -221,11 +227,19 @@ class Mitigation:
         return "\n".join([self.description, *lines])
 
 
+@takes_query(*SET_BY_CASES)
 def mitigate(
     data: Dataset,
     method: str | Method,
     by: str | Iterable[str] = (),
-    **options: Unpack[AuditSettings],
+    *,
+    scorer: str | Scorer = "auto",
+    split: SplitKind | None = None,
+    test: TableLike | HeldOut | None = None,
+    groups: str | Sampler | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+    **query: Any,
 ) -> Mitigation:
     """Try a way to close a gap, and measure its gain and its cost on held-out data.
 
@@ -233,7 +247,13 @@ def mitigate(
         data: What `read` gave.
         method: "weights", "cp", "calibrated" or "fair-mf", with options as in "cp:share=0.1".
         by: The segments to help, as for `audit`.
-        **options: How to hold out, fit and recommend, as for `audit`.
+        scorer: How utilities are learned, as for `fit`.
+        split: How to hold out a fifth of the feedback, as for `evaluate`.
+        test: A table of held-out feedback, in place of a split.
+        groups: How to sample groups, as for `evaluate`. By default the data's own, else random.
+        seed: Seeds all chance.
+        threads: How many threads to use. By default, one for each core.
+        {query}
 
     Returns:
         The changes, with a model and the means to apply the method to it.
@@ -250,7 +270,9 @@ def mitigate(
     if not isinstance(data, Dataset):
         raise InputError("mitigate takes a data set. Read the file or frame first, with read(...).")
     method, asked = MITIGATIONS.parse(method), list(divisions_of(data, by))
-    return tried(method, AuditSetup.of(data, **options), asked)
+    return tried(
+        method, AuditSetup.of(data, scorer, split, test, groups, seed, threads, **query), asked
+    )
 
 
 def tried(method: Method, setup: AuditSetup, by: Iterable[str]) -> Mitigation:
