@@ -6,7 +6,8 @@ import pytest
 
 import evenhand as eh
 from evenhand.core.groups import Groups
-from evenhand.splitting.splits import fingerprints, split
+from evenhand.core.merging import fingerprints
+from evenhand.splitting.splits import split
 
 
 @pytest.fixture(scope="module")

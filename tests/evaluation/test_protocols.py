@@ -7,11 +7,11 @@ import polars as pl
 import pytest
 
 import evenhand as eh
+from evenhand.core.merging import fingerprints
 from evenhand.core.panel import Slates
 from evenhand.engine import run
 from evenhand.evaluation import evaluate
 from evenhand.evaluation.measuring import MeasurementPlan, measure
-from evenhand.splitting.splits import fingerprints
 
 
 @pytest.fixture(scope="module")

@@ -13,6 +13,7 @@ from evenhand.core.errors import InputError, setting
 from evenhand.core.feedback import Feedback
 from evenhand.core.groups import Groups
 from evenhand.core.lazy import cached_property
+from evenhand.core.merging import fingerprints
 from evenhand.data.held_out import HeldOut, read_held_out
 from evenhand.engine.query import Query
 from evenhand.engine.request import Rules
@@ -24,7 +25,7 @@ from evenhand.preferences.utilities import Preferences
 from evenhand.scorers import SCORERS
 from evenhand.scorers.base import Scorer
 from evenhand.splitting.sampling import GROUPS, MinorityGroups, RandomGroups, Sampler
-from evenhand.splitting.splits import Split, SplitKind, fingerprints, split
+from evenhand.splitting.splits import Split, SplitKind, split
 from evenhand.strategies.aggregates import Average
 from evenhand.strategies.base import Strategy
 from evenhand.tables.source import TableLike

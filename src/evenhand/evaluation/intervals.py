@@ -12,7 +12,7 @@ import numpy as np
 
 from evenhand.core.arrays import Floats, Ints
 from evenhand.core.groups import Groups
-from evenhand.splitting.splits import fingerprints
+from evenhand.core.merging import fingerprints
 
 LEVEL = 0.95
 _MOST_PAIRS = 4_000_000

@@ -10,11 +10,12 @@ from evenhand.core.arrays import Bools, Ints
 from evenhand.core.dataset import Choices, Dataset
 from evenhand.core.errors import InputError, quoted, setting
 from evenhand.core.feedback import Feedback
+from evenhand.core.merging import fingerprints
 from evenhand.core.words import counted
 from evenhand.data.held_out import Cases, HeldOut, read_cases, read_held_out
 from evenhand.evaluation.measuring import Likes, Trials
 from evenhand.splitting.sampling import GROUPS, RandomGroups, Sampler
-from evenhand.splitting.splits import Split, SplitKind, fingerprints, pair_codes, split
+from evenhand.splitting.splits import Split, SplitKind, pair_codes, split
 from evenhand.tables.source import TableLike
 
 Test: TypeAlias = TableLike | Cases | HeldOut

@@ -12,7 +12,7 @@ from evenhand.core.arrays import Bools, Floats, Ints
 from evenhand.core.dataset import Choices, Dataset, Opinions
 from evenhand.core.errors import InputError, quoted, setting
 from evenhand.core.feedback import Feedback
-from evenhand.core.groups import Groups
+from evenhand.core.merging import fingerprints as fingerprints
 from evenhand.splitting.leakage import Leakage
 
 SplitKind: TypeAlias = Literal["time", "random"]
@@ -106,15 +106,6 @@ def split(
 def pair_codes(data: Dataset, users: Ints, items: Ints) -> Ints:
     """One number for each user and item, in the order of feedback rows."""
     return users.astype(np.int64) * len(data.items) + items
-
-
-def fingerprints(groups: Groups) -> Ints:
-    """A number for each group that depends on who is in it and on nothing else."""
-    # The sum of a 64-bit mix (SplitMix64) of each member's index.
-    mixed = (groups.members.astype(np.uint64) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
-    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
-        mixed = (mixed ^ (mixed >> np.uint64(shift))) * np.uint64(factor)
-    return np.asarray(np.add.reduceat(mixed, groups.offsets[:-1]).astype(np.int64))
 
 
 def _cut(times: Floats, share: float) -> float | None:

@@ -35,11 +35,11 @@ from evenhand.auditing.setup import AuditSetup
 from evenhand.core.arrays import Floats
 from evenhand.core.errors import InputError, setting
 from evenhand.core.groups import Groups
+from evenhand.core.merging import fingerprints
 from evenhand.core.options import option
 from evenhand.core.segments import Segments, Side
 from evenhand.engine.request import Rules
 from evenhand.preferences.utilities import Preferences
-from evenhand.splitting.splits import fingerprints
 from evenhand.strategies.base import Strategy
 
 _MOST_GROUPS = 5000
