@@ -7,6 +7,8 @@ K = 200
 ITEMS = 20_000
 """In a shortlist, a veto or one person's ratings."""
 CONTEXTS = 50
+CONDITIONS = 32
+"""In a question, or in one person's limits."""
 TEXT = 500
 PAGE = 100
 EXPLAINING_SECONDS = 10

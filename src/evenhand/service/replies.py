@@ -1,7 +1,8 @@
 """How replies are written, and the shapes of those that the library builds."""
 
 import json
-from typing import Any, Literal, NotRequired
+from dataclasses import asdict
+from typing import NotRequired
 
 from starlette.responses import Response
 from typing_extensions import TypedDict
@@ -15,7 +16,7 @@ class ErrorReply(TypedDict):
 
 
 def reply(document: object, status: int = 200, headers: dict[str, str] | None = None) -> Response:
-    body = json.dumps(document, allow_nan=False, separators=(",", ":"))
+    body = json.dumps(document, allow_nan=False, separators=(",", ":"), default=asdict)
     return Response(body, status, headers, "application/json")
 
 
@@ -23,44 +24,6 @@ def refusal(
     status: int, message: str, headers: dict[str, str] | None = None, field: str | None = None
 ) -> Response:
     return reply({"detail": message} | ({"field": field} if field else {}), status, headers)
-
-
-class PickReply(TypedDict):
-    item: str
-    title: str | None
-    score: float | None
-    reason: str
-    utilities: NotRequired[dict[str, float]]
-    estimated: NotRequired[list[str]]
-    unknown: NotRequired[list[str]]
-
-
-class DecisionReply(TypedDict):
-    """The optional fields come with "detail": "full"."""
-
-    members: list[str]
-    context: dict[str, str]
-    strategy: str
-    scorer: str
-    items: list[PickReply]
-    notices: list[str]
-    weights: NotRequired[dict[str, float]]
-    satisfaction: NotRequired[dict[str, float | None]]
-    context_used: NotRequired[dict[str, dict[str, str]]]
-
-
-class ExplanationReply(TypedDict):
-    item: str
-    title: str | None
-    method: str
-    kind: Literal["exact", "post-hoc"]
-    text: str
-    evidence: dict[str, Any]
-    withheld: bool
-
-
-class ExplanationsReply(TypedDict):
-    explanations: list[ExplanationReply]
 
 
 class ChoiceReply(TypedDict):

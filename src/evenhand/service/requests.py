@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag, create_model, model_validator
 
-from evenhand.engine.query import FIELDS, Form, Query
+from evenhand.engine.query import FIELDS, Query
 from evenhand.ledger.ledger import LARGEST_ID
 from evenhand.service import limits
 
@@ -13,6 +13,8 @@ Id = Text | Annotated[int, Field(gt=-(10**30), lt=10**30)]
 Number = Annotated[float, Field(allow_inf_nan=False)]
 Items = Annotated[list[Id], Field(max_length=limits.ITEMS, fail_fast=True)]
 Ratings = Annotated[dict[Text, Number], Field(max_length=limits.ITEMS)]
+Share = Annotated[float, Field(ge=0, le=1)]
+Conditions = Text | Annotated[list[Text], Field(max_length=limits.CONDITIONS, fail_fast=True)]
 Context = Annotated[dict[Text, Id | None], Field(max_length=limits.CONTEXTS)]
 
 
@@ -23,7 +25,7 @@ class Body(BaseModel):
         return {name: value for name, value in vars(self).items() if name not in names}
 
 
-_FORMS: dict[Form, Any] = {
+_FORMS: dict[str, Any] = {
     "whole": Annotated[int, Field(ge=1, le=limits.K)],
     "text": Text,
     "time": Text | Number,
@@ -31,6 +33,12 @@ _FORMS: dict[Form, Any] = {
     "values": Context,
     "numbers": Annotated[dict[Text, Number], Field(max_length=limits.MEMBERS)],
     "ratings": Annotated[dict[Text, Ratings], Field(max_length=limits.MEMBERS)],
+    "texts": Conditions,
+    "lists": Annotated[dict[Text, Conditions], Field(max_length=limits.MEMBERS)],
+    "counts": Annotated[
+        dict[Text, Annotated[int, Field(ge=1, lt=LARGEST_ID)]], Field(max_length=limits.CONDITIONS)
+    ],
+    "share": Share,
 }
 
 
@@ -46,7 +54,7 @@ def _query_fields(shaping_list: bool) -> dict[str, Any]:
     return declared
 
 
-class Members(Body):
+class MembersBody(Body):
     members: Annotated[list[Id], Field(max_length=limits.MEMBERS, fail_fast=True)]
 
     @model_validator(mode="after")
@@ -57,29 +65,29 @@ class Members(Body):
 
 
 if TYPE_CHECKING:
-    Gathering = Members
-    ListRequest = Members
+    GatheringBody = MembersBody
+    ListBody = MembersBody
 else:
-    Gathering = create_model("Gathering", __base__=Members, **_query_fields(False))
-    ListRequest = create_model("ListRequest", __base__=Gathering, **_query_fields(True))
+    GatheringBody = create_model("GatheringBody", __base__=MembersBody, **_query_fields(False))
+    ListBody = create_model("ListBody", __base__=GatheringBody, **_query_fields(True))
 
 
-class Question(ListRequest):
+class RecommendationBody(ListBody):
     detail: Literal["basic", "full"] = "basic"
     """Only "full" reveals a member's taste."""
 
 
-class WhyQuestion(Question):
+class ExplanationBody(RecommendationBody):
     item: Id | None = None
     """By default, each listed item."""
     method: Text | None = None
 
 
-class NewChoice(Gathering):
+class ChoiceBody(GatheringBody):
     item: Id
 
 
-class NewRatings(Body):
+class RatingsBody(Body):
     """Ratings, or amounts, by item. An id that nobody has yet makes a new person."""
 
     member: Id
@@ -92,16 +100,16 @@ class SatisfactionReport(Body):
 
     member: Id
     choice: Annotated[int, Field(ge=1, lt=LARGEST_ID)]
-    satisfaction: Annotated[float, Field(ge=0, le=1)]
+    satisfaction: Share
 
 
 def _kind_of_feedback(body: object) -> str:
     """Telling the two apart first keeps the other kind's complaints out of an error."""
-    is_word = isinstance(body, dict) and not body.keys().isdisjoint(("choice", "satisfaction"))
-    return "[word]" if is_word else "[ratings]"
+    is_report = isinstance(body, dict) and not body.keys().isdisjoint(("choice", "satisfaction"))
+    return "[report]" if is_report else "[ratings]"
 
 
-Feedback = Annotated[
-    Annotated[NewRatings, Tag("[ratings]")] | Annotated[SatisfactionReport, Tag("[word]")],
+FeedbackBody = Annotated[
+    Annotated[RatingsBody, Tag("[ratings]")] | Annotated[SatisfactionReport, Tag("[report]")],
     Discriminator(_kind_of_feedback),
 ]

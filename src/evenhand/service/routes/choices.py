@@ -9,7 +9,7 @@ from evenhand.ledger.ledger import LARGEST_ID, LONGEST_KEY
 from evenhand.service import limits
 from evenhand.service.calls import Call, Routes
 from evenhand.service.replies import BalanceReply, ChoiceReply
-from evenhand.service.requests import Feedback, NewChoice, NewRatings, Text
+from evenhand.service.requests import ChoiceBody, FeedbackBody, RatingsBody, Text
 
 IdempotencyKey = Annotated[
     str | None,
@@ -40,7 +40,7 @@ class BalancesReply(TypedDict):
 
 
 @routes.post("/v1/choices", who="operator", status=201)
-def choose(call: Call, body: NewChoice, key: IdempotencyKey = None) -> ChoiceReply:
+def choose(call: Call, body: ChoiceBody, key: IdempotencyKey = None) -> ChoiceReply:
     """Record what a group chose. It is on disk before the reply is sent."""
     return cast(ChoiceReply, call.model.choose(**body.without(), key=key).to_dict())
 
@@ -65,9 +65,9 @@ def undo(call: Call, choice: int) -> ChoiceReply:
 
 
 @routes.post("/v1/feedback", who="operator", status=201)
-def feedback(call: Call, body: Feedback, key: IdempotencyKey = None) -> RecordedReply:
+def feedback(call: Call, body: FeedbackBody, key: IdempotencyKey = None) -> RecordedReply:
     """Record new ratings, or how satisfied a member was with a choice."""
-    if isinstance(body, NewRatings):
+    if isinstance(body, RatingsBody):
         return {"recorded": call.model.rate(**body.without(), key=key)}
     call.model.report(body.choice, body.member, body.satisfaction, key=key)
     return {"recorded": 1}

@@ -1,29 +1,27 @@
 """Recommendations and their explanations. Neither writes anything."""
 
-from typing import cast
-
 from evenhand.core.time_limit import within
+from evenhand.explain.answer import Explanations
+from evenhand.recommender.decision import DecisionDict
 from evenhand.service import limits
 from evenhand.service.calls import Call, Routes
 from evenhand.service.errors import with_fields
-from evenhand.service.replies import DecisionReply, ExplanationsReply
-from evenhand.service.requests import Question, WhyQuestion
+from evenhand.service.requests import ExplanationBody, RecommendationBody
 
 routes = Routes()
 
 
 @routes.post("/v1/recommendations", who="operator")
-def recommend(call: Call, body: Question) -> DecisionReply:
+def recommend(call: Call, body: RecommendationBody) -> DecisionDict:
     """Choose a short list for a group."""
     answer = call.model.recommend(**body.without("detail")).to_dict(body.detail == "full")
     answer["notices"] = [with_fields(notice) for notice in answer["notices"]]
-    return cast(DecisionReply, answer)
+    return answer
 
 
 @routes.post("/v1/explanations", who="operator")
-def explain(call: Call, body: WhyQuestion) -> ExplanationsReply:
+def explain(call: Call, body: ExplanationBody) -> Explanations:
     """Say why an item is, or is not, on that list."""
     decision = call.model.recommend(**body.without("detail", "item", "method"))
     with within(limits.EXPLAINING_SECONDS):
-        found = decision.explain(body.item, body.method, body.detail == "full")
-    return cast(ExplanationsReply, found.to_dict())
+        return decision.explain(body.item, body.method, body.detail == "full")

@@ -5,7 +5,7 @@ from typing_extensions import TypedDict
 
 from evenhand.core.dataset import Dataset
 from evenhand.core.options import written_key
-from evenhand.engine.resolve import DEFAULT_STRATEGY
+from evenhand.engine.query import DEFAULT_STRATEGY
 from evenhand.service.calls import Call, Routes
 from evenhand.strategies import STRATEGIES
 from evenhand.strategies.balanced import Balanced
