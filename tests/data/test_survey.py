@@ -50,7 +50,7 @@ def test_a_blank_is_no_rating_and_three_is_not_the_worst(write, form):
     ],
 )
 def test_numbers_that_may_not_be_ratings_need_a_scale(write, text, why):
-    says(refusal(write(text)), why, "`scale`")
+    says(refusal(write(text)), why, "`scale=")
     assert len(read(write(text), scale=(0, 100)).items) == 3
 
 

@@ -13,7 +13,7 @@ from evenhand.core.words import counted
 from evenhand.tables.numbers import numbers
 from evenhand.tables.table import Table
 
-SET_SCALE = setting("scale")
+SET_SCALE = setting("scale", "LO,HI")
 
 
 def kind_of(table: Table) -> Kind:

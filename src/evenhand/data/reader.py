@@ -24,7 +24,7 @@ NAMES = ("sample", *DOWNLOADS)
 def read(source: TableLike, **options: Any) -> Dataset:
     """Read feedback and whatever belongs with it. `Dataset.notices` says what was assumed.
 
-    Each further table is a path or a frame. It adds to a folder's tables, or takes the place of one.
+    Each further table is a path or a frame. It adds to a folder's tables, or replaces one.
 
     Args:
         source: A feedback file, a pandas or Polars frame, a folder of tables, a dataset.toml, a

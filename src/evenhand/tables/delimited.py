@@ -76,7 +76,7 @@ def read_delimited(
 
 
 def _note_short_rows(table: Table, text: bytes | mmap, separator: bytes) -> None:
-    """Warn of rows with too few cells, whose values may be shifted, unless most rows are short."""
+    """Warn of rows with too few cells, whose values may be shifted, unless most are short."""
     last = table.frame[:, -1]
     if not 0 < last.null_count() < len(table) / 2:
         return
@@ -92,7 +92,7 @@ def _note_short_rows(table: Table, text: bytes | mmap, separator: bytes) -> None
 
 
 def _has_padded_quotes(text: bytes | mmap, separator: str) -> bool:
-    """Polars would keep the quotes of `a, "b"`. The first search only rules most files out quickly."""
+    """Note rows with too few cells, whose values may be shifted, unless most are short."""
     opening = rb' "[^"]'
     padded = re.escape(separator.encode()) + b" *" + opening
     return bool(re.search(opening, text) and re.search(padded, text))

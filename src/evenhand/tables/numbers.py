@@ -15,7 +15,10 @@ _UNCLEAR = (
     "could have decimals or thousands, and no other row settles it. "
     f"Name the decimal mark with {setting('decimal', 'point')} or {setting('decimal', 'comma')}."
 )
-_STORED = f"could have decimals or thousands. Store the column as numbers, and set no {setting('decimal')}."
+_STORED = (
+    "could have decimals or thousands. Store the column as numbers, "
+    f"and set no {setting('decimal')}."
+)
 
 
 def numbers(table: Table, role: str, amounts: bool = False) -> Floats:
