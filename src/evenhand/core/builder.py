@@ -67,12 +67,16 @@ class DatasetBuilder:
         self.add(start)
 
     def add(self, data: Dataset) -> Self:
-        """Add a whole data set. Its ratings are stretched to this scale.
+        """Add a whole data set. Its ratings are stretched to the builder's scale.
 
-        Where it has a title, an attribute, limits or a named group, that replaces an earlier one.
+        Args:
+            data: Its titles, attributes, limits and named groups replace earlier ones.
+
+        Returns:
+            The builder.
 
         Raises:
-            InputError: If it has another kind of feedback.
+            InputError: It has another kind of feedback.
         """
         kind = self._blank.kind
         if len(data.feedback) and data.kind != kind:
@@ -87,7 +91,19 @@ class DatasetBuilder:
         limits: Sequence[Sequence[str]] | None = None,
         attributes: Sequence[Attributes] = (),
     ) -> Self:
-        """Add people. If `limits` is given, each person's entry replaces all their limits."""
+        """Add people, or change those who are known.
+
+        Args:
+            users: Their ids.
+            limits: Each one's standing conditions, in place of all that they had.
+            attributes: Each one's attributes, as name to a text, a number or a list.
+
+        Returns:
+            The builder.
+
+        Raises:
+            InputError: An id is empty.
+        """
         ids, index = _coded(users)
         stated = {} if limits is None else dict(zip(users, limits, strict=True))
         return self._add(
@@ -103,7 +119,19 @@ class DatasetBuilder:
         titles: Sequence[str | None] = (),
         attributes: Sequence[Attributes] = (),
     ) -> Self:
-        """Add items. One that is known keeps its feedback, and loses its title and attributes."""
+        """Add items. One that is known keeps its feedback, and loses its title and attributes.
+
+        Args:
+            items: Their ids.
+            titles: Each one's title, or None.
+            attributes: Each one's attributes, as name to a text, a number or a list.
+
+        Returns:
+            The builder.
+
+        Raises:
+            InputError: An id is empty.
+        """
         ids, index = _coded(items)
         self._parts = [_undescribed(part, ids) for part in self._parts]
         named = dict(zip(index.tolist(), titles, strict=bool(titles)))
@@ -136,6 +164,9 @@ class DatasetBuilder:
             contexts: Each row's context, as dimension to value.
             derive: Whether a row's time gives the day and slot that its context leaves out.
 
+        Returns:
+            The builder.
+
         Raises:
             InputError: If a rating is off the scale, or an amount is not above 0.
         """
@@ -159,7 +190,22 @@ class DatasetBuilder:
         contexts: Sequence[Mapping[str, str]] = (),
         derive: bool = True,
     ) -> Self:
-        """Add what groups chose, or rated together. The rest is as for `add_feedback`."""
+        """Add what groups chose, or rated together.
+
+        Args:
+            members: Each row's people.
+            items: Each row's item.
+            ratings: The group's rating, or NaN. A rated row counts as chosen only if it is a like.
+            times: Seconds since 1970, or NaN.
+            contexts: Each row's context, as dimension to value.
+            derive: Whether a row's time gives the day and slot that its context leaves out.
+
+        Returns:
+            The builder.
+
+        Raises:
+            InputError: A row has no members, or a rating is off the scale.
+        """
         names = [sorted(set(map(as_id, group))) for group in members]
         if not all(names):
             raise InputError("A choice needs at least one member.")
@@ -172,13 +218,31 @@ class DatasetBuilder:
         return self._add(users=user_ids, items=item_ids, choices=choices, contexts=known)
 
     def add_groups(self, groups: Mapping[str, Iterable[object]]) -> Self:
-        """Name groups, in place of any of the same name. A group with no members is removed."""
+        """Name groups, in place of any of the same name.
+
+        Args:
+            groups: Name to members. A group with no members is removed.
+
+        Returns:
+            The builder.
+
+        Raises:
+            InputError: An id is empty.
+        """
         named = {as_id(name): _coded(list(members))[0].ids for name, members in groups.items()}
         everyone = Vocabulary.of(member for members in named.values() for member in members)
         return self._add(users=everyone, named_groups=named)
 
     def remove(self, *, users: Iterable[object] = (), items: Iterable[object] = ()) -> Self:
-        """Remove people and items, with all that names them. Choices keep their other members."""
+        """Remove people and items, with all that names them. Choices keep their other members.
+
+        Args:
+            users: Their ids. Unknown ones are passed over.
+            items: Likewise.
+
+        Returns:
+            The builder.
+        """
         data = self.build()
         left = (
             Vocabulary(tuple(name for name in known if name not in gone))
@@ -191,7 +255,15 @@ class DatasetBuilder:
         return self
 
     def remove_feedback(self, users: Sequence[object], items: Sequence[object]) -> Self:
-        """Remove each of these users' feedback on the matching item, in every context."""
+        """Remove people's feedback on items, in every context.
+
+        Args:
+            users: Each pair's user.
+            items: Each pair's item.
+
+        Returns:
+            The builder.
+        """
         data = self.build()
         rows = data.feedback
         user, item = data.users.find_all(map(as_id, users)), data.items.find_all(map(as_id, items))
@@ -201,7 +273,11 @@ class DatasetBuilder:
         return self
 
     def build(self) -> Dataset:
-        """The data set as it now stands. The builder can go on from there."""
+        """Apply the changes so far. The builder can go on from there.
+
+        Returns:
+            The data set.
+        """
         self._parts = [combined(self._blank, self._parts)]
         return self._parts[0]
 

@@ -163,7 +163,7 @@ def _timezone(name: str, value: object) -> str:
     return zone
 
 
-_Check = Callable[[str, Any], object]
+_Check = Callable[[str, Any], Any]
 _FORMS: dict[SettingForm, _Check] = {
     "text": _choice,
     "texts": _texts,
