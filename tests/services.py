@@ -26,11 +26,19 @@ def absent(reason):
 class Server:
     """`evenhand serve` in a process of its own, on a free port."""
 
-    def __init__(self, source, ledger, token=""):
+    def __init__(self, source, ledger, token="", options=(), port=0):
         self.output = tempfile.NamedTemporaryFile(suffix=".log")  # noqa: SIM115 (closed on exit)
         command = [sys.executable, "-c", "from evenhand.cli.app import main; main()", "serve"]
+        words = [
+            *([] if source is None else [source]),
+            "--ledger",
+            ledger,
+            "--port",
+            port,
+            *options,
+        ]
         self.process = subprocess.Popen(
-            [*command, str(source), "--ledger", str(ledger), "--port", "0"],
+            [*command, *map(str, words)],
             stdout=self.output,
             stderr=subprocess.STDOUT,
             env=os.environ | {"EVENHAND_TOKEN": token},
