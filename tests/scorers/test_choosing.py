@@ -51,7 +51,7 @@ def test_auto_steps_down_when_memory_is_short(monkeypatch):
 
 def test_a_model_too_large_is_refused_with_the_estimate_and_another(monkeypatch):
     monkeypatch.setattr(machine, "available", lambda: 10**9)
-    with pytest.raises(eh.InputError, match=r"about 1\.3 GB .* 1\.0 GB is free. Use --scorer als"):
+    with pytest.raises(eh.InputError, match=r"1\.3 GB .* 1\.0 GB is free. Use `scorer='als'`"):
         eh.fit(shaped(15_000, 10_000, 1), "ease")
 
 

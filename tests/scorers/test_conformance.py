@@ -10,8 +10,9 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from threadpoolctl import threadpool_limits
 
-from evenhand.core.dataset import Attribute
+from evenhand.core.dataset import Attribute, Dataset
 from evenhand.core.errors import InputError
+from evenhand.core.feedback import Feedback, Scale
 from evenhand.core.people import People
 from evenhand.scorers import SCORERS, Situation, als, machine
 from tests.scorers.cases import (
@@ -23,6 +24,7 @@ from tests.scorers.cases import (
     all_of,
     as_fresh,
     guest,
+    ids,
     two_camps,
 )
 
@@ -198,3 +200,16 @@ def test_almost_no_feedback_still_gives_utilities(spec, rows):
     for situation in SITUATIONS:
         utilities = scorer.score(all_of(data), situation)
         assert ((utilities[1:] >= 0) & (utilities[1:] <= 1)).all()
+
+
+@pytest.mark.parametrize("kind", ["rating", "amount"])
+@pytest.mark.parametrize(("users", "items"), [(0, 0), (0, 3), (2, 0), (1, 1)])
+@pytest.mark.parametrize("spec", [s for s in SPECS if s not in (FAIR_MF, "efm", "content")])
+def test_a_data_set_with_nothing_in_it_can_be_fitted(spec, users, items, kind):
+    kind = "rating" if spec in NEED_RATINGS else kind
+    data = Dataset(ids("u", users), ids("i", items), Feedback.of([], [], []), kind, Scale(1, 5))
+    scorer = SCORERS.parse(spec).fit(data)
+    for people in (all_of(data), guest(data, {}), guest(data, {0: 5} if items else {})):
+        utilities = scorer.score(people, GENERAL)
+        assert utilities.shape == (len(people), items)
+        assert not ((utilities < 0) | (utilities > 1)).any()

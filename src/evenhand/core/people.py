@@ -15,12 +15,20 @@ from evenhand.core.lazy import cached_property
 
 @dataclass(frozen=True, eq=False)
 class People:
+    """The people that a scorer is asked about, with their histories.
+
+    Attributes:
+        user: Each person's index in the fitted data, or -1 for a guest.
+        fresh: Whether the history differs from the fitted one, so that the scorer must fold it in.
+        offsets: Person p's history, sorted by item, is rows `offsets[p]` to `offsets[p + 1]`.
+        item: Each row's item.
+        value: Each row's rating or amount.
+        context: Each row's context.
+    """
+
     user: Ints
-    """Each person's index in the fitted data, or -1 for a guest."""
     fresh: Bools
-    """Whether the history is not the fitted one, so that the scorer must fold it in."""
     offsets: Ints
-    """Person p's history, sorted by item, is rows `offsets[p]` to `offsets[p + 1]` of the rest."""
     item: Ints
     value: Floats
     context: Ints
@@ -29,7 +37,16 @@ class People:
     def of(
         cls, data: Dataset, users: Ints, histories: Mapping[int, Feedback] | None = None
     ) -> "People":
-        """Look users up. `histories` replace fitted ones; an index past the data is a guest's."""
+        """Look users up.
+
+        Args:
+            data: The fitted data set.
+            users: Their indices. One past the data's users is a guest's.
+            histories: Whole histories that replace the fitted ones, by index.
+
+        Returns:
+            Those people, in that order.
+        """
         histories = histories or {}
         fitted = users < len(data.users)
         fresh = ~fitted | np.isin(users, list(histories)) if histories else ~fitted
@@ -66,7 +83,16 @@ class People:
         return stops - starts
 
     def backed_off(self, contexts: Contexts, context: int, least: float) -> Ints:
-        """For each person, the first context on the way up with a value of theirs above `least`."""
+        """Widen a context for each person until it covers some of their feedback.
+
+        Args:
+            contexts: The data's contexts.
+            context: The context to start from.
+            least: Rows whose value is not above this do not count.
+
+        Returns:
+            A context for each person.
+        """
         starts, stops, rows = self.stored(in_place=contexts.few)
         codes, steps, wider = contexts.backoff_steps(context, rows.context)
         fewest = np.full(len(self), len(wider) - 1)
@@ -74,14 +100,26 @@ class People:
         return wider.take(fewest)
 
     def take(self, people: Ints) -> "People":
+        """Select some of the people.
+
+        Args:
+            people: Their places here.
+
+        Returns:
+            Those people, in that order.
+        """
         offsets, rows = take_ragged(self.offsets, people)
         history = (self.item[rows], self.value[rows], self.context[rows])
         return People(self.user[people], self.fresh[people], offsets, *history)
 
     def stored(self, in_place: bool = True) -> "tuple[Ints, Ints, People | Feedback]":
-        """Where each person's rows start and stop, and in what.
+        """Locate the histories, if possible without copying them.
 
-        In place, that may be the whole of the data: copying a long log costs more than reading it.
+        Args:
+            in_place: Whether the rows may be those of the whole data set, which saves the copy.
+
+        Returns:
+            Where each person's rows start and stop, and the table that holds them.
         """
         return self.offsets[:-1], self.offsets[1:], self
 

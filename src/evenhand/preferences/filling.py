@@ -20,15 +20,36 @@ _CELLS = 2**21
 
 @dataclass(frozen=True)
 class Fill(Configured, ABC):
+    """A way to estimate the utilities that a scorer leaves unknown."""
+
     scope: Literal["consensus", "all"] = option(
         "consensus", "Fill inside the consensus term alone, as the thesis does, or everywhere"
     )
 
     @abstractmethod
     def estimates(self, preferences: Preferences, context: int, users: Ints) -> Floats:
-        """Users x items; 0 where there is no estimate."""
+        """Estimate every utility of some users.
+
+        Args:
+            preferences: The fitted scorer, with the histories.
+            context: The context that the users have backed off to.
+            users: Their indices.
+
+        Returns:
+            Users x items, with 0 where there is no estimate.
+        """
 
     def apply(self, panel: Panel, groups: Groups, preferences: Preferences) -> Panel:
+        """Fill a panel's unknown utilities.
+
+        Args:
+            panel: A chunk of groups.
+            groups: Their members and contexts.
+            preferences: The fitted scorer, with the histories.
+
+        Returns:
+            A copy with the estimates in `filled` or, with `scope="all"`, in its utilities.
+        """
         known = panel.known[panel.rows]
         if known.all():
             return panel

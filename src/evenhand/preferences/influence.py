@@ -12,7 +12,7 @@ from evenhand.preferences.log import ChoiceLog
 from evenhand.preferences.utilities import Preferences, by_context
 
 _CELLS = 2**20
-# A memo holds one number per user, so a tally has its wins above this many bits of choices.
+# The memo holds one integer per user, so a tally is packed as (wins << _BITS) + choices.
 _BITS = 32
 
 

@@ -20,6 +20,13 @@ class ChoiceLog:
         taken, positions = take_ragged(offsets, np.minimum(users, len(offsets) - 2))
         return owners_of(taken), rows[positions]
 
+    def chosen_items(self, users: Ints) -> tuple[Ints, Ints]:
+        """Pairs of a place in `users` and an item that one of that user's groups chose."""
+        if not len(self.choices):
+            return np.empty(0, np.int32), np.empty(0, np.int32)
+        place, row = self.attended(users)
+        return place, self.choices.item[row]
+
     @cached_property
     def _by_user(self) -> tuple[Ints, Ints]:
         groups = self.choices.groups

@@ -8,6 +8,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 from evenhand.core.arrays import Bools, Floats, Ints
+from evenhand.core.time_limit import check_time
 
 Value = TypeVar("Value")
 
@@ -15,10 +16,11 @@ _VALUES_KEPT = 16
 _KEYS_KEPT = 256
 _ROW_BYTES = 256 * 2**20
 _ABSENT = -1
+_POLL_SECONDS = 0.1
 
 
 class _Memo:
-    """A memo travels to another process empty."""
+    """Pickles as an empty memo, since a worker can work everything out again."""
 
     _shape: tuple[int, ...] = ()
 
@@ -27,17 +29,25 @@ class _Memo:
 
 
 class SharedMemo(_Memo):
-    """Whatever a strategy learns from the whole data set: worked out once, by one thread."""
+    """Values worked out from the whole data set, once each. Only callers of one key wait for it."""
 
     def __init__(self) -> None:
-        self._cells: Callable[[Hashable], list[Any]] = lru_cache(_VALUES_KEPT)(lambda _: [])
-        self._lock = threading.RLock()
+        self._cells: Callable[[Hashable], tuple[threading.RLock, list[Any]]]
+        self._cells = lru_cache(_VALUES_KEPT)(lambda _: (threading.RLock(), []))
+        self._lock = threading.Lock()
 
     def get(self, key: Hashable, compute: Callable[[], Value]) -> Value:
         with self._lock:
-            if not (cell := self._cells(key)):
+            computing, cell = self._cells(key)
+        # A caller that waits for another's result can still run out of time or lose its client.
+        while not computing.acquire(timeout=_POLL_SECONDS):
+            check_time()
+        try:
+            if not cell:
                 cell.append(compute())
-            return cast("Value", cell[0])
+        finally:
+            computing.release()
+        return cast("Value", cell[0])
 
 
 class NumberMemo(_Memo):

@@ -22,7 +22,7 @@ from evenhand.scorers.base import Scorer, Situation
 from evenhand.scorers.sparse import read_only
 
 Backoff: TypeAlias = Literal["member", "group"]
-Rows: TypeAlias = tuple[Floats, Bools, Ints]
+UtilityRows: TypeAlias = tuple[Floats, Bools, Ints]
 """A table of utilities, which of them are known, and each person's row."""
 
 
@@ -53,7 +53,7 @@ class Preferences:
         return replace(self, histories={**self.histories, **histories}) if histories else self
 
     def with_scorer(self, scorer: Scorer) -> "Preferences":
-        """Without what was remembered of each person. What strategies have learned stays."""
+        """Swap the scorer. Cached utilities go, and what strategies have learned stays."""
         fresh = Preferences.of(scorer)
         return replace(self, scorer=scorer, numbers=fresh.numbers, rows=fresh.rows)
 
@@ -77,7 +77,7 @@ class Preferences:
         return self.climb(groups.members, self.group_contexts(groups).repeat(groups.sizes))
 
     def climb(self, users: Ints, contexts: Ints) -> Ints:
-        """For each user, the first context on the way up that has their feedback."""
+        """Back off: widen each user's context until it covers some of their feedback."""
         used = np.zeros(len(users), dtype=np.int64)
         for context, seats in by_context(contexts):
             if context != UNIVERSAL:
@@ -91,7 +91,7 @@ class Preferences:
     def score(self, context: int, users: Ints) -> Floats:
         return self.scorer.score(self.people(users), self.situation(context))
 
-    def utilities(self, users: Ints, contexts: Ints) -> Rows:
+    def utilities(self, users: Ints, contexts: Ints) -> UtilityRows:
         """Each user's utilities in their own, already backed-off, context."""
         return self.gather("utilities", users, contexts, self.score)
 
@@ -102,7 +102,7 @@ class Preferences:
 
     def gather(
         self, kind: Hashable, users: Ints, contexts: Ints, score: Callable[[int, Ints], Floats]
-    ) -> Rows:
+    ) -> UtilityRows:
         """Rows of `score(context, users)`, each computed once if the memo has room."""
         rows = np.full(len(users), -1, dtype=np.int32)
         fitted = self.unchanged(users)
@@ -136,6 +136,7 @@ class Preferences:
         return numbers
 
     def unchanged(self, users: Ints) -> Bools:
+        """Whose history is still the fitted one, so that cached results hold."""
         fitted = users < len(self.data.users)
         return fitted & ~np.isin(users, self._changed) if self.histories else fitted
 
@@ -144,9 +145,8 @@ class Preferences:
         starts, stops, history = self.people(users).stored()
         _clear(marks, rows, *map(read_only, (starts, stops, history.item)))
         for log in (self.log, self.recent):
-            if len(log.choices):
-                place, choice = log.attended(users)
-                marks[rows[place], log.choices.item[choice]] = False
+            place, item = log.chosen_items(users)
+            marks[rows[place], item] = False
 
     def unseen(self, users: Ints) -> Bools:
         """Users x items."""

@@ -49,7 +49,7 @@ class Als(Factorised):
         cells = (len(data.users) + 2 * len(data.items)) * self.factors_
         machine.require(4 * cells + 80 * len(data.feedback), self.name, data, instead="popular")
         taste = ItemValues.whole(data).taste(self.signal).nonzero()
-        rank, confidence, penalty = self.sized_for(taste)
+        rank, confidence, penalty = self._sized_for(taste)
         users = np.zeros((len(data.users), rank), dtype=np.float32)
         items = np.random.default_rng(seed).standard_normal((taste.width, rank), dtype=np.float32)
         items *= 0.1
@@ -62,12 +62,13 @@ class Als(Factorised):
         # The last column holds a newcomer's utilities, so that they too are a product.
         newcomer = Popular().fit(data).newcomer(Situation()).astype(np.float32)
         items = np.column_stack([items, newcomer])
-        # Solved as a new history would be, so that folding in an unchanged one changes nothing.
+        # Solve the users once more exactly as a guest is solved, so that the same history gets
+        # the same vector either way.
         users[:] = 0.0
         _solve(taste, confidence, items, gram, 2 * rank, users)
         return {"users": users, "items": items, "gram": gram, "confidence": np.array([confidence])}
 
-    def sized_for(self, taste: Rows) -> tuple[int, float, float]:
+    def _sized_for(self, taste: Rows) -> tuple[int, float, float]:
         """The factors, confidence and penalty, lowered where the data is small or dense."""
         # With as many factors as items, the model would only repeat each history.
         rank = min(self.factors_, max(2, min(len(taste), taste.width) // ITEMS_PER_FACTOR))

@@ -36,7 +36,7 @@ class Auto(Scorer):
 
     name: ClassVar[str] = "auto"
 
-    def choose(self, data: Dataset) -> tuple[Scorer, list[str]]:
+    def choose(self, data: Dataset, seed: int = 0) -> tuple[Scorer, list[str]]:
         scorer, why = _suited(data)
         return scorer, [f"Scoring with {scorer.spec}: {why}."]
 

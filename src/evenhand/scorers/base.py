@@ -20,19 +20,26 @@ from evenhand.core.people import People
 
 @dataclass(frozen=True)
 class Situation:
-    """The context that people are scored in. They have already backed off to it."""
+    """The context that people are scored in. They have already backed off to it.
+
+    Attributes:
+        context: The context's code in `data.contexts`; 0 is "in general".
+        shrink: Whether thin evidence leans on wider contexts. It is false under `backoff="group"`.
+    """
 
     context: int = UNIVERSAL
     shrink: bool = True
-    """Whether thin evidence leans on the more general contexts. The thesis's rule does not."""
 
 
 @dataclass(frozen=True, eq=False)
 class Factors:
     """Scores as a product: person p's raw score for item i is `people[p] @ items[i]`.
 
-    The utility is the raw score clipped to 0..1 or, if `relative`, floored at 0 and divided by the
-    person's best raw score over all items.
+    Attributes:
+        people: People x factors.
+        items: Items x factors. Give the same array in every call, so that it is packed only once.
+        relative: If true, a utility is the raw score floored at 0 and divided by the person's
+            best over all items. If false, it is the raw score clipped to 0..1.
     """
 
     people: Floats
@@ -41,76 +48,197 @@ class Factors:
 
 
 class Scorer(Configured, ABC):
-    """A frozen dataclass of options. `fit` returns a copy that also holds `data` and `state`."""
+    """A frozen dataclass of options that gives each person a utility for each item.
+
+    A subclass supplies `score`, and usually `learn`. The other methods are optional.
+
+    Attributes:
+        keeps_seen: Whether items that a member already knows stay eligible by default.
+        data: The data set, once fitted.
+        state: What `learn` returned, once fitted.
+
+    Examples:
+        >>> import numpy as np
+        >>> import evenhand as eh
+        >>> data = eh.sample(users=20, items=30)
+        >>> scorer = eh.Popular().fit(data)
+        >>> scorer.score(eh.People.of(data, np.array([0, 1])), eh.Situation()).shape
+        (2, 30)
+    """
 
     keeps_seen: ClassVar[bool] = False
-    """Whether items that a member already knows stay eligible by default."""
 
     data: Dataset
     state: Arrays
 
     def learn(self, data: Dataset, seed: int) -> Arrays:
-        """The numeric arrays that `score` needs. They are what a saved model stores."""
+        """Learn from the data.
+
+        Args:
+            data: The data set. It may have no users, no items or no feedback.
+            seed: The seed of all chance.
+
+        Returns:
+            The numeric arrays that `score` needs, by name. A saved model stores them.
+
+        Raises:
+            InputError: The data lacks something that the scorer needs, or memory would not suffice.
+        """
         return {}
 
     @abstractmethod
     def score(self, people: People, situation: Situation) -> Floats:
-        """A new people x items float64 array of utilities from 0 to 1, NaN where unknown.
+        """Give utilities. Several threads may call this at once.
 
-        A person's row never depends on who else is asked about. Threads call this at once.
+        Args:
+            people: Who is asked about. A person's row must not depend on who else is.
+            situation: The context.
+
+        Returns:
+            A new people x items float64 array, from 0 to 1, with NaN where unknown.
         """
 
     def factors(self, people: People, situation: Situation) -> Factors | None:
-        """The same scores as a product, if they are one, so that a large catalogue is tiled."""
+        """Give the same scores as a product, so that a large catalogue is searched quickly.
+
+        Args:
+            people: Who is asked about.
+            situation: The context.
+
+        Returns:
+            The factors, or None if the scores are not a product.
+        """
         return None
 
     def estimated(self, people: People, situation: Situation) -> Bools | None:
-        """Which utilities stand in for a blank, for scorers that otherwise quote the person."""
+        """Mark the utilities that stand in for a blank, where the rest are people's own ratings.
+
+        Args:
+            people: Who is asked about.
+            situation: The context.
+
+        Returns:
+            A people x items mask, or None if the scorer makes no such distinction.
+        """
         return None
 
     @property
-    def least(self) -> float:
-        """A row of feedback tells the scorer something only if its value is above this."""
+    def value_threshold(self) -> float:
+        """The scorer ignores rows of feedback whose value is not above this."""
         return -math.inf
 
     def backed_off(self, people: People, context: int) -> Ints:
-        """For each person, the first context on the way up that has feedback of theirs."""
-        return people.backed_off(self.data.contexts, context, self.least)
+        """Find the context in which to score each person.
+
+        Args:
+            people: Who is asked about.
+            context: The context of the question.
+
+        Returns:
+            For each person, the narrowest context at or above it in which they have feedback.
+        """
+        return people.backed_off(self.data.contexts, context, self.value_threshold)
 
     def uses_popularity_fallback(
         self, people: People, situation: Situation, utilities: Floats
     ) -> Bools:
-        """Whose utilities, as scored, are the crowd's for want of anything of their own."""
+        """Find who was scored by popularity, because their own history told the scorer nothing.
+
+        Args:
+            people: Who was asked about.
+            situation: The context.
+            utilities: What `score` gave for them.
+
+        Returns:
+            A mark for each person.
+        """
         return np.equal(people.lengths, 0)
 
     def predict(self, people: People, situation: Situation) -> Floats:
-        """People x items predicted ratings, for scorers that predict them."""
+        """Predict ratings.
+
+        Args:
+            people: Who is asked about.
+            situation: The context.
+
+        Returns:
+            People x items, on the data's scale.
+
+        Raises:
+            InputError: The scorer only ranks.
+        """
         raise InputError(f"The scorer {self.name} ranks items but does not predict ratings.")
 
     def contributions(self, people: People, situation: Situation, item: int) -> Floats | None:
-        """What each history row adds to its person's raw score for an item, if scores are sums.
+        """Split each person's raw score for an item among the rows of their history.
 
-        A person's rows add up to their score before it is floored and divided by their best.
+        Args:
+            people: Who is asked about.
+            situation: The context.
+            item: The item's index.
+
+        Returns:
+            One number for each history row, or None if scores are not sums over the history.
         """
         return None
 
     def representations(self, people: People) -> Floats | None:
-        """People x dimensions: what the model knows of each person, if it keeps such a vector."""
+        """Give what the model knows of each person, which the audit tests for proxies.
+
+        Args:
+            people: Who is asked about.
+
+        Returns:
+            People x dimensions, or None if the model keeps no such vector.
+        """
         return None
 
     def reads(self) -> tuple[str, ...]:
-        """The tables that the fitted scorer reads, with an attribute written as `items.genre`."""
+        """List what the fitted scorer reads.
+
+        Returns:
+            The names of tables, with an attribute written as `items.genre`.
+        """
         return ("feedback",)
 
-    def choose(self, data: Dataset) -> "tuple[Scorer, list[str]]":
-        """The scorer that will do the work on this data, and notices about it."""
+    def choose(self, data: Dataset, seed: int = 0) -> "tuple[Scorer, list[str]]":
+        """Settle whatever the options leave to the data.
+
+        Args:
+            data: The data set.
+            seed: The seed of all chance.
+
+        Returns:
+            The scorer that will do the work, and notices about it.
+        """
         return self, []
 
     def fit(self, data: Dataset, seed: int = 0) -> Self:
+        """Choose, then learn.
+
+        Args:
+            data: The data set.
+            seed: The seed of all chance.
+
+        Returns:
+            A copy that holds `data` and `state`.
+
+        Raises:
+            InputError: The data lacks something that the scorer needs, or memory would not suffice.
+        """
         chosen = cast("Self", self.choose(data)[0])
         return chosen.restore(data, chosen.learn(data, seed))
 
     def restore(self, data: Dataset, state: Arrays) -> Self:
+        """Make a fitted scorer without learning, as when a model is loaded.
+
+        Args:
+            data: The data set.
+            state: What `learn` returned for it.
+
+        Returns:
+            A copy that holds both.
+        """
         fitted = copy.copy(self)
         vars(fitted).update(data=data, state=state)
         return fitted
@@ -128,7 +256,14 @@ SCORERS: Registry[Scorer] = Registry("scorer")
 
 
 def relative_to_best(scores: Floats) -> Floats:
-    """Floor unbounded scores at 0 and divide each row by its best, in place."""
+    """Turn unbounded scores into utilities, in place.
+
+    Args:
+        scores: People x items.
+
+    Returns:
+        The same array, floored at 0, with each row divided by its highest score.
+    """
     divide_floored(scores, scores.max(axis=1, initial=0.0))
     return scores
 

@@ -60,7 +60,7 @@ class Content(Linear):
     def raw(self, taste: Rows) -> Floats:
         return self._features.against(taste.times(self._features))
 
-    def toward(self, item: int) -> Floats:
+    def weights_to(self, item: int) -> Floats:
         weights: Floats = self.raw(self.one_item(item))[0]
         return weights
 

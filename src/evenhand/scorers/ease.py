@@ -73,14 +73,14 @@ class Ease(Linear):
         scores /= 1 - self.state["leverage"]
         return scores
 
-    def toward(self, item: int) -> Floats:
+    def weights_to(self, item: int) -> Floats:
         if "weights" in self.state:
             return np.array(self.state["weights"][:, item], dtype=np.float64)
         weights: Floats = self._fitted(self.one_item(item))[0] / (1 - self.state["leverage"][item])
         return weights
 
     def _fitted(self, taste: Rows) -> Floats:
-        """taste x XᵀKX, without what each item says of itself."""
+        """taste x XᵀKX with a zero diagonal, so that no item predicts itself."""
         peers = taste.times(self._fans) @ self.state["inverse"]
         fitted = self._fans.against(peers)
         fitted[taste.row, taste.column] -= taste.value * self.state["leverage"][taste.column]

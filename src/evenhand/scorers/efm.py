@@ -85,21 +85,43 @@ class Efm(Scorer):
                     sums[right][:, :width] += matrix.T @ a
             for side, above, below in zip(sides, wanted, got, strict=True):
                 side *= np.sqrt((above + 1e-12) / (below + 1e-12))
-        # Whoever or whatever was never observed is average, not random.
+        # A user, item or feature with no observations gets the mean vector, not its random start.
         for side, count in zip(sides, cells, strict=True):
             side[count == 0] = side[count > 0].mean(axis=0)
         return dict(zip(("users", "items", "features"), sides, strict=True))
 
     def attention(self, people: People, situation: Situation) -> Floats:
-        """People x features: how much each person is estimated to care, from 1 to CEILING."""
+        """Estimate how much people care about each feature.
+
+        Args:
+            people: Who is asked about.
+            situation: The context.
+
+        Returns:
+            People x features, from 1 to 5.
+        """
         return self._by_feature(self._vectors(people, situation))
 
     def quality(self, items: Ints) -> Floats:
-        """Items x features: how good each item is estimated to be, from 1 to CEILING."""
+        """Estimate how good items are on each feature.
+
+        Args:
+            items: Their indices.
+
+        Returns:
+            Items x features, from 1 to 5.
+        """
         return self._by_feature(self.state["items"][items])
 
     def cared_for(self, attention: Floats) -> Ints:
-        """People x `cared`: the features that decide each person's scores, most attended first."""
+        """Find the features that decide each person's scores.
+
+        Args:
+            attention: What `attention` gave.
+
+        Returns:
+            People x `cared` features, the most attended first.
+        """
         return np.argsort(-attention.round(9), axis=1, kind="stable")[:, : self.cared]
 
     def score(self, people: People, situation: Situation) -> Floats:

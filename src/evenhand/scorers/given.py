@@ -15,7 +15,7 @@ from evenhand.scorers.ratings import (
     damped_means,
     from_utilities,
     item_means,
-    leaning,
+    user_biases,
     require_ratings,
 )
 from evenhand.scorers.sparse import ratio
@@ -53,7 +53,16 @@ class Given(Scorer):
         return from_utilities(self.data, self.score(people, situation))
 
     def rerated(self, user: int, item: int, utility: float) -> Self:
-        """With the items' means as they would be had that user's rating of the item been this."""
+        """Redo the items' means, from which blanks are estimated, after one rating has changed.
+
+        Args:
+            user: The index of the user.
+            item: The index of the item.
+            utility: The new rating, from 0 to 1.
+
+        Returns:
+            A changed copy.
+        """
         data, rows = self.data, self.data.feedback
         kept = (rows.user != user) | (rows.item != item)
         utilities = np.append(data.scale.utility(rows.value[kept]), utility)
@@ -79,6 +88,6 @@ class Given(Scorer):
     def _estimates(self, people: People) -> Floats:
         """The item's mean, moved by how far above the items' means the person usually rates."""
         means = self.state["means"]
-        lean = leaning(self.data, people, means)
-        estimates: Floats = np.clip(lean[:, None] + means, 0.0, 1.0)
+        bias = user_biases(self.data, people, means)
+        estimates: Floats = np.clip(bias[:, None] + means, 0.0, 1.0)
         return estimates

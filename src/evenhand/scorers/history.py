@@ -1,4 +1,4 @@
-"""Histories reduced to one number for each person and item, as a situation weighs their rows."""
+"""Histories reduced to one number for each person and item, with rows weighted by context."""
 
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
@@ -25,7 +25,7 @@ def everyone(data: Dataset) -> People:
 
 
 def endorsement(data: Dataset, values: Floats, signal: Signal) -> Floats:
-    """From 0 to 1, how far each feedback value speaks for its item."""
+    """Each feedback value as positive evidence for its item, from 0 to 1."""
     if data.kind != "rating":
         return (values > 0).astype(np.float64)
     if signal == "graded":

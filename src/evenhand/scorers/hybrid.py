@@ -30,7 +30,7 @@ class Hybrid(Scorer):
         for spec in (self.first, self.second):
             SCORERS.parse(spec)
 
-    def choose(self, data: Dataset) -> tuple["Hybrid", list[str]]:
+    def choose(self, data: Dataset, seed: int = 0) -> tuple["Hybrid", list[str]]:
         other = self.second
         if SCORERS.parse(other).name == "auto":
             other = "content" if Content().described(data).width else "popular"

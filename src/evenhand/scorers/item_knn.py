@@ -16,7 +16,7 @@ from evenhand.scorers import machine
 from evenhand.scorers.base import SCORERS, Situation
 from evenhand.scorers.history import SIGNAL, ItemValues, Signal
 from evenhand.scorers.linear import Linear
-from evenhand.scorers.ratings import from_utilities, item_means, leaning
+from evenhand.scorers.ratings import from_utilities, item_means, user_biases
 from evenhand.scorers.sparse import Rows, ratio
 from evenhand.scorers.weighting import PRIOR
 
@@ -40,9 +40,9 @@ class ItemKnn(Linear):
         if self._predicts(data):
             state["means"] = item_means(data)
             ratings = history.ratings()
-            lean = leaning(data, history.people, state["means"])
+            bias = user_biases(data, history.people, state["means"])
             cells = ratings.with_values(
-                ratings.value - state["means"][ratings.column] - lean[ratings.row]
+                ratings.value - state["means"][ratings.column] - bias[ratings.row]
             )
         else:
             cells = history.taste(self.signal).nonzero()
@@ -56,7 +56,8 @@ class ItemKnn(Linear):
         work = (np.zeros(items), np.full(items, -1, np.int32), np.empty(items, np.int32))
         out = (slots, kept.column, kept.value)
         _keep_nearest(*fans.arrays, *cells.arrays, lengths, self.overlap, *work, *out)
-        # A prediction asks the item's own neighbours; an endorsement passes to those of its item.
+        # Links run from a rated item to a scored one. To predict, the scored item's neighbours
+        # count; to rank, the rated item's.
         links = kept.nonzero().transposed if self._predicts(data) else kept.nonzero()
         return state | links.to_state("links")
 
@@ -65,10 +66,10 @@ class ItemKnn(Linear):
             return super().score(people, situation)
         history = ItemValues.of(self.data, people, situation, self.prior)
         ratings, weights, means = history.ratings(), history.relevance, self.state["means"]
-        lean = leaning(self.data, people, means, history.weights)
-        above = ratings.value - means[ratings.column] - lean[ratings.row]
+        bias = user_biases(self.data, people, means, history.weights)
+        above = ratings.value - means[ratings.column] - bias[ratings.row]
         moved = self.raw(weights.with_values(weights.value * above))
-        scores: Floats = ratio(moved, self.raw(weights) + self.damping) + means + lean[:, None]
+        scores: Floats = ratio(moved, self.raw(weights) + self.damping) + means + bias[:, None]
         return np.clip(scores, 0.0, 1.0, out=scores)
 
     def predict(self, people: People, situation: Situation) -> Floats:
@@ -82,7 +83,7 @@ class ItemKnn(Linear):
     def raw(self, taste: Rows) -> Floats:
         return taste.times(self._links)
 
-    def toward(self, item: int) -> Floats:
+    def weights_to(self, item: int) -> Floats:
         links = self._links
         return links.sums(links.value * (links.column == item))
 

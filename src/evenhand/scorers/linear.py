@@ -8,11 +8,11 @@ from evenhand.core.arrays import Floats
 from evenhand.core.people import People
 from evenhand.scorers.base import Situation
 from evenhand.scorers.history import ItemValues, Signal
-from evenhand.scorers.popular import Personal
+from evenhand.scorers.popular import PopularityFallback
 from evenhand.scorers.sparse import Rows
 
 
-class Linear(Personal):
+class Linear(PopularityFallback):
     signal: Signal
     prior: float
 
@@ -21,8 +21,8 @@ class Linear(Personal):
         """People x items: taste times the weights."""
 
     @abstractmethod
-    def toward(self, item: int) -> Floats:
-        """The weight that leads from every item to this one."""
+    def weights_to(self, item: int) -> Floats:
+        """What endorsing each item adds to the raw score of this one."""
 
     def score(self, people: People, situation: Situation) -> Floats:
         taste = ItemValues.of(self.data, people, situation, self.prior).taste(self.signal)
@@ -31,7 +31,7 @@ class Linear(Personal):
     def contributions(self, people: People, situation: Situation, item: int) -> Floats | None:
         history = ItemValues.of(self.data, people, situation, self.prior)
         taste = history.taste(self.signal)
-        return history.spread(taste.value * self.toward(item)[taste.column], self.signal)
+        return history.spread(taste.value * self.weights_to(item)[taste.column], self.signal)
 
     def one_item(self, item: int) -> Rows:
         """The taste of someone who endorses this item alone."""

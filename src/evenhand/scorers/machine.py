@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from evenhand.core.dataset import Dataset
-from evenhand.core.errors import InputError
+from evenhand.core.errors import InputError, setting
 
 # A container's limit under control groups 2 and 1. psutil reports the host's memory.
 CONTAINER_LIMITS = (
@@ -39,7 +39,7 @@ def require(needed: float, scorer: str, data: Dataset, instead: str) -> None:
         raise InputError(
             f"The scorer {scorer} needs about {needed / 1e9:,.1f} GB for {len(data.users):,} users "
             f"and {len(data.items):,} items, and {room / 1e9:,.1f} GB is free. "
-            f"Use --scorer {instead}, which needs less."
+            f"Use {setting('scorer', instead)}, which needs less."
         )
 
 
@@ -50,7 +50,10 @@ def cores() -> int:
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
-    """BLAS's last bits depend on its threads. The limit is the process's, so fits take turns."""
+    """Hold BLAS to one thread, since its rounding depends on how many it has.
+
+    The limit applies to the whole process, so a lock keeps two fits from resetting each other's.
+    """
     from threadpoolctl import threadpool_limits
 
     with _BLAS_LIMIT, threadpool_limits(1, "blas"):

@@ -33,9 +33,14 @@ class Popular(Scorer):
         return np.tile(self._popularity(situation), (len(people), 1))
 
     def newcomer(self, situation: Situation) -> Floats:
-        """Utilities from a half to 1 for someone of whom nothing is known.
+        """Give utilities for someone of whom nothing is known.
 
-        Popularity itself is near 0 for most items, which would hand them a veto.
+        Args:
+            situation: The context.
+
+        Returns:
+            One for each item, from a half to 1. Popularity itself is near 0 for most items, which
+            would hand a newcomer a veto.
         """
         return 0.5 + 0.5 * self._popularity(situation)
 
@@ -46,19 +51,19 @@ class Popular(Scorer):
 
         @lru_cache(CACHED_SITUATIONS)
         def popularity(situation: Situation) -> Floats:
-            crowd = np.array([0, len(rows)])
-            weights = row_weights(data.contexts, situation, crowd, rows.context, prior)
+            one_history = np.array([0, len(rows)])
+            weights = row_weights(data.contexts, situation, one_history, rows.context, prior)
             weights *= endorsement(data, rows.value, signal)
             return relative_to_best(totals(rows.item, weights, len(data.items))[None]).ravel()
 
         return popularity
 
 
-class Personal(Scorer):
-    """A scorer that turns to popularity for people of whom it can say nothing."""
+class PopularityFallback(Scorer):
+    """A scorer that uses popularity for people whose history gives every item a score of 0."""
 
     @cached_property
-    def crowd(self) -> Popular:
+    def popular(self) -> Popular:
         return Popular().fit(self.data)
 
     def utilities(self, raw: Floats, situation: Situation) -> Floats:
@@ -66,13 +71,13 @@ class Personal(Scorer):
         best = raw.max(axis=1, initial=0.0)
         divide_floored(raw, best)
         if (blank := best <= 1e-12).any():
-            raw[blank] = self.crowd.newcomer(situation)
+            raw[blank] = self.popular.newcomer(situation)
         return raw
 
     def uses_popularity_fallback(
         self, people: People, situation: Situation, utilities: Floats
     ) -> Bools:
-        borrowed: Bools = utilities.min(axis=1) > 0
-        if borrowed.any():
-            borrowed &= (utilities == self.crowd.newcomer(situation)).all(axis=1)
-        return borrowed | super().uses_popularity_fallback(people, situation, utilities)
+        fell_back: Bools = utilities.min(axis=1) > 0
+        if fell_back.any():
+            fell_back &= (utilities == self.popular.newcomer(situation)).all(axis=1)
+        return fell_back | super().uses_popularity_fallback(people, situation, utilities)

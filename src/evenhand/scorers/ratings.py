@@ -4,7 +4,7 @@ import numpy as np
 
 from evenhand.core.arrays import Floats, Ints
 from evenhand.core.dataset import Dataset
-from evenhand.core.errors import InputError
+from evenhand.core.errors import InputError, setting
 from evenhand.core.people import People
 from evenhand.scorers.sparse import totals
 
@@ -16,7 +16,7 @@ def require_ratings(data: Dataset, scorer: str) -> None:
     if data.kind != "rating":
         raise InputError(
             f"The scorer {scorer} needs ratings, and {data.name} has {data.kind}s. "
-            "Use --scorer shares, ease or als."
+            f"Use {setting('scorer', 'shares')}, ease or als."
         )
 
 
@@ -41,7 +41,9 @@ def damped_means(item: Ints, utilities: Floats, items: int) -> Floats:
     return mean + totals(item, utilities - mean, items) / (counts + DAMPING)
 
 
-def leaning(data: Dataset, people: People, means: Floats, weights: Floats | None = None) -> Floats:
+def user_biases(
+    data: Dataset, people: People, means: Floats, weights: Floats | None = None
+) -> Floats:
     """How far above the items' means each person usually rates."""
     weights = np.ones(len(people.item)) if weights is None else weights
     above = weights * (data.scale.utility(people.value) - means[people.item])

@@ -12,14 +12,14 @@ from evenhand.core.options import option
 from evenhand.core.people import People
 from evenhand.scorers.base import SCORERS, Situation
 from evenhand.scorers.history import ItemValues
-from evenhand.scorers.popular import Personal
+from evenhand.scorers.popular import PopularityFallback
 from evenhand.scorers.sparse import ratio, totals
 from evenhand.scorers.weighting import PRIOR, weighted_totals
 
 
 @SCORERS.register
 @dataclass(frozen=True)
-class Shares(Personal):
+class Shares(PopularityFallback):
     """Each item's share of what a person consumed in the context (thesis eq. 5.1)."""
 
     name: ClassVar[str] = "shares"
@@ -34,17 +34,17 @@ class Shares(Personal):
             # Inside a hybrid, people have backed off without regard to `min_amount`.
             shares[blank], unknown = self._shares(people.take(blank), Situation())
             if len(unknown):
-                shares[blank[unknown]] = self._usual_best * self.crowd.newcomer(situation)
+                shares[blank[unknown]] = self._usual_best * self.popular.newcomer(situation)
         return shares
 
     @property
-    def least(self) -> float:
+    def value_threshold(self) -> float:
         return self._zero + self.min_amount
 
     def uses_popularity_fallback(
         self, people: People, situation: Situation, utilities: Floats
     ) -> Bools:
-        return ~np.isin(np.arange(len(people)), people.owners[people.value > self.least])
+        return ~np.isin(np.arange(len(people)), people.owners[people.value > self.value_threshold])
 
     def contributions(self, people: People, situation: Situation, item: int) -> Floats:
         above = people.value - self._zero

@@ -12,7 +12,7 @@ from evenhand.core.options import option
 from evenhand.core.people import People
 from evenhand.scorers.base import SCORERS, Situation
 from evenhand.scorers.history import ItemValues
-from evenhand.scorers.popular import Personal
+from evenhand.scorers.popular import PopularityFallback
 from evenhand.scorers.ratings import from_utilities, item_means, overall_mean, require_ratings
 from evenhand.scorers.sparse import Rows, ratio, totals
 from evenhand.scorers.weighting import PRIOR
@@ -20,7 +20,7 @@ from evenhand.scorers.weighting import PRIOR
 
 @SCORERS.register
 @dataclass(frozen=True)
-class UserKnn(Personal):
+class UserKnn(PopularityFallback):
     """A person's mean rating, moved by how the most similar people rated the item."""
 
     name: ClassVar[str] = "user-knn"
@@ -36,7 +36,7 @@ class UserKnn(Personal):
         if self.data.kind != "rating":
             taste = history.taste("graded").unit()
             for person, user in enumerate(people.user):
-                scores[person] = self._borrowed(taste.take(np.array([person])), user)
+                scores[person] = self._from_tastes(taste.take(np.array([person])), user)
             return self.utilities(scores, situation)
         ratings = history.ratings()
         for person, user in enumerate(people.user):
@@ -49,7 +49,7 @@ class UserKnn(Personal):
         require_ratings(self.data, f"{self.name}, to predict,")
         return from_utilities(self.data, self.score(people, situation))
 
-    def _borrowed(self, taste: Rows, user: int) -> Floats:
+    def _from_tastes(self, taste: Rows, user: int) -> Floats:
         """Without ratings: the tastes of the nearest people by cosine, weighted by it."""
         cosines = taste.times(self._peers.transposed)[0]
         nearest = _nearest(cosines, user)[: self.neighbours]
@@ -62,7 +62,7 @@ class UserKnn(Personal):
         similarity = self._pearson(item, rating, weight)
         moved, mass, counted = np.zeros((3, len(self.data.items)))
         peers = (_nearest(similarity, user), similarity, *self._peers.arrays)
-        _poll(*peers, self.neighbours, moved, mass, counted)
+        _add_neighbours(*peers, self.neighbours, moved, mass, counted)
         mean = float(np.average(rating, weights=weight))
         moved += self.damping * (self._item_means - self._overall_mean)
         return mean + ratio(moved, mass + self.damping)
@@ -108,7 +108,7 @@ def _nearest(similarity: Floats, user: int) -> Ints:
 
 
 @kernel
-def _poll(
+def _add_neighbours(
     nearest: Ints,
     similarity: Floats,
     offsets: Ints,

@@ -54,6 +54,9 @@ class Balanced(Strategy):
     def gains(self, panel: Panel, above: Ints, k: int) -> Floats:
         return _mean_relative(panel, _per_best(panel, k))
 
+    def item_scores(self, panel: Panel, k: int) -> Floats:
+        return self.gains(panel, np.empty((len(panel), 0), dtype=np.int32), k)
+
     def screen(self, k: int) -> ShortlistPlan:
         def proof(panel: Panel, slates: Slates, rest: RemainderBounds) -> Bools:
             seats = panel.table, panel.rows, panel.offsets, panel.shares, _per_best(panel, k)

@@ -48,15 +48,19 @@ class Covering(Greedy):
     fraction: float = option(0.1, "How large the top is; at least one, and ties count", 0, 1)
 
     @abstractmethod
-    def satisfies(self, panel: Panel) -> Bools:
+    def _satisfies(self, panel: Panel) -> Bools:
         """Seats x items: whether the item counts toward the member's due."""
 
     def gains(self, panel: Panel, above: Ints, k: int) -> Floats:
-        satisfies = panel.once(self, lambda: self.satisfies(panel))
+        satisfies = panel.once(self, lambda: self._satisfies(panel))
         given = (satisfies & panel.mask(above)[panel.owners]).sum(axis=1)
         return panel.count(satisfies & (given == self.m - 1)[:, None])
 
-    def top_size(self, among: Ints) -> Ints:
+    def backers(self, panel: Panel, above: Ints, item: int, k: int) -> Bools:
+        satisfies = panel.once(self, lambda: self._satisfies(panel))
+        return np.asarray(satisfies[:, item] & (satisfies[:, above].sum(axis=1) == self.m - 1))
+
+    def _top_size(self, among: Ints) -> Ints:
         return np.maximum(np.floor(self.fraction * among + 1e-9), 1).astype(np.int64)
 
 
@@ -68,9 +72,9 @@ class FairProp(Covering):
     name: ClassVar[str] = "fair-prop"
     guarantees: ClassVar[tuple[str, ...]] = ("unanimity", "pareto", "anonymity")
 
-    def satisfies(self, panel: Panel) -> Bools:
+    def _satisfies(self, panel: Panel) -> Bools:
         keys = np.where(panel.eligible[panel.owners], rounded(panel.utilities), -np.inf)
-        size = self.top_size(panel.eligible.sum(axis=1))[panel.owners]
+        size = self._top_size(panel.eligible.sum(axis=1))[panel.owners]
         # One partition at the largest top leaves only that many keys to sort.
         top = np.partition(keys, -size.max(), axis=1)[:, -size.max() :]
         cutoff = np.sort(top, axis=1)[np.arange(len(keys)), -size]
@@ -85,9 +89,9 @@ class EnvyFree(Covering):
     name: ClassVar[str] = "envy-free"
     guarantees: ClassVar[tuple[str, ...]] = ("anonymity",)
 
-    def satisfies(self, panel: Panel) -> Bools:
+    def _satisfies(self, panel: Panel) -> Bools:
         keys, cutoffs = rounded(panel.utilities), rounded(panel.maximum())
-        sizes = self.top_size(panel.sizes)
+        sizes = self._top_size(panel.sizes)
         for group in np.flatnonzero(sizes > 1):
             members = keys[panel.offsets[group] : panel.offsets[group + 1]]
             cutoffs[group] = np.partition(members, -sizes[group], axis=0)[-sizes[group]]
@@ -112,6 +116,11 @@ class Gfar(Greedy):
         cells = panel.owners[:, None] * np.int64(panel.width) + np.maximum(items, 0)
         gains = np.bincount(cells.ravel(), (chances * unmet[:, None]).ravel(), panel.eligible.size)
         return gains.astype(np.float64, copy=False).reshape(panel.eligible.shape)
+
+    def backers(self, panel: Panel, above: Ints, item: int, k: int) -> Bools:
+        # The last of a member's top items is given no chance.
+        chanced = panel.favourites(min(self.top, panel.width))[:, : self.top - 1]
+        return np.asarray((chanced == item).any(axis=1))
 
     def screen(self, k: int) -> ShortlistPlan:
         def proof(panel: Panel, slates: Slates, rest: RemainderBounds) -> Bools:

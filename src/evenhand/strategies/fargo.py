@@ -39,6 +39,7 @@ class Consensus(ItemWise):
     name: ClassVar[str] = "consensus"
     guarantees: ClassVar[tuple[str, ...]] = ("anonymity",)
     default_weights: ClassVar[Weighting] = "none"
+    heeds_liking: ClassVar[bool] = False
     variance: Literal["sample", "population"] = option(
         "sample", "Divide by n - 1, as the thesis's examples do, or by n, as its formula does"
     )
@@ -54,6 +55,7 @@ class ConsensusAverage(Consensus):
 
     name: ClassVar[str] = "consensus-average"
     default_weights: ClassVar[Weighting] = "equal"
+    heeds_liking: ClassVar[bool] = True
 
     def values(self, panel: Panel) -> Floats:
         return panel.mean_by_consensus(self.variance == "sample", _exponents(panel))
@@ -70,6 +72,7 @@ class Fargo(ConsensusAverage, Influence):
 
     name: ClassVar[str] = "fargo"
     default_weights: ClassVar[Weighting] = "influence"
+    unweighted: ClassVar[str] = "consensus-average"
     tolerance: str | float | Mapping[str, float] = option(
         "1",
         "A factor on the consensus exponent: one number, or by context as weekend:0.5|evening:2",

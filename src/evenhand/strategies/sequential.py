@@ -41,6 +41,8 @@ class Past:
     """Positive for someone who has been giving way."""
     mean: Floats
     last: Floats
+    count: Floats
+    """How many choices counted."""
 
     @classmethod
     def of(cls, satisfaction: Floats, given: Floats, kept: float = PACE.kept) -> "Past":
@@ -55,11 +57,12 @@ class Past:
             balance=np.sum(given * kept**later, axis=0, where=counted),
             mean=np.sum(satisfaction, axis=0, where=counted) / count,
             last=np.sum(satisfaction, axis=0, where=counted & (later == 0)) + 0 * count,
+            count=np.nan_to_num(count),
         )
 
     @classmethod
     def together(cls, pasts: list["Past"]) -> "Past":
-        columns = zip(*((past.balance, past.mean, past.last) for past in pasts), strict=True)
+        columns = zip(*(vars(past).values() for past in pasts), strict=True)
         return cls(*map(np.concatenate, columns))
 
 
@@ -137,9 +140,19 @@ _balanced, _repaying = lru_cache(Balanced), lru_cache(Repaying)
 class Sequential(Average):
     """A mean whose weights come from the past. Without one it is `average`."""
 
+    needs_past: ClassVar[bool] = True
+
     @abstractmethod
     def weights(self, past: Past, offsets: Ints) -> Floats:
-        """One for each seat, and never all zero within a group."""
+        """Turn the past into weights.
+
+        Args:
+            past: What earlier choices gave each seat.
+            offsets: Where each group's seats start.
+
+        Returns:
+            One for each seat, and never all zero within a group.
+        """
 
 
 @STRATEGIES.register

@@ -7,7 +7,7 @@ from typer import Option
 
 from evenhand.cli.options.reading import ReadingOptions
 from evenhand.cli.output import notify
-from evenhand.core.errors import InputError
+from evenhand.core.errors import InputError, setting
 
 if TYPE_CHECKING:
     from evenhand.recommender.model import Model
@@ -33,7 +33,7 @@ class FittingOptions:
         fixed |= dict.fromkeys(["context", "encoding", "date_order"])
         if given := [name for name, value in fixed.items() if value is not None]:
             raise InputError(
-                f"{source} is a fitted model, so --{given[0].replace('_', '-')} cannot apply. "
+                f"{source} is a fitted model, so {setting(given[0])} cannot apply. "
                 "Give that option to evenhand fit."
             )
         return model.load(source)
