@@ -15,8 +15,8 @@ from evenhand.scorers.ratings import (
     damped_means,
     from_utilities,
     item_means,
-    user_biases,
     require_ratings,
+    user_biases,
 )
 from evenhand.scorers.sparse import ratio
 
