@@ -6,35 +6,51 @@ reader finds the old model or the new one whenever a writer stops.
 
 import dataclasses
 import hashlib
+import io
 import json
 import os
 import re
 import shutil
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+from zipfile import BadZipFile
 
 import numpy as np
 
+from evenhand.core import calendar
 from evenhand.core.arrays import Arrays
-from evenhand.core.atomic import replacing, scratch_in
+from evenhand.core.atomic import is_scratch, move, replacing, scratch_in
 from evenhand.core.availability import Availability
 from evenhand.core.contexts import Contexts, Dimension
-from evenhand.core.dataset import Attribute, Choices, Dataset, Opinions
+from evenhand.core.dataset import Attribute, Choices, Dataset, Marks, Opinions
 from evenhand.core.errors import InputError
 from evenhand.core.feedback import Feedback, Scale
 from evenhand.core.groups import Groups
 from evenhand.core.ids import Vocabulary
+from evenhand.recommender.origin import Held, Origin
 from evenhand.scorers import SCORERS
 from evenhand.scorers.base import Scorer
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "model.json"
 _KIND = "evenhand-model"
 _ARCHIVE = re.compile(r"arrays-[0-9a-f]{16}\.npz")
 _DAMAGE = (FileNotFoundError, ValueError, LookupError, TypeError, OverflowError, RecursionError)
 _STORED = (Attribute, Availability, Choices, Contexts, Dataset, Dimension, Feedback, Groups)
-_TYPES = {kind.__name__: kind for kind in (*_STORED, Opinions, Scale, Vocabulary)}
+_TYPES = {
+    kind.__name__: kind for kind in (*_STORED, Held, Marks, Opinions, Origin, Scale, Vocabulary)
+}
+
+
+class Saved(NamedTuple):
+    """All that a model consists of."""
+
+    scorer: Scorer
+    notices: tuple[str, ...]
+    origin: Origin
+    strategies: Arrays
+    """What strategies have learned from the data."""
 
 
 def is_model(folder: str | os.PathLike[str]) -> bool:
@@ -52,7 +68,8 @@ def is_model(folder: str | os.PathLike[str]) -> bool:
 
 def check_target(folder: str | os.PathLike[str]) -> None:
     path = Path(folder)
-    if path.exists() and not is_model(path) and (not path.is_dir() or any(path.iterdir())):
+    empty = not path.exists() or (path.is_dir() and all(map(is_scratch, path.iterdir())))
+    if not empty and not is_model(path):
         raise InputError(
             f"{folder} exists and is not an Evenhand model, so it was left as it is. "
             "Choose a new or empty folder."
@@ -60,28 +77,32 @@ def check_target(folder: str | os.PathLike[str]) -> None:
 
 
 def write(folder: str | os.PathLike[str], scorer: Scorer, notices: tuple[str, ...]) -> None:
-    check_target(folder)
-    target = Path(folder).resolve()
-    if target.exists():
-        _write_into(target, scorer, notices)
-        return
-    with scratch_in(target.parent) as scratch:
-        _write_into(Path(scratch, target.name), scorer, notices)
-        Path(scratch, target.name).rename(target)
+    save(folder, Saved(scorer, notices, Origin(), {}))
 
 
 def read(folder: str | os.PathLike[str]) -> tuple[Scorer, tuple[str, ...]]:
+    return load(folder)[:2]
+
+
+def save(folder: str | os.PathLike[str], model: Saved) -> None:
+    check_target(folder)
+    target = Path(folder).resolve()
+    if target.exists():
+        _write_into(target, model)
+        return
+    with scratch_in(target.parent) as scratch:
+        _write_into(scratch / target.name, model)
+        move(scratch / target.name, target)
+
+
+def load(folder: str | os.PathLike[str]) -> Saved:
     if not is_model(folder):
         raise InputError(
             f"{folder} is not a saved model. Make one with: evenhand fit DATA -o MODEL"
         )
     try:
         manifest = json.loads(Path(folder, MANIFEST).read_bytes())
-        if manifest["format"] != FORMAT:
-            raise InputError(
-                f"{folder} has model format {int(manifest['format'])}, and this version of "
-                f"Evenhand reads format {FORMAT}. Upgrade Evenhand, or fit the model again."
-            )
+        _check_format(manifest, folder)
         body = manifest["model"]
         if manifest["checksum"] != _checksum(body) or not _ARCHIVE.fullmatch(body["arrays"]):
             raise ValueError(f"{MANIFEST} does not match its checksum")
@@ -89,21 +110,91 @@ def read(folder: str | os.PathLike[str]) -> tuple[Scorer, tuple[str, ...]]:
         if path.name != _archive_name(path):
             raise ValueError(f"{path.name} does not match its checksum")
         with np.load(path, allow_pickle=False) as archive:
-            data, state = _decoded(body["data"], archive), _decoded(body["state"], archive)
-        scorer = SCORERS.build(body["scorer"], body["settings"])
-        return scorer.restore(data, state), tuple(body["notices"])
+            return _restored(body, archive)
     except InputError:
         raise
     except _DAMAGE as error:
         raise InputError(f"The model in {folder} is damaged ({error}). Fit it again.") from error
 
 
+def to_bytes(model: Saved) -> bytes:
+    """The model as one archive, with the manifest inside, for a database to hold."""
+    arrays: Arrays = {}
+    manifest = json.dumps({"format": FORMAT, "model": _whole_body(model, arrays)}).encode()
+    arrays[MANIFEST] = np.frombuffer(manifest, np.uint8)
+    np.savez(archive := io.BytesIO(), allow_pickle=False, **arrays)
+    return archive.getvalue()
+
+
+def from_bytes(content: bytes) -> Saved:
+    try:
+        with np.load(io.BytesIO(content), allow_pickle=False) as archive:
+            manifest = json.loads(archive[MANIFEST].tobytes())
+            _check_format(manifest, "The stored model")
+            return _restored(manifest["model"], archive)
+    except InputError:
+        raise
+    except (*_DAMAGE, BadZipFile, EOFError) as error:
+        raise InputError(f"The stored model is damaged ({error}).") from error
+
+
 def fingerprint(scorer: Scorer) -> str:
     """A digest that is the same for a model and for its saved copy."""
     arrays: Arrays = {}
-    body = _body(scorer, arrays)
+    return _digest(_body(scorer, arrays), arrays)
+
+
+def digest(*parts: object) -> str:
+    """A digest of data sets, other stored types and plain values."""
+    arrays: Arrays = {}
+    return _digest([_encoded(part, arrays) for part in parts], arrays)
+
+
+def _digest(body: object, arrays: Arrays) -> str:
     digests = [hashlib.sha256(np.ascontiguousarray(a).data).hexdigest() for a in arrays.values()]
     return _checksum([body, digests])
+
+
+def _check_format(manifest: Any, what: object) -> None:
+    if manifest["format"] not in range(1, FORMAT + 1):
+        raise InputError(
+            f"{what} has model format {int(manifest['format'])}, and this version of "
+            f"Evenhand reads up to format {FORMAT}. Upgrade Evenhand, or fit the model again."
+        )
+
+
+def _restored(body: Any, arrays: Mapping[str, Any]) -> Saved:
+    data, state = _decoded(body["data"], arrays), _decoded(body["state"], arrays)
+    scorer, notices = SCORERS.build(body["scorer"], body["settings"]), tuple(body["notices"])
+    if "origin" in body:
+        origin, strategies = (_decoded(body[part], arrays) for part in ("origin", "strategies"))
+        return Saved(scorer.restore(data, state), notices, origin, strategies)
+    # Format 1 tells only by its notice that `auto` chose the scorer.
+    auto = any(notice.startswith(f"Scoring with {scorer.name}") for notice in notices)
+    origin = Origin("auto" if auto else "")
+    return Saved(scorer.restore(_with_incidental(data), state), notices, origin, {})
+
+
+def _with_incidental(data: Dataset) -> Dataset:
+    """Format 1 does not say whether day and slot merely follow from timestamps.
+
+    They are taken to, unless the rows have no times, or differ in nothing else.
+    """
+    rows, contexts = data.feedback, data.contexts
+    if np.isnan(rows.time).all():
+        return data
+
+    def keeps_ratings_apart(axis: int) -> bool:
+        others = rows.context - contexts.digits(rows.context, axis) * contexts.strides[axis]
+        return np.unique([rows.user, rows.item, others], axis=1).shape[1] < len(rows)
+
+    repeats = data.kind == "rating" and (np.diff(rows.item) == 0).any()
+    incidental = tuple(
+        dimension.name
+        for axis, dimension in enumerate(contexts.dimensions)
+        if dimension.name in calendar.VALUES and not (repeats and keeps_ratings_apart(axis))
+    )
+    return dataclasses.replace(data, contexts=dataclasses.replace(contexts, incidental=incidental))
 
 
 def _body(scorer: Scorer, arrays: Arrays) -> dict[str, object]:
@@ -117,11 +208,19 @@ def _body(scorer: Scorer, arrays: Arrays) -> dict[str, object]:
     }
 
 
-def _write_into(folder: Path, scorer: Scorer, notices: tuple[str, ...]) -> None:
+def _whole_body(model: Saved, arrays: Arrays) -> dict[str, object]:
+    return _body(model.scorer, arrays) | {
+        "notices": model.notices,
+        "origin": _encoded(model.origin, arrays),
+        "strategies": _encoded(model.strategies, arrays),
+    }
+
+
+def _write_into(folder: Path, model: Saved) -> None:
     arrays: Arrays = {}
-    body = _body(scorer, arrays) | {"notices": notices}
+    body = _whole_body(model, arrays)
     with scratch_in(folder) as scratch:
-        draft = Path(scratch, "arrays.npz")
+        draft = scratch / "arrays.npz"
         with replacing(draft) as path:
             np.savez(path, allow_pickle=False, **arrays)
         body["arrays"] = name = _archive_name(draft)
@@ -131,7 +230,7 @@ def _write_into(folder: Path, scorer: Scorer, notices: tuple[str, ...]) -> None:
             path.write_text(json.dumps(manifest), encoding="utf-8")
             if outdated:
                 shutil.copymode(outdated[0], draft)
-            draft.replace(folder / name)
+            move(draft, folder / name)
     for old in outdated:
         if old.name != name:
             old.unlink(missing_ok=True)
@@ -152,6 +251,8 @@ def _encoded(value: object, arrays: Arrays) -> object:
         arrays[key := f"a{len(arrays)}"] = np.asarray(value)
         return {"array": key}
     if dataclasses.is_dataclass(value):
+        if type(value).__name__ not in _TYPES:
+            raise InputError(f"A saved model cannot hold a {type(value).__name__}.")
         fields = {
             f.name: _encoded(getattr(value, f.name), arrays) for f in dataclasses.fields(value)
         }
