@@ -27,7 +27,7 @@ _CHANNELS = {
     "Cup Final": "sport",
     "Wild Coasts": "nature",
     "Toon Town": "cartoons",
-    "Big ShortlistPlan": "films",
+    "Big Screen": "films",
     "Harbour Lights": "drama",
     "Laugh Track": "comedy",
     "Home Kitchen": "cooking",
