@@ -79,7 +79,7 @@ class SimilarFill(Fill):
         sums, counts = np.zeros(own.shape), np.zeros(own.shape)
         # Neighbours are as they were fitted, so that a guest in one request never reaches another.
         fitted = replace(preferences, histories={})
-        everyone = np.flatnonzero(np.diff(fitted.data.user_offsets)).astype(np.int32)
+        everyone = np.flatnonzero(np.diff(fitted.scorer.data.user_offsets)).astype(np.int32)
         step = max(1, _CELLS // max(own.shape))
         for start in range(0, len(everyone), step):
             others = everyone[start : start + step]

@@ -15,20 +15,32 @@ class ChoiceLog:
 
     def attended(self, users: Ints) -> tuple[Ints, Ints]:
         """Pairs of a place in `users` and a row of the log at which that user was present."""
-        offsets, rows = self._by_user
-        # The last ragged row is empty, and stands for everyone past the log's highest user.
-        taken, positions = take_ragged(offsets, np.minimum(users, len(offsets) - 2))
-        return owners_of(taken), rows[positions]
+        return _looked_up(*self._rows_by_user, users)
 
     def chosen_items(self, users: Ints) -> tuple[Ints, Ints]:
         """Pairs of a place in `users` and an item that one of that user's groups chose."""
         if not len(self.choices):
             return np.empty(0, np.int32), np.empty(0, np.int32)
-        place, row = self.attended(users)
-        return place, self.choices.item[row]
+        return _looked_up(*self._items_by_user, users)
 
     @cached_property
-    def _by_user(self) -> tuple[Ints, Ints]:
+    def _rows_by_user(self) -> tuple[Ints, Ints]:
         groups = self.choices.groups
-        counts = np.append(np.bincount(groups.members), 0)
-        return offsets_of(counts), groups.owners[np.argsort(groups.members, kind="stable")]
+        return _offsets(groups.members), groups.owners[np.argsort(groups.members, kind="stable")]
+
+    @cached_property
+    def _items_by_user(self) -> tuple[Ints, Ints]:
+        """Each pair once, so that a lookup does not grow with repeated choices."""
+        groups, width = self.choices.groups, int(self.choices.item.max()) + 1
+        pairs = np.unique(groups.members * np.int64(width) + self.choices.item[groups.owners])
+        return _offsets(pairs // width), (pairs % width).astype(np.int32)
+
+
+def _offsets(users: Ints) -> Ints:
+    """The last ragged row is empty, and stands for everyone past the log's highest user."""
+    return offsets_of(np.append(np.bincount(users), 0))
+
+
+def _looked_up(offsets: Ints, values: Ints, users: Ints) -> tuple[Ints, Ints]:
+    taken, positions = take_ragged(offsets, np.minimum(users, len(offsets) - 2))
+    return owners_of(taken), values[positions]

@@ -39,6 +39,8 @@ class Preferences:
     """Whole histories that replace fitted ones. Indices past the data's users are guests."""
     recent: ChoiceLog = field(default_factory=lambda: ChoiceLog(Choices()))
     """Group choices made since the fit."""
+    overlay: Dataset | None = None
+    """The data as a ledger has changed it: more people after the fitted ones, other limits."""
 
     @classmethod
     def of(cls, scorer: Scorer) -> "Preferences":
@@ -47,7 +49,7 @@ class Preferences:
 
     @property
     def data(self) -> Dataset:
-        return self.scorer.data
+        return self.overlay or self.scorer.data
 
     def with_histories(self, histories: Mapping[int, Feedback]) -> "Preferences":
         return replace(self, histories={**self.histories, **histories}) if histories else self
@@ -58,7 +60,7 @@ class Preferences:
         return replace(self, scorer=scorer, numbers=fresh.numbers, rows=fresh.rows)
 
     def people(self, users: Ints) -> People:
-        return People.of(self.data, users, self.histories)
+        return People.of(self.scorer.data, users, self.histories)
 
     def situation(self, context: int) -> Situation:
         return Situation(context, shrink=self.backoff == "member")
@@ -100,6 +102,18 @@ class Preferences:
         table, known, rows = self.utilities(groups.members, self.contexts_used(groups))
         return Panel(groups.offsets, rows, table, known, eligible, np.ones(len(rows)))
 
+    def share_guessed(self, groups: Groups, eligible: Bools) -> Floats:
+        """For each group, the share of its utilities for the eligible items that are guesses."""
+        stated = np.empty(len(groups.members))
+        for context, seats in by_context(self.contexts_used(groups)):
+            marks = self.scorer.stated(self.people(groups.members[seats]), self.situation(context))
+            if isinstance(marks, np.ndarray) and marks.shape[1] == eligible.shape[1]:
+                among = eligible[groups.owners[seats]]
+                stated[seats] = (marks & among).sum(axis=1) / np.maximum(among.sum(axis=1), 1)
+            else:  # One answer for all, or a shortlist whose columns are not the catalogue's.
+                stated[seats] = marks.mean(axis=1) if isinstance(marks, np.ndarray) else marks
+        return np.asarray(1 - np.add.reduceat(stated, groups.offsets[:-1]) / groups.sizes)
+
     def gather(
         self, kind: Hashable, users: Ints, contexts: Ints, score: Callable[[int, Ints], Floats]
     ) -> UtilityRows:
@@ -137,7 +151,7 @@ class Preferences:
 
     def unchanged(self, users: Ints) -> Bools:
         """Whose history is still the fitted one, so that cached results hold."""
-        fitted = users < len(self.data.users)
+        fitted = users < len(self.scorer.data.users)
         return fitted & ~np.isin(users, self._changed) if self.histories else fitted
 
     def clear_seen(self, marks: Bools, users: Ints, rows: Ints) -> None:

@@ -122,6 +122,20 @@ class Scorer(Configured, ABC):
         """
         return None
 
+    def stated(self, people: People, situation: Situation) -> Bools | bool:
+        """Say which utilities are what people said or did, and not a model's guesses.
+
+        `balanced` is fully averse to inequality only in those.
+
+        Args:
+            people: Who is asked about.
+            situation: The context.
+
+        Returns:
+            A people x items mask, or one answer for all of them.
+        """
+        return False
+
     @property
     def value_threshold(self) -> float:
         """The scorer ignores rows of feedback whose value is not above this."""

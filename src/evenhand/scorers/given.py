@@ -38,7 +38,7 @@ class Given(Scorer):
         return {"means": item_means(data)}
 
     def score(self, people: People, situation: Situation) -> Floats:
-        utilities = self._stated(people, situation)
+        utilities = self._own_ratings(people, situation)
         blank = np.isnan(utilities)
         if self.blank == "zero":
             blank &= (np.diff(people.offsets) == 0)[:, None]
@@ -46,8 +46,10 @@ class Given(Scorer):
         return utilities
 
     def estimated(self, people: People, situation: Situation) -> Bools:
-        blank: Bools = np.isnan(self._stated(people, situation))
-        return blank & ~np.isnan(self.score(people, situation))
+        return ~(self.stated(people, situation) | np.isnan(self.score(people, situation)))
+
+    def stated(self, people: People, situation: Situation) -> Bools:
+        return ~np.isnan(self._own_ratings(people, situation))
 
     def predict(self, people: People, situation: Situation) -> Floats:
         return from_utilities(self.data, self.score(people, situation))
@@ -69,7 +71,7 @@ class Given(Scorer):
         means = damped_means(np.append(rows.item[kept], item), utilities, len(data.items))
         return self.restore(data, self.state | {"means": means})
 
-    def _stated(self, people: People, situation: Situation) -> Floats:
+    def _own_ratings(self, people: People, situation: Situation) -> Floats:
         """Per item: the context's own row, else the mean of narrower ones, else a step wider."""
         codes, steps, wider = self.data.contexts.backoff_steps(situation.context, people.context)
         depth = steps[codes]

@@ -37,6 +37,9 @@ class Shares(PopularityFallback):
                 shares[blank[unknown]] = self._usual_best * self.popular.newcomer(situation)
         return shares
 
+    def stated(self, people: People, situation: Situation) -> bool:
+        return True
+
     @property
     def value_threshold(self) -> float:
         return self._zero + self.min_amount
