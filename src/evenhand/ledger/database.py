@@ -10,31 +10,31 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from evenhand.core.errors import InputError, quoted
-from evenhand.ledger.engines import PATIENCE, locate, postgresql_engine, sqlite_engine
+from evenhand.ledger import engines, standings
 from evenhand.ledger.errors import LedgerUnavailableError
 from evenhand.ledger.schema import FORMAT, VERSION_TABLE
 
-_BEGIN = {
-    "sqlite": ["BEGIN IMMEDIATE"],
-    "postgresql": [
-        "BEGIN ISOLATION LEVEL READ COMMITTED",
-        f"SET LOCAL lock_timeout = '{PATIENCE}s'",
-        # A replica that hangs half-way through a write must not keep the others waiting.
-        f"SET LOCAL idle_in_transaction_session_timeout = '{PATIENCE}s'",
-        "SELECT set_config('synchronous_commit', 'on', true)"
-        " WHERE current_setting('synchronous_commit') = 'off'",
-    ],
-}
+_UNTRANSLATABLE = "22P05"
 _MIGRATION_LOCK = int.from_bytes(b"evenhand")
 # Alembic keeps its context in module variables.
 _alembic = threading.Lock()
 
 
 class Database:
+    """A SQLite file or a PostgreSQL database. No state outlives a transaction, as poolers need."""
+
     def __init__(self, where: str | os.PathLike[str]) -> None:
-        place = locate(where)
-        self.path = place if isinstance(place, Path) else None
-        self.engine = sqlite_engine(place) if isinstance(place, Path) else postgresql_engine(place)
+        place = engines.locate(where)
+        if isinstance(place, Path):
+            self.path: Path | None = place
+            self.engine = engines.sqlite_engine(place)
+            self.address = self.place = str(place)
+        else:
+            self.path, self.engine = None, engines.postgresql_engine(place)
+            # `address` opens it again in another process. `place` is safe to print.
+            self.address = place.render_as_string(hide_password=False)
+            parts = {"host": place.host, "port": place.port, "database": place.database}
+            self.place = str(sa.URL.create("postgresql", place.username, **parts))  # type: ignore[arg-type]
         self.name = f"The ledger {quoted(self.path.name)}" if self.path else "The ledger"
         self._current = False
         # SQLite's own wait is a poll that can starve a thread, so threads queue here instead.
@@ -68,36 +68,63 @@ class Database:
         self._current = True
 
     @contextmanager
-    def reading(self) -> Iterator[sa.Connection]:
-        try:
-            with self.engine.connect() as connection:
-                yield connection
-        except (sa.exc.DBAPIError, sa.exc.TimeoutError) as error:
-            cause = getattr(error, "orig", error)
-            if getattr(cause, "sqlite_errorcode", 0) == sqlite3.SQLITE_NOTADB and not self._current:
-                raise self._foreign() from None
-            # Later lines of a driver's message can quote rows.
-            reason = str(cause).strip().partition("\n")[0].rstrip(".")
-            raise LedgerUnavailableError(f"{self.name} is unavailable: {reason}.") from None
+    def reading(self, snapshot: bool = False) -> Iterator[sa.Connection]:
+        """Each statement sees whole writes only. In a snapshot, all see the same ones."""
+        if self.path:
+            begin = "BEGIN" if snapshot else None
+        else:
+            begin = _begin_postgresql("REPEATABLE READ" if snapshot else "READ COMMITTED")
+        with self._connected(begin) as connection:
+            yield connection
 
     @contextmanager
     def writing(self) -> Iterator[sa.Connection]:
         """One transaction. It is on disk when the block ends, or an error is raised."""
-        if not self._writer.acquire(timeout=PATIENCE):
+        begin = "BEGIN IMMEDIATE" if self.path else _begin_postgresql("READ COMMITTED", write=True)
+        with self._turn(), self._connected(begin) as connection:
+            yield connection
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        if not self._writer.acquire(timeout=engines.TIMEOUT):
             raise LedgerUnavailableError(f"{self.name} is unavailable: too many writes are queued.")
         try:
-            with self.reading() as connection:
+            yield
+        finally:
+            self._writer.release()
+
+    @contextmanager
+    def _connected(self, begin: str | None) -> Iterator[sa.Connection]:
+        try:
+            with self.engine.connect() as connection:
+                if begin is None:
+                    yield connection
+                    return
                 try:
-                    for statement in _BEGIN[self.engine.name]:
-                        connection.exec_driver_sql(statement)
+                    connection.exec_driver_sql(begin)
                     yield connection
                     connection.exec_driver_sql("COMMIT")
+                except InputError:
+                    connection.exec_driver_sql("ROLLBACK")
+                    raise
                 except BaseException:
                     # Closing the connection rolls back, whatever state it is in.
                     connection.invalidate()
                     raise
-        finally:
-            self._writer.release()
+        except (sa.exc.DBAPIError, sa.exc.TimeoutError) as error:
+            raise self._explained(getattr(error, "orig", error)) from None
+
+    def _explained(self, cause: BaseException) -> Exception:
+        if getattr(cause, "sqlite_errorcode", 0) == sqlite3.SQLITE_NOTADB and not self._current:
+            return self._foreign()
+        if getattr(cause, "sqlstate", None) == _UNTRANSLATABLE:
+            return InputError(
+                "The encoding of the ledger's database lacks a character of this text. "
+                "Use a database that was created with ENCODING 'UTF8'."
+            )
+        # Later lines of a driver's message can quote rows.
+        reason = str(cause).strip().partition("\n")[0].rstrip(".")
+        return LedgerUnavailableError(f"{self.name} is unavailable: {reason}.")
 
     def _format(self, connection: sa.Connection) -> str | None:
         tables = sa.inspect(connection).get_table_names()
@@ -125,8 +152,23 @@ class Database:
                 config = Config(attributes={"connection": connection})
                 config.set_main_option("script_location", "evenhand.ledger:migrations")
                 command.upgrade(config, "head")
+                standings.replay_all(connection)
 
     def _foreign(self) -> InputError:
         return InputError(
             f"{self.name} is some other kind of file, and was left as it is. Name a new file."
         )
+
+
+def _begin_postgresql(isolation: str, write: bool = False) -> str:
+    """Statements for one round trip. Reads need the time limit too: a table can be locked."""
+    limit = f"'{round(engines.TIMEOUT * 1000)}ms'"
+    statements = [f"BEGIN ISOLATION LEVEL {isolation}", f"SET LOCAL lock_timeout = {limit}"]
+    if write:
+        statements += [
+            # A replica that hangs half-way through a write must not keep the others waiting.
+            f"SET LOCAL idle_in_transaction_session_timeout = {limit}",
+            "SELECT set_config('synchronous_commit', 'on', true)"
+            " WHERE current_setting('synchronous_commit') = 'off'",
+        ]
+    return "; ".join(statements)

@@ -3,13 +3,14 @@
 import os
 import re
 import sqlite3
-from pathlib import Path
+from pathlib import Path, PurePath
+from urllib.parse import quote
 
 import sqlalchemy as sa
 
 from evenhand.core.errors import InputError, import_extra
 
-PATIENCE = 10
+TIMEOUT = 10
 """Seconds that a call waits for a lock or a connection before it gives up."""
 
 _POSTGRESQL = ("postgres", "postgresql", "postgresql+psycopg")
@@ -17,7 +18,7 @@ _PASSWORD = re.compile(r"password=|^[^/\\]*:[^/\\]*@")
 """As in a connection string, or in a URL that has lost its scheme. It must not name a file."""
 _FORMS = "A ledger is a SQLite file's path, or a URL such as postgresql://user@host/database."
 # Transactions are begun by hand, so that a read costs one statement. Errors omit people's values.
-_COMMON = {"isolation_level": "AUTOCOMMIT", "hide_parameters": True, "pool_timeout": PATIENCE}
+_COMMON = {"isolation_level": "AUTOCOMMIT", "hide_parameters": True, "pool_timeout": TIMEOUT}
 
 
 def locate(where: str | os.PathLike[str]) -> Path | sa.URL:
@@ -40,14 +41,24 @@ def locate(where: str | os.PathLike[str]) -> Path | sa.URL:
     return url.set(drivername="postgresql+psycopg")
 
 
+def sqlite_uri(path: PurePath) -> str:
+    """A URI that never creates the file: only a write may do that.
+
+    SQLite refuses a URI with a host, so the server of a UNC path stays part of the path.
+    """
+    written = path.as_posix()
+    rooted = written if written.startswith("/") else f"/{written}"
+    return f"file://{quote(os.fsencode(rooted), safe='/:')}?mode=rw"
+
+
 def sqlite_engine(path: Path) -> sa.Engine:
     def connect() -> sqlite3.Connection:
-        # mode=rw never creates the file: only a write may do that.
         connection = sqlite3.connect(
-            f"{path.as_uri()}?mode=rw", timeout=PATIENCE, uri=True, check_same_thread=False
+            sqlite_uri(path), timeout=TIMEOUT, uri=True, check_same_thread=False
         )
         # With the default rollback journal and secure_delete, erased rows stay in no file.
-        for pragma in ("synchronous=EXTRA", "secure_delete=ON", "foreign_keys=ON"):
+        # On macOS, only fullfsync gets past the drive's own cache.
+        for pragma in ("synchronous=EXTRA", "fullfsync=ON", "secure_delete=ON", "foreign_keys=ON"):
             connection.execute(f"PRAGMA {pragma}")
         return connection
 
@@ -58,7 +69,9 @@ def sqlite_engine(path: Path) -> sa.Engine:
 
 def postgresql_engine(url: sa.URL) -> sa.Engine:
     import_extra("psycopg", "postgres")
-    waits = {"connect_timeout": PATIENCE // 2, "tcp_user_timeout": PATIENCE * 1000}
-    waits |= {"keepalives_idle": PATIENCE // 2, "keepalives_interval": 1}
+    waits = {"connect_timeout": TIMEOUT // 2, "tcp_user_timeout": TIMEOUT * 1000}
+    waits |= {"keepalives_idle": TIMEOUT // 2, "keepalives_interval": 1}
     unset = {name: value for name, value in waits.items() if name not in url.query}
-    return sa.create_engine(url, connect_args=unset, pool_pre_ping=True, **_COMMON)
+    # PgBouncer hands each transaction another session, in which a prepared statement is missing.
+    fixed = {"prepare_threshold": None, "client_encoding": "utf8"}
+    return sa.create_engine(url, connect_args=unset | fixed, pool_pre_ping=True, **_COMMON)

@@ -1,6 +1,7 @@
 """Ways in which a call on a ledger fails."""
 
 from evenhand.core.errors import InputError
+from evenhand.ledger.records import Choice
 
 
 class LedgerUnavailableError(OSError):
@@ -8,8 +9,20 @@ class LedgerUnavailableError(OSError):
 
 
 class NotFoundError(InputError):
-    """No such choice or person."""
+    """No such choice, person, item or group."""
 
 
 class ConflictError(InputError):
     """The request contradicts an earlier one."""
+
+
+class RepeatError(ConflictError):
+    """The same people recorded the same item a moment ago, perhaps on another device.
+
+    Attributes:
+        choice: The earlier record.
+    """
+
+    def __init__(self, message: str, choice: Choice) -> None:
+        super().__init__(message)
+        self.choice = choice

@@ -2,24 +2,21 @@
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import polars as pl
 
 from evenhand.core.errors import InputError, quoted
 from evenhand.data.writing import inert, write_table
-from evenhand.ledger.records import Choice, Rating, written_time
-
-if TYPE_CHECKING:
-    from evenhand.ledger.ledger import Ledger
+from evenhand.ledger.records import SEEN, WISH, Choice, Rating, in_force, written_time
 
 
-def export(ledger: "Ledger", path: str | os.PathLike[str], table: str) -> int:
-    if table not in ("choices", "feedback"):
-        raise InputError(f"A ledger exports choices or feedback, not {quoted(table)}.")
-    if Path(path).resolve() == ledger.database.path:
+def export_table(
+    table: str, rows: list[Any], path: str | os.PathLike[str], ledger: Path | None
+) -> int:
+    if Path(path).resolve() == ledger:
         raise InputError(f"{quoted(Path(path).name)} is the ledger itself. Name another file.")
-    frame = _choices(ledger.choices()[::-1]) if table == "choices" else _feedback(ledger.ratings())
+    frame = _choices(rows) if table == "choices" else _feedback(rows)
     if Path(path).suffix.casefold() == ".csv" and not inert(frame).equals(frame):
         raise InputError(
             "An id begins like a spreadsheet formula, and marking it as text would make it "
@@ -35,15 +32,11 @@ def _choices(choices: list[Choice]) -> pl.DataFrame:
     return _frame(choices, {"members": ["|".join(choice.members) for choice in choices]}, {})
 
 
-def _feedback(ratings: list[Rating]) -> pl.DataFrame:
+def _feedback(entries: list[Rating]) -> pl.DataFrame:
+    ratings = [entry for entry in in_force(entries) if entry.kind not in (SEEN, WISH)]
     kinds = {rating.kind for rating in ratings}
     if len(kinds) > 1:
         raise InputError(f"The ledger mixes {' and '.join(sorted(kinds))}, which no table can.")
-    if kinds == {"rating"}:
-        # Two ratings within a second would be averaged by a reader, so only the last is written.
-        ratings = list(
-            {(r.member, r.item, *sorted(r.context.items())): r for r in ratings}.values()
-        )
     values = {kind: [rating.value for rating in ratings] for kind in kinds - {"count"}}
     return _frame(ratings, {"user": [rating.member for rating in ratings]}, values)
 

@@ -1,100 +1,94 @@
 """The ledger: every read and write. It knows nothing of models."""
 
-import json
+import hashlib
+import numbers
 import os
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, replace
-from typing import Self
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext
+from typing import NamedTuple, Self
 
 import sqlalchemy as sa
 
-from evenhand.core.errors import InputError, quoted
+from evenhand.core.errors import InputError, quoted, setting
 from evenhand.core.ids import as_id
-from evenhand.ledger import queries, schema
+from evenhand.ledger import queries, room_tables, schema
 from evenhand.ledger.database import Database
-from evenhand.ledger.errors import ConflictError, NotFoundError
-from evenhand.ledger.records import Choice, Erased, Rating, Record, check_storable, mark, storable
-from evenhand.ledger.schema import erasures, head, receipts, seats
+from evenhand.ledger.errors import NotFoundError, RepeatError
+from evenhand.ledger.export import export_table
+from evenhand.ledger.limits import LARGEST_ID
+from evenhand.ledger.records import (
+    KEY_PREFIX,
+    BalanceDict,
+    Choice,
+    Rating,
+    Record,
+    Retry,
+    check_storable,
+    storable,
+)
+from evenhand.ledger.schema import seats, sketches
+from evenhand.ledger.standings import batches
+from evenhand.ledger.state import Head, State
+from evenhand.ledger.transaction import Transaction, key_hash
 
-LONGEST_KEY = 255
-LARGEST_ID = 2**53
-_RECORDS_KEPT = 10_000
-_NAMES_AT_ONCE = 500
-# Plain SQL, as every request runs it.
-_HEAD = f"SELECT salt, revision, last_erasure FROM {head.name}"
-
-
-@dataclass(frozen=True)
-class Retry:
-    """What makes a write safe to repeat: the caller's key, and what was asked."""
-
-    key: str
-    request: object
-
-    def __post_init__(self) -> None:
-        if not isinstance(self.key, str) or not 0 < len(self.key) <= LONGEST_KEY:
-            raise InputError(f"An idempotency key is text of 1 to {LONGEST_KEY} characters.")
-
-    def marks(self, salt: str) -> tuple[str, str]:
-        return mark(salt, self.key), mark(salt, json.dumps(self.request, sort_keys=True))
+REPEAT_SECONDS = 600
+"""Within this time, the same item for the same people may be one choice recorded twice."""
+_SKETCHES_KEPT = 8
 
 
-@dataclass(frozen=True, eq=False)
-class State:
-    """The ledger at one revision, with the records that were read at it."""
+class Contents(NamedTuple):
+    """Everything that a refit reads, all at one revision."""
 
-    revision: int = 0
-    last_erasure: int = 0
-    erased: Erased = field(default_factory=Erased)
-    records: dict[str, Record] = field(default_factory=dict)
+    state: State
+    ratings: list[Rating]
+    choices: list[Choice]
 
 
 class Ledger:
-    """A SQLite file or a PostgreSQL database. Nothing is created until the first write.
+    """Where choices, ratings, people, items and groups are recorded after a fit.
 
-    Threads, processes and replicas may share one. Use it through `Model.remembering`.
+    Threads, processes and replicas may share one. Nothing is created until the first write. Use
+    it through `Model.remembering`, and close it, or use it in a `with` block, when done.
+
+    Args:
+        where: A SQLite file's path, or a URL such as `postgresql://user@host/database`.
+
+    Raises:
+        InputError: If `where` is neither.
+
+    Examples:
+        >>> import evenhand as eh, tempfile
+        >>> with tempfile.TemporaryDirectory() as folder, eh.Ledger(f"{folder}/home.db") as ledger:
+        ...     _ = eh.fit(eh.sample()).remembering(ledger).choose(["ana", "bo"], "Cup Final")
+        ...     ledger.people()
+        ['ana', 'bo']
     """
 
     def __init__(self, where: str | os.PathLike[str]) -> None:
         self.database = Database(where)
         self._state = State()
 
-    def state(self) -> State:
-        """Ask the database whether anything changed. It is asked on every call."""
-        if not self.database.exists():
-            return State()
-        state = self._state
-        with self.database.reading() as connection:
-            salt, revision, last_erasure = connection.exec_driver_sql(_HEAD).one()
-            erased = state.erased
-            if (salt, last_erasure) != (erased.salt, state.last_erasure):
-                erased = Erased(salt, frozenset(connection.scalars(sa.select(erasures.c.mark))))
-        full = len(state.records) > _RECORDS_KEPT
-        if revision != state.revision or erased is not state.erased or full:
-            self._state = state = State(revision, last_erasure, erased)
-        return state
-
-    def records(self, names: list[str], state: State) -> list[Record]:
-        """Each person's record; an empty one for someone whom the ledger lacks."""
-        missing = [name for name in dict.fromkeys(names) if name not in state.records]
-        for start in range(0, len(missing), _NAMES_AT_ONCE):
-            fresh = {name: Record(name) for name in missing[start : start + _NAMES_AT_ONCE]}
-            if state.revision:
-                self._fill(fresh)
-            state.records.update(fresh)
-        return [state.records[name] for name in names]
-
     def people(self) -> list[str]:
-        if not self.database.exists():
-            return []
-        names = sa.union(sa.select(seats.c.member), sa.select(schema.ratings.c.member))
-        with self.database.reading() as connection:
-            return sorted(connection.scalars(names))
+        """List the people whom an entry names.
+
+        Returns:
+            Their ids, sorted.
+        """
+        return sorted(self.state().people)
 
     def choices(
         self, member: str | None = None, *, before: int | None = None, limit: int | None = None
     ) -> list[Choice]:
-        """Newest first: everyone's or one member's, with ids below `before`."""
+        """List recorded choices.
+
+        Args:
+            member: Only those that this person was part of.
+            before: Only those with a lower id.
+            limit: At most this many.
+
+        Returns:
+            The choices, newest first.
+        """
         if not self.database.exists() or not (member is None or storable(as_id(member))):
             return []
         page = sa.select(seats.c.choice).distinct()
@@ -106,100 +100,126 @@ class Ledger:
             return queries.read_choices(connection, schema.choices.c.id.in_(page))[::-1]
 
     def choice(self, number: int) -> Choice:
-        if self.database.exists() and 0 < number < LARGEST_ID:
-            with self.database.reading() as connection:
-                for found in queries.read_choices(connection, schema.choices.c.id == number):
-                    return found
-        raise NotFoundError(f"The ledger has no choice {number}.")
+        """Look a choice up.
+
+        Args:
+            number: Its id.
+
+        Returns:
+            The choice.
+
+        Raises:
+            NotFoundError: If there is none with that id.
+        """
+        if not self.database.exists():
+            raise NotFoundError(f"The ledger has no choice {number}.")
+        with self.database.reading() as connection:
+            return queries.read_choice(connection, number)
 
     def ratings(self) -> list[Rating]:
-        """Oldest first, replaced ones included."""
+        """List the recorded feedback.
+
+        Returns:
+            Every entry in the order of recording, with replaced ones and withdrawals.
+        """
         if not self.database.exists():
             return []
         with self.database.reading() as connection:
             return queries.read_ratings(connection)
 
-    def receipt(self, retry: Retry | None) -> int | None:
-        """The number of the write that already served this request, if one did."""
-        if retry is None or not self.database.exists():
-            return None
-        with self.database.reading() as connection:
-            return _receipt(connection, connection.exec_driver_sql(_HEAD).one().salt, retry)
-
-    def add_choice(self, choice: Choice, state: State, retry: Retry | None = None) -> int:
-        """Record a choice that was worked out at `state`, and return its id."""
-        check_storable(choice.item, *choice.members)
-
-        def write(connection: sa.Connection, revision: int) -> None:
-            queries.write_choice(connection, replace(choice, id=revision))
-
-        return self._add(write, choice.members, state, retry)
-
-    def add_ratings(self, ratings: list[Rating], state: State, retry: Retry | None = None) -> int:
-        check_storable(*(text for rating in ratings for text in (rating.member, rating.item)))
-
-        def write(connection: sa.Connection, revision: int) -> None:
-            queries.write_ratings(connection, ratings, revision)
-
-        return self._add(write, {rating.member for rating in ratings}, state, retry)
-
     def report(
         self, choice: int, member: str, satisfaction: float, retry: Retry | None = None
     ) -> Choice:
-        """A member's own word on a choice, from 0 to 1. It replaces the prediction."""
-        if not 0 <= satisfaction <= 1:
+        """Record a member's own word on a choice, which replaces the prediction.
+
+        Args:
+            choice: The choice's id.
+            member: Who speaks.
+            satisfaction: From 0 to 1.
+            retry: Makes a repeat of this call record nothing.
+
+        Returns:
+            The choice as it now stands.
+
+        Raises:
+            NotFoundError: If there is no such choice, or the member was not part of it.
+        """
+        if not isinstance(satisfaction, numbers.Real) or not 0 <= satisfaction <= 1:
             raise InputError(f"Satisfaction is a number from 0 to 1, not {quoted(satisfaction)}.")
-        if (name := as_id(member)) not in self.choice(choice).members:
-            raise NotFoundError(f"{quoted(name)} was not part of choice {choice}.")
-        with self.database.writing() as connection:
-            salt, _ = _advance(connection)
-            if not (retry and _receipt(connection, salt, retry)):
-                seat = seats.update().where(seats.c.choice == choice, seats.c.member == name)
-                connection.execute(seat.values(reported=float(satisfaction)))
+        self.choice(choice)
+        with self.writing() as write:
+            if not write.receipt(retry):
+                write.report(choice, as_id(member), satisfaction)
                 # Under the choice's number, so that undoing or erasing voids it with the choice's.
-                _keep_receipt(connection, salt, retry, choice)
+                write.keep_receipt(retry, choice)
         return self.choice(choice)
 
     def undo(self, number: int) -> Choice:
-        """Remove a choice. Its key stays used, so that a late retry cannot bring it back."""
-        choice = self.choice(number)
-        with self.database.writing() as connection:
-            _advance(connection)
-            run = connection.execute
-            run(receipts.update().where(receipts.c.revision == number).values(request=None))
-            run(seats.delete().where(seats.c.choice == number))
-            run(schema.choices.delete().where(schema.choices.c.id == number))
-        return choice
+        """Remove a choice.
+
+        Args:
+            number: Its id.
+
+        Returns:
+            The choice that was removed.
+
+        Raises:
+            NotFoundError: If there is none with that id.
+        """
+        self.choice(number)
+        with self.writing() as write:
+            return write.undo(number)
 
     def erase(self, member: str) -> dict[str, int]:
-        """Remove a person, and count what went. Others keep their part in shared choices."""
+        """Remove a person for good, whether or not the ledger has anything on them.
+
+        Args:
+            member: Their id, which every model that uses this ledger then treats as unknown.
+
+        Returns:
+            How many `choices` they were taken out of, and how many `ratings` were deleted.
+        """
         check_storable(name := as_id(member))
-        ratings, choices = schema.ratings, schema.choices
-        self.database.create()
-        with self.database.writing() as connection:
-            run = connection.execute
-            salt, revision = _advance(connection)
-            rated = sa.select(ratings.c.revision).where(ratings.c.member == name)
-            theirs = receipts.c.revision.in_(sa.union(queries.attended_by([name]), rated))
-            run(receipts.update().where(theirs).values(request=None))
-            removed = {
-                "choices": run(seats.delete().where(seats.c.member == name)).rowcount,
-                "ratings": run(ratings.delete().where(ratings.c.member == name)).rowcount,
-            }
-            run(choices.delete().where(~sa.exists().where(seats.c.choice == choices.c.id)))
-            run(erasures.delete().where(erasures.c.mark == mark(salt, name)))
-            run(erasures.insert().values(mark=mark(salt, name), revision=revision))
-            run(head.update().values(last_erasure=revision))
+        with self.writing() as write:
+            removed = write.erase(name)
         self._state = State()
         return removed
 
     def export(self, path: str | os.PathLike[str], table: str = "choices") -> int:
-        """Write the `choices`, or the new ratings as `feedback`, and count the rows."""
-        from evenhand.ledger.export import export
+        """Write a table that `read` can read.
 
-        return export(self, path, table)
+        Args:
+            path: A `.csv` or `.parquet` file, which is replaced whole or not at all.
+            table: `choices`, or `feedback` for the ratings that stand.
+
+        Returns:
+            The number of rows.
+
+        Raises:
+            InputError: If that kind of file cannot hold the ids unchanged.
+        """
+        if table not in ("choices", "feedback"):
+            raise InputError(f"A ledger exports choices or feedback, not {quoted(table)}.", "table")
+        rows = self.choices()[::-1] if table == "choices" else self.ratings()
+        return export_table(table, rows, path, self.database.path)
+
+    def key_owner(self, key: str) -> str | None:
+        """Find whose personal key this is.
+
+        Args:
+            key: What `Remembering.add_key` returned.
+
+        Returns:
+            The person's id, or None if the key is unknown or revoked.
+        """
+        if not key.startswith(KEY_PREFIX) or not self.database.exists():
+            return None
+        with self.database.reading() as connection:
+            owner = sa.select(schema.keys.c.member).where(schema.keys.c.hash == key_hash(key))
+            return connection.scalar(owner)  # type: ignore[no-any-return]
 
     def close(self) -> None:
+        """Close the connections. A later call opens new ones."""
         self.database.engine.dispose()
 
     def __enter__(self) -> Self:
@@ -211,57 +231,133 @@ class Ledger:
     def __repr__(self) -> str:
         return f"Ledger({self.database.path or self.database.engine.name})"
 
-    def _fill(self, records: dict[str, Record]) -> None:
-        names = [name for name in records if storable(name)]
-        attended = schema.choices.c.id.in_(queries.attended_by(names).correlate(None))
+    # What follows serves models, and is no part of the public interface.
+    def state(self) -> State:
+        """The ledger now. The database is asked on every call."""
+        state = self._state
+        if not self.database.exists():
+            return state
         with self.database.reading() as connection:
-            for choice in queries.read_choices(connection, attended):
-                for name in choice.predicted.keys() & records.keys():
-                    records[name].choices.append(choice)
-            for rating in queries.read_ratings(connection, schema.ratings.c.member.in_(names)):
-                records[rating.member].ratings.append(rating)
+            if Head.read(connection) == state.head:
+                return state
+        with self.database.reading(snapshot=True) as connection:
+            self._state = state = state.read_on(connection)
+        return state
 
-    def _add(
-        self,
-        write: Callable[[sa.Connection, int], None],
-        names: Iterable[str],
-        state: State,
-        retry: Retry | None,
-    ) -> int:
+    def records(self, names: Iterable[str], state: State) -> list[Record]:
+        """Each person's record; an empty one for someone whom the ledger lacks."""
+        return state.records.get(self.database, names, state.revision)
+
+    def balances(self, names: Iterable[str], state: State) -> list[BalanceDict]:
+        """Each person's balance, with its recent history."""
+        records = self.records(names, state)
+        with self.database.reading() if state.revision else nullcontext() as connection:
+            return [queries.read_balance(connection, record) for record in records]
+
+    def attended(self, names: Iterable[str], after: int, state: State) -> list[Choice]:
+        """The choices since a revision that any of these people were part of, oldest first."""
+        found: dict[int, Choice] = {}
+        for batch in batches(name for name in names if name in state.records):
+            span = seats.c.choice.between(after + 1, state.revision)
+            theirs = schema.choices.c.id.in_(queries.attended_by(batch).where(span))
+            with self.database.reading() as connection:
+                found |= {choice.id: choice for choice in queries.read_choices(connection, theirs)}
+        return [found[number] for number in sorted(found)]
+
+    def choice_ids(self) -> list[int]:
+        """The id of every choice that has not been undone."""
+        with self.database.reading() as connection:
+            return list(connection.scalars(sa.select(schema.choices.c.id)))
+
+    def item_ids(self) -> list[str]:
+        """Every item that was chosen or rated."""
+        named = sa.union(sa.select(schema.choices.c.item), sa.select(schema.feedback.c.item))
+        with self.database.reading() as connection:
+            return list(connection.scalars(named))
+
+    def holds(self, name: str) -> bool:
+        """Whether any entry or room names this person."""
+        if not storable(name) or not self.database.exists():
+            return False
+        with self.database.reading() as connection:
+            in_rooms = room_tables.is_in_rooms(connection, name)
+        return in_rooms or name in self.state().records
+
+    def contents(self) -> Contents:
+        """Everything at one revision, read in short statements that hold no writer up."""
+        while True:
+            state = self.state()
+            ratings, choices = list[Rating](), list[Choice]()
+            for first in range(1, state.revision + 1, queries.REVISIONS_AT_ONCE):
+                span = first, min(first + queries.REVISIONS_AT_ONCE - 1, state.revision)
+                with self.database.reading() as connection:
+                    written = schema.feedback.c.revision.between(*span)
+                    ratings += queries.read_ratings(connection, written)
+                    choices += queries.read_choices(connection, schema.choices.c.id.between(*span))
+            # Only an erasure changes older entries in a way that a model cannot make up for.
+            if self.state().head.last_erasure == state.head.last_erasure:
+                return Contents(state, ratings, choices)
+
+    def receipt(self, retry: Retry | None) -> int | None:
+        """The number of the write that already served this request, if one did."""
+        if retry is None or not self.database.exists():
+            return None
+        with self.database.reading() as connection:
+            return queries.read_receipt(connection, Head.read(connection).salt, retry)
+
+    @contextmanager
+    def writing(
+        self, prepared: State | None = None, names: Iterable[str] = ()
+    ) -> Iterator[Transaction]:
+        """One write. It is refused if one of `names` was erased after it was `prepared`."""
         self.database.create()
         with self.database.writing() as connection:
-            salt, revision = _advance(connection)
-            if retry and (earlier := _receipt(connection, salt, retry)):
-                return earlier
-            since = sa.select(erasures.c.mark).where(erasures.c.revision > state.revision)
-            just_erased = Erased(salt, frozenset(connection.scalars(since)))
-            if any(name in just_erased for name in names):
-                raise ConflictError("A member was erased meanwhile, so nothing was recorded.")
-            write(connection, revision)
-            _keep_receipt(connection, salt, retry, revision)
-        return revision
+            write = Transaction.begin(connection)
+            if prepared is not None:
+                write.refuse_erased(names, prepared.revision)
+            yield write
 
+    def add_choice(
+        self, choice: Choice, prepared: State, retry: Retry | None = None, repeat: bool = True
+    ) -> int:
+        """Record a choice, and return its id."""
+        check_storable(choice.item, *choice.members)
+        with self.writing(prepared, choice.members) as write:
+            if number := write.receipt(retry):
+                return number
+            if not repeat and (earlier := write.recorded_within(REPEAT_SECONDS, choice)):
+                raise RepeatError(
+                    f"The same people chose this a moment ago, as choice {earlier.id}. "
+                    f"If they chose it again, set {setting('repeat', True)}.",
+                    earlier,
+                )
+            write.keep_receipt(retry, write.add_choice(choice))
+        return write.revision
 
-def _advance(connection: sa.Connection) -> tuple[str, int]:
-    """Take the writer's turn. Returns the salt and this write's number."""
-    connection.execute(head.update().values(revision=head.c.revision + 1))
-    salt, revision, _ = connection.exec_driver_sql(_HEAD).one()
-    return salt, revision
+    def add_ratings(self, new: list[Rating], prepared: State, retry: Retry | None = None) -> None:
+        """Record feedback, all or none of it."""
+        check_storable(*(text for rating in new for text in (rating.member, rating.item)))
+        with self.writing(prepared, {rating.member for rating in new}) as write:
+            if not write.receipt(retry):
+                write.add_ratings(new)
+                write.keep_receipt(retry, write.revision)
 
+    def sketches(self) -> list[bytes]:
+        """What `add_sketch` has kept."""
+        with self.database.reading() as connection:
+            return list(connection.scalars(sa.select(sketches.c.hashes)))
 
-def _keep_receipt(connection: sa.Connection, salt: str, retry: Retry | None, number: int) -> None:
-    if retry:
-        key, request = retry.marks(salt)
-        connection.execute(receipts.insert().values(key=key, request=request, revision=number))
-
-
-def _receipt(connection: sa.Connection, salt: str, retry: Retry) -> int | None:
-    key, request = retry.marks(salt)
-    found = connection.execute(sa.select(receipts).where(receipts.c.key == key)).first()
-    if found is None:
-        return None
-    if found.request is None:
-        raise ConflictError("That key's request was recorded, then undone or a member erased.")
-    if found.request != request:
-        raise ConflictError("That idempotency key was used for another request. Use a new key.")
-    return int(found.revision)
+    def add_sketch(self, hashes: bytes) -> None:
+        """Remember a data set that this ledger belongs with, unless it is empty or known."""
+        self.database.create()
+        if not hashes or hashes in self.sketches():
+            return
+        digest = hashlib.sha256(hashes).hexdigest()
+        newest = sa.select(sketches.c.digest).order_by(sketches.c.revision.desc())
+        with self.database.writing() as connection:
+            # Waits for the writer's turn, and uses up no choice's number.
+            connection.execute(schema.head.update().values(revision=schema.head.c.revision))
+            outdated = sketches.c.digest.not_in(newest.limit(_SKETCHES_KEPT - 1).correlate(None))
+            connection.execute(sketches.delete().where(outdated | (sketches.c.digest == digest)))
+            row = {"digest": digest, "revision": Head.read(connection).revision, "hashes": hashes}
+            connection.execute(sketches.insert(), row)

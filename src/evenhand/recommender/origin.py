@@ -16,7 +16,10 @@ class Held:
     revision: int = 0
     entries: int = 0
     ratings: int = 0
-    """The ledger's counts at that revision."""
+    last_item: int = 0
+    """As the ledger had them at that revision."""
+    erasures: tuple[int, ...] = ()
+    """Tags of the erasures that it honours. A ledger restored from a backup reuses revisions."""
     choices: Ints = field(default_factory=lambda: np.empty(0, np.int64))
     """For each row of the data's choices, its id in the ledger or 0. Empty if all are 0."""
 

@@ -1,0 +1,153 @@
+"""Scores for a catalogue that has changed since the fit, whatever the scorer."""
+
+import copy
+from dataclasses import dataclass
+from typing import Any, Self, cast
+
+import numpy as np
+
+from evenhand.core.arrays import Bools, Floats, Ints, offsets_of, owners_of
+from evenhand.core.dataset import Dataset
+from evenhand.core.lazy import cached_property
+from evenhand.core.people import People
+from evenhand.scorers.base import Scorer, Situation
+from evenhand.scorers.given import Given
+from evenhand.scorers.ratings import from_utilities
+from evenhand.scorers.shares import Shares
+
+
+def scorer_for(fitted: Scorer, data: Dataset) -> Scorer:
+    """The fitted scorer over data with the same people, and perhaps other items."""
+    if data.items == fitted.data.items:
+        same = copy.copy(fitted)
+        vars(same).update(vars(fitted), data=data)  # With all that it has worked out so far.
+        return same
+    if type(fitted) in (Given, Shares):  # These only quote people, so a fit takes no time.
+        return fitted.fit(data)
+    return WithNewItems(fitted).restore(data, fitted.state)
+
+
+@dataclass(frozen=True, eq=False)
+class WithNewItems(Scorer):
+    """The fitted scorer's utilities, with estimates for the items that it has never met.
+
+    Someone who has rated a new item gets their own rating. Anyone else gets their mean utility
+    for the fitted items that share an attribute with it, or else for all of them.
+    """
+
+    fitted: Scorer
+
+    def __post_init__(self) -> None:
+        vars(self).update(name=self.fitted.name, keeps_seen=self.fitted.keeps_seen)
+
+    @property
+    def spec(self) -> str:
+        return self.fitted.spec
+
+    @property
+    def value_threshold(self) -> float:
+        return self.fitted.value_threshold
+
+    def fit(self, data: Dataset, seed: int = 0) -> Self:
+        return cast("Self", self.fitted.fit(data, seed))
+
+    def reads(self) -> tuple[str, ...]:
+        return self.fitted.reads()
+
+    def score(self, people: People, situation: Situation) -> Floats:
+        return self._completed(people, self.fitted.score(self._as_fitted(people), situation))
+
+    def predict(self, people: People, situation: Situation) -> Floats:
+        ratings = self.fitted.predict(self._as_fitted(people), situation)
+        return from_utilities(self.data, self._completed(people, self.data.scale.utility(ratings)))
+
+    def stated(self, people: People, situation: Situation) -> Bools | bool:
+        stated = self.fitted.stated(self._as_fitted(people), situation)
+        marks = np.zeros((len(people), len(self.data.items)), np.bool_)
+        old, new = self._place >= 0, self._place[people.item] < 0
+        marks[:, old] = stated[:, self._place[old]] if isinstance(stated, np.ndarray) else stated
+        marks[people.owners[new], people.item[new]] = True
+        return marks
+
+    def uses_popularity_fallback(
+        self, people: People, situation: Situation, utilities: Floats
+    ) -> Bools:
+        known = self._as_fitted(people)
+        scored = self.fitted.score(known, situation)
+        fallback = self.fitted.uses_popularity_fallback(known, situation, scored)
+        return np.asarray(fallback & (known.lengths == people.lengths))
+
+    def contributions(self, people: People, situation: Situation, item: int) -> Floats | None:
+        if (old := int(self._place[item])) < 0:
+            return None
+        if (parts := self.fitted.contributions(self._as_fitted(people), situation, old)) is None:
+            return None
+        whole = np.zeros(len(people.item))
+        whole[self._place[people.item] >= 0] = parts
+        return whole
+
+    def representations(self, people: People) -> Floats | None:
+        return self.fitted.representations(self._as_fitted(people))
+
+    @cached_property
+    def _place(self) -> Ints:
+        """Each item's index in the fitted data, or -1."""
+        return self.fitted.data.items.positions_of(self.data.items)
+
+    def _as_fitted(self, people: People) -> People:
+        item = self._place[people.item]
+        kept = item >= 0
+        offsets = offsets_of(np.bincount(people.owners[kept], minlength=len(people)))
+        rows = item[kept], people.value[kept], people.context[kept]
+        return People(people.user, people.fresh, offsets, *rows)
+
+    def _completed(self, people: People, fitted: Floats) -> Floats:
+        old = self._place >= 0
+        scores = np.empty((len(people), len(old)))
+        scores[:, old] = known = fitted[:, self._place[old]]
+        if not old.all():
+            scores[:, ~old] = self._estimates(np.nan_to_num(known))
+            self._quote(people, scores, np.nan_to_num(fitted).max(axis=1, initial=0.0))
+        return scores
+
+    def _estimates(self, known: Floats) -> Floats:
+        """People x new items, from their utilities for the other items."""
+        label_means, item_labels = self._labels
+        usual = known.mean(axis=1) if known.shape[1] else np.full(len(known), 0.5)
+        alike = item_labels @ (label_means @ known.T)
+        return np.where(np.diff(item_labels.indptr) > 0, alike.T, usual[:, None])
+
+    def _quote(self, people: People, scores: Floats, best: Floats) -> None:
+        """Write in people's own feedback on new items. Their largest amount equals their best."""
+        width = scores.shape[1]
+        cells, cell = np.unique(people.owners * np.int64(width) + people.item, return_inverse=True)
+        person, item = np.divmod(cells, width)
+        if self.data.kind == "rating":
+            own = np.bincount(cell, self.data.scale.utility(people.value)) / np.bincount(cell)
+        else:
+            totals, largest = np.bincount(cell, people.value), np.full(len(people), 1e-12)
+            np.maximum.at(largest, person, totals)
+            own = totals / largest[person] * np.where(best > 0, best, 1.0)[person]
+        new = self._place[item] < 0
+        scores[person[new], item[new]] = own[new]
+
+    @cached_property
+    def _labels(self) -> tuple[Any, Any]:
+        """Sparse means: labels x fitted items, and new items x the labels that fitted ones have."""
+        from scipy import sparse
+
+        count, old = len(self.data.items), self._place >= 0
+        blocks = [sparse.csr_array((count, 0))] + [
+            sparse.csr_array(
+                (np.ones(len(each.codes)), (owners_of(each.offsets), each.codes)),
+                shape=(count, len(each.labels)),
+            )
+            for each in self.data.item_attributes.values()
+        ]
+        has = sparse.hstack(blocks, format="csr")
+        has = has[:, (has[old].sum(axis=0) > 0) & (has[~old].sum(axis=0) > 0)]
+
+        def averaging(rows: Any) -> Any:
+            return sparse.csr_array(rows.multiply(1 / np.maximum(rows.sum(axis=1), 1)[:, None]))
+
+        return averaging(has[old].T), averaging(has[~old])

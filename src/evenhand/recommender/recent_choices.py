@@ -1,0 +1,82 @@
+"""The choices that a ledger has recorded since the fit, in the indices of one model."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from evenhand.core.arrays import Ints
+from evenhand.core.dataset import Choices, Dataset
+from evenhand.core.groups import Groups
+from evenhand.core.lazy import cached_property
+from evenhand.core.merging import joined_choices
+from evenhand.ledger.records import Choice
+from evenhand.preferences.log import ChoiceLog
+from evenhand.recommender.histories import known_part
+
+_NO_ITEMS = np.empty(0, np.int32)
+
+
+class RecentChoices(ChoiceLog):
+    """What was seen is at hand. The choices themselves are read only if a strategy asks."""
+
+    _items: Mapping[int, Ints]
+    _read: Callable[[], Choices]
+
+    def __init__(self, items: Mapping[int, Ints], read: Callable[[], Choices]) -> None:
+        vars(self).update(_items=items, _read=read)
+
+    @cached_property
+    def choices(self) -> Choices:  # type: ignore[override]
+        return self._read()
+
+    def chosen_items(self, users: Ints) -> tuple[Ints, Ints]:
+        own = [self._items.get(user, _NO_ITEMS) for user in users.tolist()]
+        place = np.arange(len(own), dtype=np.int32).repeat([len(items) for items in own])
+        return place, np.concatenate([_NO_ITEMS, *own])
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """Another process has no connection to the ledger, so it gets the choices."""
+        return RecentChoices, (self._items, None), {"choices": self.choices}
+
+
+@dataclass(frozen=True, eq=False)
+class GroupLog:
+    """The choices that any of some people were part of, up to a revision."""
+
+    revision: int
+    unmatched: Counter[tuple[int, int, float]]
+    """User, item and time of their seats in the data's own log that no entry has matched yet.
+
+    An entry that was exported into the data is found there, and so counts once.
+    """
+    choices: Choices = field(default_factory=Choices)
+
+    @classmethod
+    def start(cls, log: ChoiceLog, users: Ints, revision: int, held: Ints) -> "GroupLog":
+        """Before any entry after `revision`. `held` has the ledger's id of each fitted choice."""
+        place, row = log.attended(users)
+        own = held[row] == 0 if len(held) else slice(None)
+        columns = users[place[own]], log.choices.item[row[own]], log.choices.groups.time[row[own]]
+        return cls(revision, Counter(zip(*(column.tolist() for column in columns), strict=True)))
+
+    def extended(self, data: Dataset, new: Sequence[Choice], revision: int) -> "GroupLog":
+        unmatched, members, items, contexts, times = self.unmatched.copy(), [], [], [], []
+        names = {name for choice in new for name in choice.predicted}
+        users = {name: data.users.find(name) for name in names}
+        for choice in new:
+            item = data.items.find(choice.item)
+            present = sorted(users[name] for name in choice.predicted if users[name] >= 0)
+            seats = [(user, item, choice.time) for user in present]
+            if any(unmatched[seat] > 0 for seat in seats):
+                unmatched.subtract(seats)
+            elif item >= 0 and present:
+                members.append(present)
+                items.append(item)
+                contexts.append(data.contexts.encode(known_part(data.contexts, choice.context)))
+                times.append(choice.time if choice.timed else math.nan)
+        groups, unrated = Groups.of(members, contexts, times), np.full(len(items), math.nan)
+        added = Choices(groups, np.array(items, np.int32), unrated, np.isnan(unrated))
+        return GroupLog(revision, unmatched, joined_choices([self.choices, added]))
