@@ -1,13 +1,16 @@
 """Times, and contexts from columns and from times."""
 
+import tracemalloc
 from datetime import UTC, date, datetime
 from zoneinfo import ZoneInfo
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 
 from evenhand.core import calendar
+from evenhand.data.batch_groups import read_requests
 from evenhand.data.reader import read
 from tests.data.plain import refusal, rows, says, situations
 
@@ -32,7 +35,7 @@ def log(*times):
     ],
 )
 def test_spellings_of_one_moment(written):
-    data = read(log(written))
+    data = read(log(written), timezone="UTC")
     assert data.feedback.time.tolist() == [EVENING]
     assert situations(data) == [{"day": "saturday", "slot": "prime-time"}]
 
@@ -148,6 +151,74 @@ def test_a_time_column_of_small_numbers_is_ambiguous(write):
     assert read(path, columns={"timestamp": "time"}).feedback.time.tolist() == [30]
 
 
-def test_a_blank_day_beside_a_timestamp_is_pointed_out(write):
-    data = read(write("user,item,timestamp,day\nu,a,2026-03-14 20:45,\nu,b,,monday\nu,c,,\n"))
-    says(data.notices, '"day" is blank in 1 row with a timestamp', "delete the column")
+def test_appended_rows_leave_the_old_ones_their_context(write):
+    old = "user,item,minutes,timestamp{}\nu,a,5,2026-03-14 20:45{}\nu,b,5,2026-03-16{}\n"
+    before = read(write(old.format("", "", "")))
+    after = read(write(old.format(",day,slot", ",,", ",,") + "u,c,5,,monday,morning\nu,d,5,,,\n"))
+    assert situations(after) == [*situations(before), {"day": "monday", "slot": "morning"}, {}]
+
+
+def test_a_dated_rating_replaces_an_undated_one(write):
+    assert rows(read(write("user,item,rating,date\nu,a,1,\nu,a,5,2026-03-14\n"))) == [("u", "a", 5)]
+
+
+PACIFIC = "2026-03-14T20:45:00-08:00"
+SATURDAY_NIGHT = {"day": "saturday", "slot": "prime-time"}
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        log(PACIFIC),
+        log("3/14/2026 8:45 PM PST"),
+        log(datetime(2026, 3, 14, 20, 45, tzinfo=ZoneInfo("America/Anchorage"))),
+        pd.DataFrame({"user": ["u"], "item": "a", "timestamp": pd.Timestamp(PACIFIC)}),
+    ],
+)
+def test_an_offset_is_its_own_clock_unless_a_zone_was_set(source):
+    for options, expected in (
+        ({}, SATURDAY_NIGHT),
+        ({"timezone": "UTC"}, {"day": "sunday", "slot": "graveyard"}),
+        ({"timezone": "Asia/Tokyo"}, {"day": "sunday", "slot": "daytime"}),
+    ):
+        data = read(source, **options)
+        assert data.feedback.time.tolist() == [EVENING + 8 * 3600]
+        assert situations(data) == [expected] == [calendar.situation(PACIFIC, data.contexts)]
+
+
+def test_offsets_in_choices_and_requests():
+    table = pl.DataFrame({"members": "u|v", "item": "a", "timestamp": [PACIFIC]})
+    data = read(log(1), choices=table)
+    assert data.contexts.decode(data.choices.groups.context[0]) == SATURDAY_NIGHT
+    assert read_requests(table.drop("item"), data.contexts)["timestamp"].to_list() == [PACIFIC]
+
+
+def test_a_zone_name_that_means_several_is_refused():
+    says(refusal(log("2026-03-14 20:45 IST")), "not a time")
+
+
+@pytest.mark.parametrize(
+    ("dimension", "value", "spellings"),
+    [
+        ("day", "saturday", ["Sat", "SAT.", "Saturday "]),
+        ("slot", "prime-time", ["Prime Time", "prime_time"]),
+        ("company", "family", ["family.", "\uff46\uff41\uff4d\uff49\uff4c\uff59", "FAMILY"]),
+    ],
+)
+def test_a_question_may_spell_a_value_as_a_file_may(dimension, value, spellings):
+    cells = [value, value, *spellings]
+    data = read(pl.DataFrame({"user": "u", "item": "a", dimension: cells}), context=[dimension])
+    assert situations(data) == [{dimension: value}] * len(cells)
+    assert {data.contexts.encode({dimension: cell}) for cell in cells} == {data.feedback.context[0]}
+
+
+@pytest.mark.parametrize("sizes", [(500, 500, 30), (4,) * 12])
+def test_backing_off_takes_memory_by_the_row(sizes):
+    random = np.random.default_rng(0)
+    columns = {f"c{axis}": random.integers(0, size, 3000) for axis, size in enumerate(sizes)}
+    data = read(log(*range(3000)).with_columns(**columns), context=list(columns))
+    tracemalloc.start()
+    data.contexts.backoff_steps(int(data.feedback.context[0]), data.feedback.context)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 2**22

@@ -128,7 +128,7 @@ def test_merging_agrees_with_a_plain_loop(table):
     expected = {}
     for key, timed in repeats.items():
         latest = max(time or 0 for time, _ in timed)
-        expected[key] = np.mean([rating for time, rating in timed if time in (None, latest)])
+        expected[key] = np.mean([rating for time, rating in timed if (time or 0) == latest])
     data = read(frame_of(table), context=["mood"])
     moods = [data.contexts.decode(context).get("mood") for context in data.feedback.context]
     found = {(u, i, mood): value for (u, i, value), mood in zip(rows(data), moods, strict=True)}

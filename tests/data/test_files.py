@@ -27,9 +27,11 @@ def joined(separator, cell=str, end="\n"):
     return "".join(separator.join(map(cell, row)) + end for row in CELLS)
 
 
-def workbook(**sheets):
+def workbook(date_1904=False, **sheets):
     content = io.BytesIO()
-    with xlsxwriter.Workbook(content, {"default_date_format": "d/m/yy h:mm"}) as book:
+    with xlsxwriter.Workbook(
+        content, {"default_date_format": "d/m/yy h:mm", "date_1904": date_1904}
+    ) as book:
         for name, table in sheets.items():
             sheet = book.add_worksheet(name)
             for number, row in enumerate(table):
@@ -192,7 +194,7 @@ def test_an_ambiguous_number_needs_a_setting(write, cell, point, comma):
 def test_frames_equal_the_file(base_csv, write):
     clean = everything(read(base_csv))
     table = pd.read_csv(base_csv)
-    moments = pd.to_datetime(table["timestamp"], unit="s", utc=True).dt.tz_convert("Asia/Tokyo")
+    moments = pd.to_datetime(table["timestamp"], unit="s", utc=True).dt.tz_convert("Africa/Accra")
     for frame in (
         pl.read_csv(base_csv),
         pl.scan_csv(base_csv).cast({"item": pl.Categorical, "user": pl.Float64}),
@@ -306,21 +308,14 @@ def test_a_short_row_is_pointed_out_and_a_blank_last_cell_is_not(write):
     assert not any("missing" in notice for notice in read(write(BASE + "2,b,3,\n")).notices)
 
 
-def test_a_workbook_has_times_of_day_and_durations(write):
+@pytest.mark.parametrize("date_1904", [False, True])
+def test_a_workbook_has_times_of_day_and_durations(write, date_1904):
     header = ["user", "item", "Date", "Start time", "duration"]
     early = ["ana", "Up", date(2026, 3, 14), time(8, 45), timedelta(minutes=90)]
     long = ["bo", "Up", date(2026, 3, 15), time(20, 45), timedelta(hours=25)]
     clean = "user,item,timestamp,minutes\nana,Up,2026-03-14 08:45,90\nbo,Up,2026-03-15 20:45,1500\n"
-    book = write(workbook(log=[header, early, long]), "log.xlsx")
+    book = write(workbook(date_1904, log=[header, early, long]), "log.xlsx")
     assert everything(read(book)) == everything(read(write(clean)))
-
-
-def test_times_from_another_zone_say_whose_days_they_get(write):
-    path = write("user,item,timestamp\nana,Up,2026-01-03T20:45:00-08:00\n")
-    frame = pd.read_csv(path).assign(timestamp=pd.Timestamp("2026-01-03", tz="Asia/Tokyo"))
-    for source in (path, frame):
-        says(read(source).notices, "those of UTC", "`timezone`")
-        assert "UTC" not in " ".join(read(source, timezone="Asia/Tokyo").notices)
 
 
 def test_group_ratings_under_a_strange_header_are_pointed_out(write, base_csv):
@@ -330,10 +325,13 @@ def test_group_ratings_under_a_strange_header_are_pointed_out(write, base_csv):
     assert not data.choices.chosen.any()
 
 
-def test_durations_of_more_than_a_day(write):
+@pytest.mark.parametrize("date_1904", [False, True])
+def test_durations_of_more_than_a_day(write, date_1904):
     hours = [25, 24 * 45, 24 * 70]
     log = [["user", "item", "duration"], *(["u", f"i{h}", timedelta(hours=h)] for h in hours)]
-    assert sorted(read(write(workbook(log=log), "log.xlsx")).feedback.value / 60) == hours
+    assert (
+        sorted(read(write(workbook(date_1904, log=log), "log.xlsx")).feedback.value / 60) == hours
+    )
 
 
 def test_a_stored_number_is_not_read_with_a_decimal_comma(write):

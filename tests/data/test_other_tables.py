@@ -1,15 +1,19 @@
 """Held-out tables, requests, predictions and output."""
 
+import errno
+from pathlib import Path
+
 import polars as pl
 import pytest
 
+from evenhand.core.builder import DatasetBuilder
 from evenhand.core.errors import InputError
 from evenhand.data.batch_groups import read_requests
 from evenhand.data.held_out import read_cases, read_held_out
 from evenhand.data.reader import read
 from evenhand.data.table_reader import read_table
-from evenhand.data.writing import write_table
-from tests.data.plain import TABLES, choices, everything, labels, refusal, rows, says
+from evenhand.data.writing import refuse_replacing_data, write_table, writing
+from tests.data.plain import TABLES, choices, everything, labels, number, refusal, rows, says
 
 
 def test_cases_widen_the_data_and_change_nothing_in_it(folder, write):
@@ -147,3 +151,49 @@ def test_a_private_file_stays_private_when_replaced(write):
     (path := write("old")).chmod(0o600)
     write_table(pl.DataFrame({"a": [1]}), path)
     assert path.stat().st_mode & 0o777 == 0o600
+
+
+def test_codes_for_no_answer_in_attributes(base_csv, write):
+    users = write("user,budget,age,pets\n1,low,20,0\n2,?,0,1\n3,high,999.0,0\n")
+    data = read(base_csv, users=users, missing=[999, "age=0"])
+    assert {name: labels(each, data.users) for name, each in data.user_attributes.items()} == {
+        "age": {"1": ["20"]},
+        "budget": {"1": ["low"], "3": ["high"]},
+        "pets": {"1": ["0"], "2": ["1"], "3": ["0"]},
+    }
+    says(data.notices, '2 values of "age" read as missing')
+
+
+def test_standing_limits(base_csv, write):
+    users = write("user,age,limits\n1,9,genres!=Horror|Crime; runtime<120;\n2,40,\n1,9,year>1990\n")
+    data = read(base_csv, users=users)
+    assert data.limits == {"1": ("genres!=Horror|Crime", "runtime<120", "year>1990")}
+    assert list(data.user_attributes) == ["age"]
+
+
+def test_a_tag_has_the_time_at_which_it_was_first_given(base_csv, write):
+    tags = write("item,tag,timestamp\nb,slow,7\na,Fun,9\na,fun|dry,5\na,odd,\na,odd,3\n")
+    data = read(base_csv, tags=tags)
+    assert [data.tags.labels[code] for code in data.tags.codes] == ["dry", "fun", "odd", "slow"]
+    assert [*map(number, data.tag_times)] == [5, 5, None, 7]
+    assert DatasetBuilder(data).remove(items=["a"]).build().tag_times.tolist() == [7]
+
+
+def test_a_test_table_has_its_own_encoding(write):
+    data = read(write("user,item,rating\nZoë,a,5\n".encode("cp1252")), encoding="cp1252")
+    assert read_held_out(write("user,item,rating\nZoë,b,4\n"), data).data.users.ids == ("Zoë",)
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+@pytest.mark.parametrize("method", ["write_csv", "write_parquet"])
+def test_a_full_disk_is_one_plain_error(method):
+    with pytest.raises(OSError, match="No space left") as caught, writing(Path("out")):
+        getattr(pl.DataFrame({"a": range(100_000)}), method)("/dev/full")
+    assert (caught.value.errno, caught.value.filename) == (errno.ENOSPC, "out")
+
+
+def test_earlier_lists_in_a_folder_named_like_a_pattern_may_be_replaced(tmp_path):
+    write_table(pl.DataFrame({"group": ["g"]}), target := tmp_path / "x[1]" / "o.parquet")
+    refuse_replacing_data(target, ["group"])
+    with pytest.raises(InputError, match="something other"):
+        refuse_replacing_data(target, ["user"])

@@ -12,12 +12,11 @@ from evenhand.core.words import some
 
 def check(source: Data, reading: ReadingOptions, as_json: Json = False) -> None:
     """Show what was read, merged and skipped, and why."""
-    from evenhand.data.assembly import assemble
-    from evenhand.data.reader import recipe_for
+    from evenhand.data.reader import load, recipe_for
     from evenhand.data.summary import summarise
 
     refuse_model(source)
-    found = summarise(assemble(recipe_for(source, **reading.arguments())))
+    found = summarise(load(recipe_for(source, **reading.arguments())))
     found["notices"] = list(map(with_flags, found["notices"]))
     if as_json:
         print_json(found)
@@ -53,7 +52,15 @@ def _facts(found: dict[str, Any]) -> Iterator[tuple[str, str]]:
         disliked = found["choices"] - found["chosen"]
         aside = f", of which {disliked:,} are not liked and do not count" if disliked else ""
         yield "Group choices", f"{found['choices']:,}{aside}"
-    sizes = {"Named groups": "groups", "Tags": "tags", "Time windows": "availability"}
+    sizes = {
+        "Seen, unrated": "seen",
+        "Wishes": "wishes",
+        "Community's people": "community",
+        "People with limits": "limits",
+        "Named groups": "groups",
+        "Tags": "tags",
+        "Time windows": "availability",
+    }
     yield from ((label, f"{found[key]:,}") for label, key in sizes.items() if found[key])
     if found["opinions"]:
         yield "Opinions", f"{found['opinions']:,} on {some(found['features'])}"

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -11,7 +12,7 @@ from numpy.typing import ArrayLike
 from evenhand.core import calendar
 from evenhand.core.arrays import Floats, Ints
 from evenhand.core.combining import combined, combined_contexts
-from evenhand.core.contexts import Contexts, folded
+from evenhand.core.contexts import Contexts, folded, value_key
 from evenhand.core.dataset import Attribute, Choices, Dataset
 from evenhand.core.errors import InputError, quoted
 from evenhand.core.feedback import Feedback, Kind, Scale
@@ -62,6 +63,7 @@ class DatasetBuilder:
             start.contexts,
             name=name or start.name,
             spelling=start.spelling,
+            includes_together=start.includes_together,
         )
         self._parts: list[Dataset] = []
         self.add(start)
@@ -304,7 +306,7 @@ class DatasetBuilder:
         timed = derive and not np.isnan(time).all()
         derived = tuple(calendar.VALUES) if timed else ()
         named = (
-            calendar.dimension_of(name, sorted(each, key=folded), {})
+            calendar.dimension_of(name, sorted(each, key=partial(value_key, dimension=name)), {})
             for name, each in ({name: list[str]() for name in derived} | values).items()
         )
         new = Contexts(tuple(named), incidental=derived)

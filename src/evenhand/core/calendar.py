@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 
 from evenhand.core.arrays import Bools, Floats, Ints
-from evenhand.core.contexts import Contexts, Dimension, folded
+from evenhand.core.contexts import DAYS, Contexts, Dimension, value_key
 from evenhand.core.errors import InputError, quoted
 from evenhand.core.ids import as_id
 
@@ -20,8 +20,6 @@ DATE_ALONE = r"^\d{4}-\d\d-\d\d$"
 """It has a day but no slot."""
 _COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)(\d{4}|\d{6})?")
 _SECONDS = re.compile(r"-?\d+(\.\d*)?(e-\d+)?")
-
-DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 
 # The thesis leaves 17:00 to 18:00 out; here it belongs to the early fringe.
 SLOT_START_MINUTES = {
@@ -43,9 +41,6 @@ HIERARCHIES: dict[str, dict[str, tuple[str, ...]]] = {
 }
 
 
-_SHORT_DAYS = {day[:letters]: day for day in DAYS for letters in (3, 4, 5)}
-
-
 class Times(NamedTuple):
     """A column of times."""
 
@@ -53,6 +48,8 @@ class Times(NamedTuple):
     """Since 1970, or NaN where a row has no time."""
     dated: Bools | None = None
     """Rows that give a date but no time of day."""
+    offsets: Floats | None = None
+    """How many seconds each row's own clock is ahead of UTC, if any row says so."""
 
 
 def slots_of(minute_of_day: Ints) -> Ints:
@@ -70,12 +67,17 @@ def written(at: Moment) -> str:
 
 
 def moment(at: Moment, contexts: Contexts) -> datetime:
-    """A time in the data's time zone. A date alone stands for its first moment."""
+    """A time on the clock that gives its day and slot. A date alone stands for its first moment.
+
+    That is the data's time zone, unless none was set and the time has an offset of its own.
+    """
     zone, text = ZoneInfo(contexts.timezone), written(at)
     try:
         if _SECONDS.fullmatch(text):
             return datetime.fromtimestamp(float(text), zone)
         when = datetime.fromisoformat(text)
+        if when.utcoffset() and contexts.follows_offsets:
+            return when
         return when.astimezone(zone) if when.tzinfo else when.replace(tzinfo=zone)
     except (ValueError, OverflowError, OSError) as error:
         raise InputError(
@@ -101,8 +103,7 @@ def implied(day: int, slot: int | None, contexts: Contexts) -> dict[str, str]:
 
 def spelled(value: str, dimension: str) -> str:
     """Usual days and slots in their usual spelling: "Sat" is saturday, "Prime Time" prime-time."""
-    plain = folded(value).rstrip(".").replace(" ", "-").replace("_", "-")
-    plain = _SHORT_DAYS.get(plain, plain)
+    plain = value_key(value, dimension)
     return plain if is_usual(plain, dimension) else value
 
 
@@ -141,6 +142,8 @@ def add_derived(codes: Ints, when: Times, contexts: Contexts, stated: Collection
     if not axes:
         return
     local = to_local(when.seconds, contexts.timezone)
+    if when.offsets is not None and contexts.follows_offsets:
+        local = local + when.offsets
     untimed = np.isnan(local)
     second = (np.where(untimed, 0, local) if untimed.any() else local).astype(np.int64)
     # A column of nothing but midnights holds dates, and says nothing of the hour.

@@ -10,7 +10,7 @@ import numpy as np
 from evenhand.core import calendar
 from evenhand.core.arrays import Floats, owners_of
 from evenhand.core.availability import Availability
-from evenhand.core.contexts import Contexts, Dimension, folded
+from evenhand.core.contexts import Contexts, Dimension, folded, value_key
 from evenhand.core.dataset import Attribute, Choices, Dataset, Marks, Opinions
 from evenhand.core.feedback import Feedback
 from evenhand.core.ids import Vocabulary
@@ -50,6 +50,7 @@ def combined(blank: Dataset, parts: Sequence[Dataset]) -> Dataset:
         user_attributes=_attributes([part.user_attributes for part in parts]),
         item_attributes=_attributes([part.item_attributes for part in parts]),
         tags=_attribute(tags, replacing=False) if tags else None,
+        tag_times=next(p.tag_times for p in parts if p.tags) if len(tags) == 1 else None,
         item_keys=_attribute(keys, replacing=False) if keys else None,
         seen=_marks([part.seen for part in parts if part.seen], len(users)),
         wishes=_marks([part.wishes for part in parts if part.wishes], len(users)),
@@ -91,7 +92,10 @@ def _dimension(versions: list[Dimension]) -> Dimension:
     tree: dict[str, list[str]] = {}
     for value, above in parent_of.items():
         tree.setdefault(above, []).append(value)
-    leaves = sorted((value for value in values if value not in tree), key=folded)
+    leaves = sorted(
+        (value for value in values if value not in tree),
+        key=lambda value: value_key(value, first.name),
+    )
     return calendar.dimension_of(first.name, leaves, tree)
 
 

@@ -5,6 +5,7 @@ means the dimension's value v, so the universal context is 0.
 """
 
 import math
+import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -17,12 +18,24 @@ from evenhand.core.lazy import cached_property
 from evenhand.core.words import some
 
 UNIVERSAL = 0
+DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_SHORT_DAYS = {day[:letters]: day for day in DAYS for letters in (3, 4, 5)}
 _LARGEST_TABLE = 10_000
 
 
 def folded(text: str) -> str:
-    """The spelling under which dimensions and their values are compared."""
-    return unicodedata.normalize("NFC", text).strip().casefold()
+    """The spelling under which names are compared: case, width and outer spaces aside."""
+    return unicodedata.normalize("NFKC", text).strip().strip("\u200b\ufeff").casefold()
+
+
+def value_key(value: str, dimension: str) -> str:
+    """The spelling under which a dimension's values are compared, in files and questions alike.
+
+    "With Family." is "with-family", and the day "Sat" is "saturday".
+    """
+    plain = folded(value)
+    plain = re.sub(r"[\s_]+", "-", plain.rstrip(".,; ") or plain)
+    return _SHORT_DAYS.get(plain, plain) if folded(dimension) == "day" else plain
 
 
 @dataclass(frozen=True)
@@ -40,11 +53,11 @@ class Dimension:
         pairs = [(above, below) for above, under in (hierarchy or {}).items() for below in under]
         spelling: dict[str, str] = {}
         for value in [*values, *(value for pair in pairs for value in pair)]:
-            spelling.setdefault(folded(value), value.strip())
+            spelling.setdefault(value_key(value, name), value.strip())
         index = {value: position for position, value in enumerate(spelling)}
         parents = [-1] * len(index)
         for above, below in pairs:
-            parent, child = index[folded(above)], index[folded(below)]
+            parent, child = index[value_key(above, name)], index[value_key(below, name)]
             if parents[child] not in (-1, parent):
                 raise InputError(f"In the hierarchy of {name}, {quoted(below)} has two parents.")
             parents[child] = parent
@@ -56,10 +69,12 @@ class Dimension:
 
     @cached_property
     def _digits(self) -> dict[str, int]:
-        return {folded(value): index + 1 for index, value in enumerate(self.values)}
+        """By exact spelling too, since a saved model may hold two values with one key."""
+        exact = {value: index + 1 for index, value in enumerate(self.values)}
+        return {value_key(value, self.name): digit for value, digit in exact.items()} | exact
 
     def has(self, value: str) -> bool:
-        return folded(value) in self._digits
+        return value in self._digits or value_key(value, self.name) in self._digits
 
     def digit(self, value: str) -> int:
         if not folded(value):
@@ -70,7 +85,7 @@ class Dimension:
                 f"{did_you_mean(value, self.values)} "
                 f"Its values are: {some(self.values)}."
             )
-        return self._digits[folded(value)]
+        return self._digits.get(value) or self._digits[value_key(value, self.name)]
 
     def climb(self, digit: int) -> list[int]:
         """A digit and those above it, ending with 0."""
@@ -90,6 +105,8 @@ class Contexts:
     timezone: str = "UTC"
     incidental: tuple[str, ...] = ()
     """Dimensions that only follow from timestamps. A later rating replaces one across these."""
+    zone_set: bool = False
+    """Whether the user named the time zone, even as UTC."""
 
     def __post_init__(self) -> None:
         if math.prod(len(dimension.values) + 1 for dimension in self.dimensions) >= 2**62:
@@ -105,6 +122,11 @@ class Contexts:
     def possible(self) -> int:
         """How many contexts there are. Their codes run from 0."""
         return math.prod(len(dimension.values) + 1 for dimension in self.dimensions)
+
+    @property
+    def follows_offsets(self) -> bool:
+        """Whether a time with an offset has the day and slot of its own clock."""
+        return self.timezone == "UTC" and not self.zone_set
 
     def axis(self, name: str) -> int:
         names = [dimension.name for dimension in self.dimensions]
@@ -175,8 +197,9 @@ class Contexts:
         A row's step is the narrowest context that covers both it and `context`. Steps run from
         the fewest widenings to the universal context, and among equals `chain`'s comes first.
         """
-        known = np.arange(self.possible)
-        if not self.few:
+        if self.few:
+            known = np.arange(self.possible)
+        else:
             known, rows = np.unique(rows, return_inverse=True)
         known = np.append(known, UNIVERSAL)
         shared = np.zeros(len(known), dtype=np.int64)

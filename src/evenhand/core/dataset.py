@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import compress
+from typing import Any
 
 import numpy as np
 
@@ -107,7 +108,7 @@ class Dataset:
     generated: bool = False
     notices: tuple[str, ...] = ()
     """What the reader assumed, merged or skipped."""
-    spelling: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    spelling: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     """What the reader was told of the files' headers, dates and numbers."""
     limits: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """User id to the conditions, as text, that hold whenever that person is in a group."""
@@ -117,6 +118,10 @@ class Dataset:
     """On a watchlist, and so not yet seen."""
     item_keys: Attribute | None = None
     """Each item's ids in other catalogues and its other titles, such as "imdb:tt0133093"."""
+    includes_together: bool | None = None
+    """Whether people's own feedback includes what they chose together. None if nobody said."""
+    tag_times: Floats | None = None
+    """For each of `tags.codes`, when the item first got that tag. NaN if that is not known."""
 
     @cached_property
     def is_member(self) -> Bools:

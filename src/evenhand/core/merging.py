@@ -27,8 +27,8 @@ def merged_ratings(
 ) -> tuple[Feedback, Ints, Ints]:
     """One rating for each user, item and context, sorted; then the rows replaced, and averaged.
 
-    The latest rating stands. Among equally late ones, those of the highest `batch` stand, and are
-    averaged. Without batches, an undated rating is averaged in too.
+    The latest rating stands, and any time is later than none. Among equally late ones, those of
+    the highest `batch` stand, and are averaged.
     """
     keys = contexts.rating_keys(rows.context)
     order = _order(rows, keys)
@@ -41,9 +41,7 @@ def merged_ratings(
     starts, run = np.flatnonzero(first), np.cumsum(first) - 1
     time = np.nan_to_num(rows.time, nan=-np.inf)
     standing = time == np.maximum.reduceat(time, starts)[run]
-    if batch is None:
-        standing |= np.isnan(rows.time)
-    else:
+    if batch is not None:
         batch = np.where(standing, batch[order], -1)
         standing = batch == np.maximum.reduceat(batch, starts)[run]
     mean = np.bincount(run, rows.value * standing) / np.bincount(run, standing)

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from evenhand.core.arrays import Ints, offsets_of, take_ragged
+from evenhand.core.arrays import Floats, Ints, offsets_of, take_ragged
 from evenhand.core.contexts import Contexts
 from evenhand.core.dataset import Attribute, Choices, Dataset
 from evenhand.core.feedback import Feedback
@@ -41,6 +41,7 @@ def reindexed(data: Dataset, users: Vocabulary, items: Vocabulary) -> Dataset:
         user_attributes=_attributes(data.user_attributes, old_user),
         item_attributes=_attributes(data.item_attributes, old_item),
         tags=data.tags and attribute_rows(data.tags, old_item),
+        tag_times=_tag_times(data, old_item),
         item_keys=data.item_keys and attribute_rows(data.item_keys, old_item),
         seen=data.seen and _rows(data.seen, user=user, item=item),
         wishes=data.wishes and _rows(data.wishes, user=user, item=item),
@@ -67,6 +68,12 @@ def recoded(codes: Ints, old: Contexts, new: Contexts) -> Ints:
         table = np.array([new.encode({dimension.name: value}) for value in ("", *dimension.values)])
         result += table[old.digits(codes, axis)]
     return result
+
+
+def _tag_times(data: Dataset, items: Ints) -> Floats | None:
+    if data.tags is None or data.tag_times is None:
+        return None
+    return data.tag_times[take_ragged(data.tags.offsets, items[items >= 0])[1]]
 
 
 def _inverse(index: Ints, size: int) -> Ints:

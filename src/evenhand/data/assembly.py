@@ -110,6 +110,7 @@ def assemble(recipe: Recipe) -> LoadedData:
 
     people, things = tables.get("users"), tables.get("items")
     labels, schedule = tables.get("tags"), tables.get("availability")
+    tags, tag_times = (None, None) if labels is None else side_tables.tags(labels, items)
     data = Dataset(
         users.vocabulary,
         items.vocabulary,
@@ -122,7 +123,10 @@ def assemble(recipe: Recipe) -> LoadedData:
         titles=() if things is None else side_tables.titles(things, items),
         user_attributes={} if people is None else side_tables.attributes(people, "user", users),
         item_attributes={} if things is None else side_tables.attributes(things, "item", items),
-        tags=None if labels is None else side_tables.tags(labels, items),
+        tags=tags,
+        tag_times=tag_times,
+        limits={} if people is None else side_tables.limits(people),
+        includes_together=recipe.includes_together,
         availability=None if schedule is None else side_tables.availability(schedule, items),
         opinions=side_tables.opinions(opinions),
         name=recipe.name,

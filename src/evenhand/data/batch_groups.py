@@ -1,5 +1,7 @@
 """The table of groups that `batch` recommends to."""
 
+from datetime import datetime, timedelta, timezone
+
 import numpy as np
 import polars as pl
 
@@ -29,7 +31,8 @@ def read_requests(
     The columns are `group` (the row's line if the table has none), `members` (`a|b`), one for each
     dimension of `contexts` that the table has, under the dimension's name, and `timestamp` if it
     has one. Cells are not checked, so that a bad one spoils only its own group. Times are given as
-    seconds since 1970, or as an ISO date alone, and one that cannot be read is left as written.
+    seconds since 1970, or in ISO 8601 if they have an offset or are a date alone. One that cannot
+    be read is left as written.
 
     A table of `group` and `user` has a row for each member. Notices are added to `notices`.
     """
@@ -77,4 +80,9 @@ def _moments(table: Table) -> pl.Series:
     if dated is not None:
         days = datetimes(calendar.to_local(when.seconds, table.conventions.timezone)).dt.date()
         moments = days.cast(pl.String).zip_with(pl.Series(dated), moments)
+    if when.offsets is not None:
+        rows = np.flatnonzero((when.offsets != 0) & ~np.isnan(when.seconds))
+        zones = (timezone(timedelta(seconds=ahead)) for ahead in when.offsets[rows])
+        own = map(datetime.fromtimestamp, when.seconds[rows], zones)
+        moments = moments.scatter(rows, pl.Series([t.isoformat() for t in own], dtype=pl.String))
     return moments.fill_null(written)

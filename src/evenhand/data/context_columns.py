@@ -3,16 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
 from evenhand.core import calendar
 from evenhand.core.arrays import Ints
-from evenhand.core.contexts import Contexts, folded
+from evenhand.core.contexts import Contexts, folded, value_key
 from evenhand.core.errors import InputError, did_you_mean, quoted
-from evenhand.core.words import counted
 from evenhand.data.recipe import Recipe
 from evenhand.tables.columns import key, listed, named
 from evenhand.tables.table import Table, is_nothing
@@ -64,13 +62,13 @@ def contexts_of(recipe: Recipe, logs: Sequence[Table]) -> Contexts:
             )
         dimensions.append(calendar.dimension_of(name, values, tree))
     incidental = tuple(name for name in names if folded(name) not in apart)
-    return Contexts(tuple(dimensions), recipe.conventions.timezone, incidental)
+    return Contexts(tuple(dimensions), recipe.conventions.timezone, incidental, recipe.zone_set)
 
 
 def context_codes(table: Table, when: calendar.Times | None, contexts: Contexts) -> Ints:
     """Each row's context. A value that `contexts` lacks means "in general", with a notice.
 
-    Where the table has no day or slot column, the timestamps supply them.
+    Where a row has no day or slot of its own, its timestamp supplies them.
     """
     codes, stated = np.zeros(len(table), np.int64), []
     for dimension, stride in zip(contexts.dimensions, contexts.strides, strict=True):
@@ -91,17 +89,8 @@ def context_codes(table: Table, when: calendar.Times | None, contexts: Contexts)
         codes += (np.array(digits) * stride)[rows]
         table.used[header] = "context"
         stated.append(name)
-        if when is not None and calendar.is_derivable(dimension):
-            blank = np.array([not value for value in values])[rows] & ~np.isnan(when.seconds)
-            if count := int(blank.sum()):
-                table.note(
-                    f"{quoted(header)} is blank in {counted(count, 'row')} with a timestamp, which "
-                    "means in general. To take it from the timestamps, delete the column."
-                )
     if when is not None:
-        derived = np.zeros_like(codes)
-        calendar.add_derived(derived, when, contexts, ())
-        codes += replace(contexts, incidental=tuple(stated)).rating_keys(derived)
+        calendar.add_derived(codes, when, contexts, stated)
     return codes
 
 
@@ -163,4 +152,4 @@ def _values(name: str, logs: Sequence[Table]) -> list[str]:
         for cell, count in zip(cells, counts.tolist(), strict=True):
             if cell and count:
                 uses[calendar.spelled(cell, name)] += count
-    return sorted(uses, key=lambda value: (folded(value), -uses[value], value.swapcase()))
+    return sorted(uses, key=lambda value: (value_key(value, name), -uses[value], value.swapcase()))

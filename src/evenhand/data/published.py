@@ -23,6 +23,10 @@ _MOVIELENS_GENRES = (
     "unknown Action Adventure Animation Children's Comedy Crime Documentary Drama Fantasy "
     "Film-Noir Horror Musical Mystery Romance Sci-Fi Thriller War Western"
 )
+_MOVIELENS_AGES = {"1": "under 18", "56": "56+"} | {
+    band[:2]: band for band in ("18-24", "25-34", "35-44", "45-49", "50-55")
+}
+"""MovieLens 1M gives each age as the code of its band."""
 _LASTFM_360K = "usersha1-artmbid-artname-plays.tsv"
 _AGREE_COLUMNS = {
     "userRatingTrain.txt": _RATINGS,
@@ -120,6 +124,8 @@ def _double_colons(folder: Path) -> dict[str, Source]:
     def people(table: Table) -> Table:
         # MovieTweetings has only an account number beside each user.
         attributes = ("gender", "age", "occupation") if "occupation" in table.frame else ()
+        if attributes:
+            table.frame = table.frame.with_columns(pl.col("age").replace(_MOVIELENS_AGES))
         return _keeping(("user", *attributes), table)
 
     colons = partial(Source, separator="::")
@@ -130,7 +136,7 @@ def _double_colons(folder: Path) -> dict[str, Source]:
         "users": colons(
             folder / "users.dat", header=("user", "gender", "age", "occupation"), reshape=people
         ),
-        "tags": colons(folder / "tags.dat", header=("user", "item", "tag")),
+        "tags": colons(folder / "tags.dat", header=("user", "item", "tag", "timestamp")),
     }
 
 

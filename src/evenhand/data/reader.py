@@ -7,7 +7,7 @@ from typing import Any
 
 from evenhand.core.dataset import Dataset
 from evenhand.core.errors import InputError, setting
-from evenhand.data.assembly import assemble
+from evenhand.data.assembly import LoadedData, assemble
 from evenhand.data.downloads import DOWNLOADS, fetch
 from evenhand.data.folders import folder_recipe
 from evenhand.data.published import published_recipe
@@ -45,7 +45,12 @@ def read(source: TableLike, **options: Any) -> Dataset:
         >>> eh.read(frame, columns={"item": "Pick"}, scale=(1, 5))
         Dataset(the data: 2 users, 1 items, 2 ratings, 0 group choices)
     """
-    return assemble(recipe_for(source, **options)).data
+    return load(recipe_for(source, **options)).data
+
+
+def load(recipe: Recipe) -> LoadedData:
+    """Read all that a recipe names."""
+    return assemble(recipe)
 
 
 def _show_settings(function: Any) -> None:
@@ -67,12 +72,18 @@ _show_settings(read)
 def recipe_for(source: TableLike, **options: Any) -> Recipe:
     """How `read` would read this, with keywords laid over what the source itself says."""
     folder = options.pop("folder", None)
-    if isinstance(source, str | os.PathLike):
+    if _is_path(source):
         recipe = _located(os.fspath(source), None if folder is None else Path(folder))
+    elif isinstance(source, list | tuple) and source and all(map(_is_path, source)):
+        recipe = Recipe("the exports", origin=tuple(map(Path, source)))
     else:
         recipe = Recipe("the data", {"feedback": Source(source)})
     recipe.apply(options)
     return recipe
+
+
+def _is_path(source: object) -> bool:
+    return isinstance(source, str | os.PathLike)
 
 
 def _located(source: str, folder: Path | None) -> Recipe:
@@ -93,5 +104,10 @@ def _located(source: str, folder: Path | None) -> Recipe:
             f"{setting('folder')} says where the files of a dataset.toml are. Leave it out here."
         )
     if path.is_dir():
-        return folder_recipe(path)
-    return published_recipe(path.parent, path) or Recipe(path.name, {"feedback": Source(path)})
+        recipe = folder_recipe(path)
+    else:
+        recipe = published_recipe(path.parent, path) or Recipe(
+            path.name, {"feedback": Source(path)}
+        )
+    recipe.origin = (path,)
+    return recipe

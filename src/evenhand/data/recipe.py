@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any, Literal
 from zoneinfo import ZoneInfo, available_timezones
 
@@ -10,11 +11,12 @@ import polars as pl
 
 from evenhand.core.errors import InputError, did_you_mean, quoted, setting
 from evenhand.core.feedback import Scale
+from evenhand.core.ids import as_id
 from evenhand.data.settings import SETTINGS, SettingForm
 from evenhand.data.shapes import SHAPES
 from evenhand.tables.columns import Wanted
 from evenhand.tables.limits import LARGEST_NUMBER
-from evenhand.tables.source import Source
+from evenhand.tables.source import Source, TableLike
 from evenhand.tables.table import Conventions
 
 
@@ -32,6 +34,12 @@ class Recipe:
     conventions: Conventions = field(default_factory=Conventions)
     criteria: tuple[str, ...] = ()
     reviews: str | None = None
+    layout: str | None = None
+    community: TableLike | None = None
+    includes_together: bool | None = None
+    zone_set: bool = False
+    origin: tuple[Path, ...] = ()
+    """The files or folders that were given, in which to look for exports."""
     generated: bool = False
     unread: tuple[str, ...] = ()
     """Files in the folder that look like tables but have no known name."""
@@ -50,14 +58,17 @@ class Recipe:
                     f"The settings are: {', '.join(SETTINGS)}."
                 )
             value = (_CHECKS.get(name) or _FORMS[SETTINGS[name].form])(name, given)
-            if hasattr(self.conventions, name):
+            self.zone_set |= name == "timezone"
+            conventional = hasattr(self.conventions, name)
+            before = getattr(self.conventions if conventional else self, name)
+            if isinstance(before, dict):
+                value = before | value
+            elif isinstance(before, tuple):
+                value = tuple({text.casefold(): text for text in (*before, *value)}.values())
+            if conventional:
                 self.conventions = replace(self.conventions, **{name: value})
-                continue
-            if isinstance(value, dict):
-                value = getattr(self, name) | value
-            elif isinstance(value, tuple):
-                value = tuple({t.casefold(): t for t in (*getattr(self, name), *value)}.values())
-            setattr(self, name, value)
+            else:
+                setattr(self, name, value)
 
     def wanted(self, table: str, main: bool = False) -> Wanted:
         """Plain `columns` must be in the main table, and apply to the others where they can."""
@@ -77,9 +88,11 @@ class Recipe:
         wanted, source = self.wanted(table), self.tables.get(table)
         return {**wanted.hints, **(source.columns if source else {}), **wanted.columns}
 
-    def spelling(self) -> dict[str, dict[str, str]]:
+    def spelling(self) -> dict[str, dict[str, Any]]:
         """The conventions, and each log's named headers: what a test table is read by too."""
-        said = {"conventions": {name: c for name, c in vars(self.conventions).items() if c}}
+        # A test table tells its own encoding: it was often saved by another program.
+        shared = vars(replace(self.conventions, encoding=None))
+        said = {"conventions": {name: value for name, value in shared.items() if value}}
         return said | {name: self.named_headers(name) for name in ("feedback", "choices")}
 
 
@@ -91,7 +104,9 @@ def _text(name: str, value: object) -> str:
 
 def _texts(name: str, value: object) -> tuple[str, ...]:
     values = [value] if isinstance(value, str) or not isinstance(value, Iterable) else value
-    texts = tuple(_text(name, str(each) if type(each) is int else each) for each in values)
+    texts = tuple(
+        _text(name, as_id(each) if type(each) in (int, float) else each) for each in values
+    )
     if not all(texts):
         raise InputError(f"{setting(name)} holds an empty name. Remove it.")
     return texts
@@ -149,6 +164,12 @@ def _choice(name: str, value: object) -> str:
     return chosen if allowed else text
 
 
+def _switch(name: str, value: object) -> bool:
+    if not isinstance(value, bool):
+        raise InputError(f"{setting(name)} is true or false, not {quoted(value)}.")
+    return value
+
+
 def _timezone(name: str, value: object) -> str:
     zone = _text(name, value)
     try:
@@ -166,6 +187,8 @@ def _timezone(name: str, value: object) -> str:
 _Check = Callable[[str, Any], Any]
 _FORMS: dict[SettingForm, _Check] = {
     "text": _choice,
+    "data": lambda name, value: value,
+    "switch": _switch,
     "texts": _texts,
     "scale": _scale,
     "tree": _hierarchy,

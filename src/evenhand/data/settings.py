@@ -6,7 +6,9 @@ The command line imports this file to build its help, so it must not import NumP
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-SettingForm: TypeAlias = Literal["table", "path", "text", "texts", "pairs", "scale", "tree"]
+SettingForm: TypeAlias = Literal[
+    "table", "data", "path", "text", "texts", "pairs", "scale", "tree", "switch"
+]
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,13 @@ SETTINGS = {
     "context": Setting("The columns that are contexts.", "texts", "DIM"),
     "columns": Setting("A role's header, as in user=Viewer.", "pairs", "ROLE=HEADER"),
     "scale": Setting("The lowest and the highest rating.", "scale", "LO,HI"),
+    "layout": Setting("rows, survey or an export's name. It ends all guessing.", "text", "NAME"),
+    "missing": Setting(
+        'Values that mean "no answer". As HEADER=VALUE, in that column only.', "texts", "VALUE"
+    ),
+    "includes_together": Setting(
+        "Whether people's own feedback includes what they chose together.", "switch"
+    ),
     "timezone": Setting("The time zone, as in Europe/Rome. Default: UTC.", "text", "ZONE"),
     "date_order": Setting("How to read 03/04/2026.", "text", choices=("dmy", "mdy", "ymd")),
     "decimal": Setting("How to read 1,234.", "text", choices=("point", "comma")),
@@ -33,6 +42,9 @@ SETTINGS = {
     "tags": Setting("A table of items' tags.", "table"),
     "availability": Setting("A table of when items can be chosen.", "table"),
     "opinions": Setting("A table of sentiments on items' features.", "table"),
+    "community": Setting(
+        "Other people's ratings of the same items, to learn from.", "data", "DATA"
+    ),
     "criteria": Setting("Columns that each rate one feature.", "texts", "HEADER"),
     "reviews": Setting("A column of review text.", "text", "HEADER"),
     "folder": Setting("Where a dataset.toml's files are, if not beside it.", "path", "DIR"),

@@ -40,6 +40,7 @@ ROLES = {
     "end": Role("end ends endtime enddate to until stop availableuntil", numeric=True),
     "feature": Role("feature aspect criterion"),
     "sentiment": Role("sentiment polarity", numeric=True),
+    "limits": Role("limits"),
     "candidates": Role("candidates negatives"),
     "prediction": Role("prediction predicted predictedrating pred estimate est", numeric=True),
 }
@@ -61,9 +62,9 @@ SHAPES = {
         FEEDBACK,
         shape("choices", ("item", "members|group"), ("rating", "timestamp", "candidates")),
         shape("groups", ("group", "user|members")),
-        shape("users", ("user",), also={"user": "id"}),
+        shape("users", ("user",), ("limits",), also={"user": "id"}),
         shape("items", ("item",), ("title",), also={"item": "id name"}),
-        shape("tags", ("item", "tag")),
+        shape("tags", ("item", "tag"), ("timestamp",)),
         shape("availability", ("item", "start", "end")),
         shape("opinions", ("user", "item", "feature", "sentiment"), also={"sentiment": "score"}),
     )

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from evenhand.core.arrays import owners_of
+from evenhand.core.arrays import Floats, owners_of
 from evenhand.core.availability import Availability
 from evenhand.core.calendar import DAY, to_local
 from evenhand.core.dataset import Attribute, Opinions
@@ -17,8 +17,8 @@ from evenhand.data.coding import Ids, Lists, attribute, in_one_case
 from evenhand.data.ratings import refuse_off_scale
 from evenhand.data.reviews import opinions_from
 from evenhand.tables.columns import key, listed, named
-from evenhand.tables.numbers import numbers
-from evenhand.tables.table import Table, as_text, is_nothing
+from evenhand.tables.numbers import is_missing, numbers
+from evenhand.tables.table import Table, as_text, is_nothing, trimmed
 from evenhand.tables.times import from_local, only_dates, times
 
 _PROSE = re.compile(r".*url|links?|descriptions?|synopsis|comments?|notes?|remarks?")
@@ -56,7 +56,10 @@ def attributes(table: Table, role: str, ids: Ids) -> dict[str, Attribute]:
             continue
         lists = Lists.of(table, header)
         names = _in_plain_figures(lists.names)
-        labels = names.set(is_nothing(names), None).gather(lists.codes)
+        coded = is_missing(table, header, names)
+        if count := int(coded.gather(lists.codes).sum()):
+            table.note(f"{counted(count, 'value')} of {quoted(header)} read as missing.")
+        labels = names.set(is_nothing(names) | coded, None).gather(lists.codes)
         name = header if header.casefold() in found else header.casefold()
         found[name] = attribute(owner[owners_of(lists.offsets)], in_one_case(labels), len(ids))
         table.used[header] = "attribute"
@@ -80,19 +83,37 @@ def titles(table: Table, items: Ids) -> tuple[str | None, ...]:
     return tuple(labels[next(first)] if size else None for size in np.diff(starts).tolist())
 
 
-def tags(table: Table, items: Ids) -> Attribute:
-    """Tags are free text, so "Funny" and "funny" are one."""
+def limits(table: Table) -> dict[str, tuple[str, ...]]:
+    """Each person's standing conditions, from cells such as `genres!=Horror; runtime<120`."""
+    if "limits" not in table:
+        return {}
+    cells = table.text("limits")
+    rows = pl.DataFrame({"user": table.text("user"), "limit": cells.str.split(";")})
+    rows = rows.filter(~is_nothing(cells)).explode("limit")
+    rows = rows.with_columns(limit=trimmed(rows["limit"])).drop_nulls()
+    by_user = rows.group_by("user").agg(pl.col("limit").unique().sort()).sort("user")
+    return {user: tuple(conditions) for user, conditions in by_user.iter_rows()}
+
+
+def tags(table: Table, items: Ids) -> tuple[Attribute, Floats | None]:
+    """The tags in lower case, and when each item first got each one, if the table tells."""
     table.require("tag")
     lists = Lists.of(table, "tag")
-    owner = items.rows(table, "item")[owners_of(lists.offsets)]
-    return attribute(owner, lists.names.str.to_lowercase().gather(lists.codes), len(items))
+    row = owners_of(lists.offsets)
+    owner, tag = items.rows(table, "item")[row], lists.names.str.to_lowercase().gather(lists.codes)
+    found = attribute(owner, tag, len(items))
+    if "timestamp" not in table:
+        return found, None
+    time = times(table, "timestamp").seconds[row]
+    pairs = pl.DataFrame({"item": owner, "tag": tag, "time": time}).group_by("item", "tag")
+    return found, pairs.agg(pl.col("time").nan_min()).sort("item", "tag")["time"].to_numpy()
 
 
 def availability(table: Table, items: Ids) -> Availability:
     """A blank start or end is open. An end that is a date alone takes in that whole day."""
     zone = table.conventions.timezone
     start = np.nan_to_num(times(table, "start").seconds, nan=-np.inf)
-    end, dated = times(table, "end")
+    end, dated, _ = times(table, "end")
     end = end.copy()
     # Beside a start with a time of day, midnight is meant as a time too.
     if table.column("end").dtype == pl.Date or all(only_dates(table, r) for r in ("start", "end")):

@@ -21,7 +21,8 @@ def summarise(reading: LoadedData) -> dict[str, Any]:
     return {
         "name": data.name,
         "generated": data.generated,
-        "users": len(data.users),
+        "users": len(data.members),
+        "community": len(data.users) - len(data.members),
         "users_without_feedback": int(np.sum(np.diff(data.user_offsets) == 0)),
         "items": len(data.items),
         "items_without_feedback": len(data.items)
@@ -34,6 +35,9 @@ def summarise(reading: LoadedData) -> dict[str, Any]:
         "timezone": data.contexts.timezone,
         "choices": len(data.choices),
         "chosen": int(data.choices.chosen.sum()),
+        "seen": len(data.seen.user) if data.seen else 0,
+        "wishes": len(data.wishes.user) if data.wishes else 0,
+        "limits": len(data.limits),
         "groups": len(data.named_groups),
         "contexts": _contexts(data),
         "user_attributes": _attributes(data.user_attributes),

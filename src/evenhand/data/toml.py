@@ -31,6 +31,11 @@ def toml_recipe(path: Path, folder: Path | None) -> Recipe:
         recipe = folder_recipe(folder or home, named)
         for name, section in sections.items():
             _add_table(recipe, name, section, folder or home)
+        own = sections.get("feedback", {}).get("file")
+        recipe.origin = ((folder or home) / _path("file", own or "."),)
+        if "community" in settings:  # A path, or else a name such as movielens-100k.
+            beside = path.parent / _path("community", settings["community"])
+            settings["community"] = beside if beside.exists() else settings["community"]
         recipe.guess_contexts = "none" if "context" in settings else "any"
         recipe.apply(settings)
     except InputError as error:

@@ -1,7 +1,9 @@
 """Write a table whole or not at all."""
 
 import os
-from contextlib import suppress
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import polars as pl
@@ -22,11 +24,22 @@ def write_table(frame: pl.DataFrame, path: str | os.PathLike[str]) -> None:
         raise InputError(f"{quoted(target.name)} must end in .csv or .parquet.")
     if target.is_dir():
         raise InputError(f"{quoted(target.name)} is a folder. Name a file.")
-    with replacing(target) as draft:
+    with writing(target), replacing(target) as draft:
         if suffix == ".csv":
             inert(frame).write_csv(draft)
         else:
             frame.write_parquet(draft)
+
+
+@contextmanager
+def writing(target: Path) -> Iterator[None]:
+    """Raise a failure of the disk as an OSError that names the file, however Polars reports it."""
+    try:
+        yield
+    except (OSError, pl.exceptions.PolarsError) as error:
+        if not (found := re.search(r"\(os error (\d+)\)", str(error))):
+            raise
+        raise OSError(int(found[1]), os.strerror(int(found[1])), str(target)) from error
 
 
 def refuse_replacing_data(target: Path, own: list[str]) -> None:
@@ -39,7 +52,7 @@ def refuse_replacing_data(target: Path, own: list[str]) -> None:
     foreign = len(lines) > 1 and lines[0] != ",".join(own).encode()
     if start.startswith(b"PAR1"):
         with suppress(pl.exceptions.PolarsError):
-            foreign = list(pl.read_parquet_schema(target)) != own
+            foreign = list(pl.scan_parquet(target, glob=False).collect_schema()) != own
     if foreign:
         raise InputError(
             f"{quoted(target.name)} holds something other than earlier lists, so it was left as "

@@ -12,6 +12,12 @@ _MONTH_NUMBERS = {
     for number, name in enumerate(_MONTHS.split(), 1)
     for letters in (3, 4, 9)
 }
+_ZONES = {
+    **{"z": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "bst": 1, "cet": 1, "cest": 2, "eet": 2},
+    **{"eest": 3, "jst": 9, "aest": 10, "aedt": 11, "nzst": 12, "nzdt": 13, "hst": -10},
+    **{"est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7},
+}
+"""Hours ahead of UTC. The American names are those of RFC 5322."""
 _DATE = r"""(?x)^
     (?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*[.,\s]+)?
     (?<first>[0-9]{4}|[0-9]{1,2}|[a-z]{3,9})(?:st|nd|rd|th)?[-/.,\s]+
@@ -21,7 +27,7 @@ _DATE = r"""(?x)^
         (?<hour>[01]?[0-9]|2[0-4])[:.](?<minute>[0-5][0-9])
         (?:[:.](?<seconds>[0-5][0-9](?:[.,][0-9]+)?))?
         \s*(?:(?<half>[ap])\.?m\.?)?
-        \s*(?<utc>z|utc|gmt)?
+        \s*(?<zone>[a-z]{1,4})?
         (?:(?<sign>[+-])(?<hours>[01]?[0-9])(?::?(?<minutes>[0-5][0-9]))?)?
     )?$"""
 
@@ -61,12 +67,13 @@ def parse_dates(text: pl.Series, table: Table, role: str, rows: Ints) -> pl.Data
     )
     clock = hour * 3600 + number("minute") * 60 + number("seconds")
     ahead = number("hours") * 3600 + number("minutes") * 60
+    ahead = pl.when(pl.col("sign") == "-").then(-ahead).otherwise(ahead)
+    zone = pl.col("zone").replace_strict(_ZONES, default=None, return_dtype=pl.Float64) * 3600
     return parts.select(
-        local=pl.lit(date.dt.epoch("s")) + clock,
-        offset=pl.when(pl.col("sign") == "-")
-        .then(-ahead)
-        .when(pl.col("sign").is_not_null() | pl.col("utc").is_not_null())
-        .then(ahead),
+        local=pl.when(pl.col("zone").is_null() | zone.is_not_null()).then(
+            pl.lit(date.dt.epoch("s")) + clock
+        ),
+        offset=pl.when(pl.col("sign").is_null()).then(zone).otherwise(ahead),
         dated=pl.col("hour").is_null(),
     )
 

@@ -74,10 +74,10 @@ def read_json_lines(name: str, text: bytes) -> Table:
 
 def _from_pandas(column: Any) -> pl.Series:
     """Column by column through NumPy, since Polars' own conversion needs pyarrow."""
-    if column.dtype.kind == "M" and column.dt.tz is not None:
+    # A zone that has no name, such as UTC-08:00, stays in the text of each time.
+    if column.dtype.kind == "M" and (zone := str(column.dt.tz)) in available_timezones():
         utc = _from_pandas(column.dt.tz_convert(None)).dt.replace_time_zone("UTC")
-        zone = str(column.dt.tz)
-        return utc.dt.convert_time_zone(zone) if zone in available_timezones() else utc
+        return utc.dt.convert_time_zone(zone)
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iufbMm":
         values = column.to_numpy()
         finer = values.dtype.kind in "Mm"

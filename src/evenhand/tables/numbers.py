@@ -6,6 +6,7 @@ import polars as pl
 from evenhand.core.arrays import Floats
 from evenhand.core.errors import setting
 from evenhand.core.ordering import span
+from evenhand.tables.columns import named
 from evenhand.tables.limits import LARGEST_NUMBER
 from evenhand.tables.table import Table, is_nothing
 
@@ -43,6 +44,19 @@ def numbers(table: Table, role: str, amounts: bool = False) -> Floats:
         huge = np.abs(values) > LARGEST_NUMBER
         table.refuse(huge, role, "is infinite or too large. Correct it, or leave it blank.")
     return np.asarray(values, dtype=np.float64)
+
+
+def is_missing(table: Table, header: str, text: pl.Series) -> pl.Series:
+    """Which values of a column the user has said to stand for a blank. 99 is also 99.0."""
+    scoped = (code.rpartition("=") for code in table.conventions.missing)
+    codes = [code for only, _, code in scoped if not only or named(only, [header])]
+    words = pl.Series(codes, dtype=pl.String).str.strip_chars().str.to_lowercase()
+
+    def figures(cells: pl.Series) -> pl.Series:
+        return cells.str.replace(",", ".").str.replace("−", "-").cast(pl.Float64, strict=False)
+
+    as_word = text.str.to_lowercase().is_in(words.implode())
+    return (as_word | figures(text).is_in(figures(words).drop_nulls().implode())).fill_null(False)
 
 
 def _parsed(text: pl.Series, table: Table, amounts: bool) -> tuple[pl.Series, pl.Series, pl.Series]:

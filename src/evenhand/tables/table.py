@@ -15,7 +15,7 @@ from evenhand.tables.columns import is_total, key
 
 # How programs write a missing number, time, context or attribute. Ids are exempt.
 _NOTHING = [
-    *("", "-", "NA", "na", "Na", "N/A", "n/a", "N/a", "#N/A", "<NA>", "\\N"),
+    *("", "-", "NA", "na", "Na", "N/A", "n/a", "N/a", "#N/A", "<NA>", "\\N", "?"),
     *("NULL", "null", "Null", "NaN", "nan", "NAN", "NaT"),
 ]
 _MOST_LINES_NAMED = 5
@@ -33,6 +33,8 @@ class Conventions:
     date_order: str | None = None
     decimal: str | None = None
     timezone: str = "UTC"
+    missing: tuple[str, ...] = ()
+    """Values that stand for a blank: in any column, or as HEADER=VALUE in one."""
 
 
 @dataclass(frozen=True, eq=False)

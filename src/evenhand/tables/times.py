@@ -4,8 +4,7 @@ import numpy as np
 import polars as pl
 
 from evenhand.core.arrays import Floats
-from evenhand.core.calendar import DAY, Times
-from evenhand.core.errors import setting
+from evenhand.core.calendar import DAY, Times, to_local
 from evenhand.core.ordering import span
 from evenhand.tables.dates import parse_dates
 from evenhand.tables.table import Table, as_text, is_nothing
@@ -28,9 +27,12 @@ def times(table: Table, role: str, strict: bool = True) -> Times:
         column = column.cast(pl.Datetime)
     if isinstance(column.dtype, pl.Datetime):
         seconds = column.dt.epoch("us").to_numpy() / 1e6
-        if column.dtype.time_zone not in (None, "UTC"):
-            _note_offsets(table, role)
-        read = Times(seconds if column.dtype.time_zone else from_local(seconds, zone))
+        if own := column.dtype.time_zone:
+            read = Times(
+                seconds, offsets=None if own == "UTC" else to_local(seconds, own) - seconds
+            )
+        else:
+            read = Times(from_local(seconds, zone))
     elif column.dtype.is_numeric() and not _is_compact(column):
         read = Times(_from_numbers(table, role, column.cast(pl.Float64).to_numpy()))
     else:
@@ -40,7 +42,7 @@ def times(table: Table, role: str, strict: bool = True) -> Times:
     if strict:
         table.refuse(late & (role != "end") | early & (role != "start"), role, _NOT_A_TIME)
     beyond = late | early
-    return Times(np.where(beyond, np.nan, read.seconds), read.dated) if beyond.any() else read
+    return read._replace(seconds=np.where(beyond, np.nan, read.seconds)) if beyond.any() else read
 
 
 def only_dates(table: Table, role: str) -> bool:
@@ -111,25 +113,17 @@ def _from_text(table: Table, role: str, strict: bool) -> Times:
         text.str.replace(r"^(\d+),(\d+)$", "$1.$2").cast(pl.Float64, strict=False).fill_nan(None)
     )
     seconds = np.array(_from_numbers(table, role, plain.to_numpy()))
-    dated = np.zeros(len(text), np.bool_)
+    dated, offsets = np.zeros(len(text), np.bool_), np.zeros(len(text))
     rows = np.flatnonzero((text.is_not_null() & plain.is_null()).to_numpy())
     if len(rows):
         parts = parse_dates(text.gather(rows), table, role, rows)
         local, offset = parts["local"].to_numpy(), parts["offset"].to_numpy()
         if strict and np.isnan(local).any():
             table.fail(rows[np.argmax(np.isnan(local))], role, _NOT_A_TIME)
-        if np.nan_to_num(offset).any():
-            _note_offsets(table, role)
+        offsets[rows] = np.nan_to_num(offset)
         seconds[rows] = np.where(np.isnan(offset), from_local(local, zone), local - offset)
         dated[rows] = parts["dated"].to_numpy()
-    return Times(seconds, dated if dated.any() else None)
-
-
-def _note_offsets(table: Table, role: str) -> None:
-    if role == "timestamp" and table.conventions.timezone == "UTC":
-        table.note(
-            f"days and slots are those of UTC. For the local clock's, set {setting('timezone')}."
-        )
+    return Times(seconds, dated if dated.any() else None, offsets if offsets.any() else None)
 
 
 def _all_like(text: pl.Series, layout: str) -> Floats | None:

@@ -16,8 +16,8 @@ from evenhand.tables.limits import HEADER_ROWS, MOST_SHEET_CELLS
 from evenhand.tables.source import Source
 from evenhand.tables.table import Table
 
-_DAY_ZERO = date(1899, 12, 31)
-_CLOCK = r"^(?<day>1899-12-31|1900-\d\d-\d\d) (?<hour>\d\d)(?<rest>:\d\d:\d\d)(?:\.\d+)?$"
+_DAY_ZERO, _MAC_DAY_ZERO = date(1899, 12, 31), date(1904, 1, 1)
+_CLOCK = r"^(?<day>1899-12-31|190[04]-\d\d-\d\d) (?<hour>\d\d)(?<rest>:\d\d:\d\d)(?:\.\d+)?$"
 _NEW_CENTURY = "1900-01-01 00:00:00"
 """A placeholder for a date more often than a duration of just one day."""
 
@@ -94,15 +94,21 @@ def _sheets(name: str, content: bytes, room: int) -> dict[str, pl.DataFrame]:
 
 
 def _with_clocks(column: pl.Series) -> pl.Series:
-    """Times of day and durations as typed. They come as moments so long after Excel's day 0."""
+    """Times of day and durations as typed.
+
+    They come as moments that long after the workbook's day 0, which is in 1900 or in 1904.
+    """
     clocks = column.str.contains(_CLOCK)
     dates = column.str.contains(r"^\d{4}-\d\d-\d\d ") & ~clocks
     if dates.any() or not (clocks & (column != _NEW_CENTURY)).any():
         return column
     parts = column.str.extract_groups(_CLOCK).struct.unnest()
-    days = (parts["day"].str.to_date("%F", strict=False) - _DAY_ZERO).dt.total_days()
-    # Excel counts a 29 February 1900, which never was.
-    hours = 24 * (days + (days >= 60).cast(pl.Int64)) + parts["hour"].cast(pl.Int64)
+    day = parts["day"].str.to_date("%F", strict=False)
+    mac = (day >= _MAC_DAY_ZERO).any()
+    days = (day - (_MAC_DAY_ZERO if mac else _DAY_ZERO)).dt.total_days()
+    if not mac:  # Excel counts a 29 February 1900, which never was.
+        days += (days >= 60).cast(pl.Int64)
+    hours = 24 * days + parts["hour"].cast(pl.Int64)
     return (hours.cast(pl.String) + parts["rest"]).fill_null(column).alias(column.name)
 
 

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 _TYPES: dict[SettingForm, Any] = {
     "table": Path,
     "path": Path,
+    "data": str,
+    "switch": bool,
     "text": str,
     "scale": str,
     "texts": list[str],
@@ -34,7 +36,7 @@ class _ReadingFlags:
         """Keywords for `evenhand.read`."""
         given = {}
         for name, setting in SETTINGS.items():
-            if (value := vars(self).get(_FIELDS[name])) not in (None, []):
+            if (value := vars(self).get(_FIELDS[name])) not in (None, [], ()):
                 paired = setting.form == "pairs"
                 given[name] = pairs(value, flag(name), setting.metavar) if paired else value
         return given | {"context": list(dict.fromkeys([*self._bare(), *self.situation()]))}
@@ -71,6 +73,9 @@ class _ReadingFlags:
 def _field(name: str, setting: Setting) -> tuple[str, Any, Any]:
     metavar = "|".join(setting.choices) or setting.metavar
     option = Option(metavar=metavar, help=setting.summary, rich_help_panel="Reading data")
+    if setting.form == "switch":
+        both = f"{flag(name)}/--no-{flag(name)[2:]}"
+        option = Option(both, help=setting.summary, rich_help_panel="Reading data")
     if name == "context":
         option = Option(
             metavar="DIM[=VALUE]", help="A context column and, to recommend, its value."
