@@ -358,3 +358,23 @@ def test_a_stored_date_beside_a_time(write):
 def test_the_last_day_of_the_calendar_is_no_end(base_csv, write):
     written = write("item,start,end\na,2026-01-01,9999-12-31\n")
     assert read(base_csv, availability=written).availability.end.tolist() == [float("inf")]
+
+
+@pytest.mark.parametrize("margin", [0, 2])
+def test_a_merged_cell_holds_for_each_of_its_rows(write, margin):
+    content = io.BytesIO()
+    with xlsxwriter.Workbook(content) as book:
+        sheet = book.add_worksheet()
+        sheet.merge_range(margin, margin, margin, margin + 3, "Film club")
+        sheet.write_row(margin + 1, margin, ["company", "user", "item", "rating"])
+        for top, company, rating in ((margin + 2, "family", 5), (margin + 6, "alone", 1)):
+            sheet.merge_range(top, margin, top + 3, margin, company)
+            for row, user in ((top, "a"), (top + 2, "b")):
+                sheet.merge_range(row, margin + 1, row + 1, margin + 1, user)
+            sheet.write_column(top, margin + 2, "xyxy")
+            sheet.write_column(top, margin + 3, [rating] * 4)
+    clean = "company,user,item,rating\n" + "".join(
+        f"family,{user},{item},5\nalone,{user},{item},1\n" for user in "ab" for item in "xy"
+    )
+    merged = read(write(content.getvalue(), "club.xlsx"), context=["company"])
+    assert everything(merged) == everything(read(write(clean), context=["company"]))

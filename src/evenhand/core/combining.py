@@ -56,6 +56,7 @@ def combined(blank: Dataset, parts: Sequence[Dataset]) -> Dataset:
         wishes=_marks([part.wishes for part in parts if part.wishes], len(users)),
         availability=_availability([part.availability for part in parts if part.availability]),
         opinions=_opinions([part.opinions for part in parts if part.opinions]),
+        external=next((part.external for part in reversed(parts) if part.external), None),
         generated=any(part.generated for part in parts),
         notices=tuple(dict.fromkeys(notice for part in parts for notice in part.notices)),
     )

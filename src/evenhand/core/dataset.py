@@ -74,6 +74,23 @@ class Marks:
     item: Ints
 
 
+@dataclass(frozen=True, eq=False)
+class ExternalScores:
+    """Another model's scores, sorted by user and then item, one for a pair at most."""
+
+    user: Ints
+    item: Ints
+    score: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class ExternalVectors:
+    """Another model's vectors, a row for each user and item. One that it lacks is all 0."""
+
+    users: Floats
+    items: Floats
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
     """Feedback and all that belongs with it, as arrays of indices into `users` and `items`.
@@ -122,6 +139,8 @@ class Dataset:
     """Whether people's own feedback includes what they chose together. None if nobody said."""
     tag_times: Floats | None = None
     """For each of `tags.codes`, when the item first got that tag. NaN if that is not known."""
+    external: ExternalScores | ExternalVectors | None = None
+    """Another model's output, which the scorer `external` uses in place of learning."""
 
     @cached_property
     def is_member(self) -> Bools:

@@ -8,7 +8,7 @@ import numpy as np
 
 from evenhand.core.arrays import Floats, Ints, offsets_of, take_ragged
 from evenhand.core.contexts import Contexts
-from evenhand.core.dataset import Attribute, Choices, Dataset
+from evenhand.core.dataset import Attribute, Choices, Dataset, ExternalVectors
 from evenhand.core.feedback import Feedback
 from evenhand.core.ids import Vocabulary
 
@@ -29,11 +29,18 @@ def reindexed(data: Dataset, users: Vocabulary, items: Vocabulary) -> Dataset:
         name: tuple(m for m in them if m in users) for name, them in data.named_groups.items()
     }
     titles = (*data.titles, None)
+    external = data.external
+    if isinstance(external, ExternalVectors):
+        sides = ((external.users, old_user), (external.items, old_item))
+        external = ExternalVectors(*(np.pad(v, ((0, 1), (0, 0)))[rows] for v, rows in sides))
+    elif external:
+        external = _rows(external, user=user, item=item)
     return replace(
         data,
         users=users,
         items=items,
         feedback=feedback,
+        external=external,
         choices=choices,
         named_groups={name: members for name, members in groups.items() if members},
         limits={name: limits for name, limits in data.limits.items() if name in users},

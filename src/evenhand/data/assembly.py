@@ -15,6 +15,7 @@ from evenhand.core.merging import joined_choices, with_sorted_choices
 from evenhand.data import group_choices, ratings, side_tables
 from evenhand.data.coding import Ids, Lists, ids_in, lookalikes
 from evenhand.data.context_columns import context_codes, contexts_of
+from evenhand.data.external import external_model
 from evenhand.data.recipe import Recipe
 from evenhand.data.shapes import SHAPES
 from evenhand.data.table_reader import open_table
@@ -129,6 +130,7 @@ def assemble(recipe: Recipe) -> LoadedData:
         includes_together=recipe.includes_together,
         availability=None if schedule is None else side_tables.availability(schedule, items),
         opinions=side_tables.opinions(opinions),
+        external=external_model(tables, users, items),
         name=recipe.name,
         generated=recipe.generated,
         spelling=recipe.spelling(),

@@ -42,6 +42,9 @@ SETTINGS = {
     "tags": Setting("A table of items' tags.", "table"),
     "availability": Setting("A table of when items can be chosen.", "table"),
     "opinions": Setting("A table of sentiments on items' features.", "table"),
+    "scores": Setting("Another model's scores: user, item and score.", "table"),
+    "user_vectors": Setting("Another model's user vectors: an id, then numbers.", "table"),
+    "item_vectors": Setting("Its item vectors.", "table"),
     "community": Setting(
         "Other people's ratings of the same items, to learn from.", "data", "DATA"
     ),

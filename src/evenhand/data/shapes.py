@@ -42,8 +42,13 @@ ROLES = {
     "sentiment": Role("sentiment polarity", numeric=True),
     "limits": Role("limits"),
     "candidates": Role("candidates negatives"),
+    "score": Role(
+        "scores prediction predicted pred estimate est", weak="rating value", numeric=True
+    ),
     "prediction": Role("prediction predicted predictedrating pred estimate est", numeric=True),
 }
+
+_ROW_LABELS = "id index column1 unnamed0"
 
 shape = partial(Shape, vocabulary=ROLES)
 
@@ -67,5 +72,8 @@ SHAPES = {
         shape("tags", ("item", "tag"), ("timestamp",)),
         shape("availability", ("item", "start", "end")),
         shape("opinions", ("user", "item", "feature", "sentiment"), also={"sentiment": "score"}),
+        shape("scores", ("user", "item", "score")),
+        shape("user_vectors", ("user",), also={"user": _ROW_LABELS}),
+        shape("item_vectors", ("item",), also={"item": _ROW_LABELS}),
     )
 }

@@ -9,6 +9,7 @@ from datetime import date
 import numpy as np
 import polars as pl
 
+from evenhand.core.arrays import Ints
 from evenhand.core.errors import InputError, did_you_mean, quoted
 from evenhand.tables.columns import Wanted, key, listed, named
 from evenhand.tables.headers import Header, Rows, column_names, headers_in, likeliest_header
@@ -39,7 +40,7 @@ def read_workbook(name: str, content: bytes, room: int, source: Source, wanted: 
         names = list(views[sheet][row])
     else:
         row, names = -1, [*source.header, *[""] * cells.width][: cells.width]
-    frame = cells.slice(row + 1)
+    frame = _unmerged(cells, content, sheet, row).slice(row + 1)
     frame.columns = column_names(name, names)
     title = f"{name}, sheet {quoted(sheet)}" if len(sheets) > 1 else name
     return Table(title, frame, np.arange(row + 2, len(cells) + 1), unit="row", has_numbers=True)
@@ -91,6 +92,26 @@ def _sheets(name: str, content: bytes, room: int) -> dict[str, pl.DataFrame]:
         for sheet, cells in sheets.items()
         if not cells.is_empty()
     }
+
+
+def _unmerged(cells: pl.DataFrame, content: bytes, sheet: str, header: int) -> pl.DataFrame:
+    """A cell that is merged down a column holds its value in each of those rows.
+
+    Cells that are merged across are titles and notes, which must not fill a row.
+    """
+    if not any(column.has_nulls() for column in cells.slice(header + 1)):
+        return cells
+    from python_calamine import CalamineWorkbook
+
+    found = CalamineWorkbook.from_filelike(io.BytesIO(content)).get_sheet_by_name(sheet)
+    first_column = found.start[1] if found.start else 0
+    origins: dict[int, Ints] = {}
+    for (top, left), (bottom, _) in found.merged_cell_ranges or ():
+        if header < top < bottom and 0 <= (column := left - first_column) < cells.width:
+            if column not in origins:
+                origins[column] = np.arange(len(cells))
+            origins[column][top : bottom + 1] = top
+    return cells.with_columns(cells[:, column].gather(rows) for column, rows in origins.items())
 
 
 def _with_clocks(column: pl.Series) -> pl.Series:
