@@ -13,7 +13,7 @@ from tests.data.plain import refusal, says
 
 SCORES = "user,item,score\n1,a,9\n1,c,2\n1,d,6\n1,f,4\n2,b,-1\n2,c,7\n2,d,3\n2,f,-3\n"
 USERS = pl.DataFrame({"user": ["1", "2"], "x": [1.0, 0.5], "y": [0.0, 2.0]})
-ITEMS = pl.DataFrame({"item": [*"abcde"], "x": [4, 1, 0, 2, -1], "y": [0, 1, 3, 2, 0.5]})
+ITEMS = pl.DataFrame({"item": [*"abcde"], "x": [4, 1, 0, 2, -1], "y": [0.0, 1, 3, 2, 0.5]})
 
 
 def utilities(data, *users):

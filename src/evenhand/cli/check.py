@@ -7,7 +7,7 @@ from evenhand.cli.flags import with_flags
 from evenhand.cli.options.common import Data, Json, refuse_model
 from evenhand.cli.options.reading import ReadingOptions
 from evenhand.cli.output import print_json, print_table, say
-from evenhand.core.words import some
+from evenhand.core.words import joined, some
 
 
 def check(source: Data, reading: ReadingOptions, as_json: Json = False) -> None:
@@ -26,7 +26,10 @@ def check(source: Data, reading: ReadingOptions, as_json: Json = False) -> None:
     print_table(
         ["Table", "From", "Rows", "Merged", "Skipped", "Columns"], map(_row, found["tables"])
     )
-    notes = found["notices"]
+    notes = found["notices"] + [
+        f"Unmatched: {doubt['title']} could be {joined(doubt['candidates'], 'or')}."
+        for doubt in found["unmatched"]
+    ]
     if found["unread_files"]:
         notes = [*notes, f"Not read: {some(found['unread_files'])}."]
     if notes:

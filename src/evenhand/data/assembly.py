@@ -1,6 +1,7 @@
 """Put the tables of a recipe together as one data set."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -31,6 +32,8 @@ class LoadedData:
     data: Dataset
     tables: dict[str, Table]
     recipe: Recipe
+    doubts: tuple[Any, ...] = ()
+    """Titles that could be one of several items, and were left unmatched."""
 
 
 @dataclass(frozen=True, eq=False)

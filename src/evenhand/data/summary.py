@@ -49,6 +49,7 @@ def summarise(reading: LoadedData) -> dict[str, Any]:
         "merged": sum(table.merged for table in reading.tables.values()),
         "skipped": sum(table.skipped for table in reading.tables.values()),
         "tables": [_table(name, table) for name, table in reading.tables.items()],
+        "unmatched": [doubt._asdict() for doubt in reading.doubts],
         "unread_files": list(reading.recipe.unread),
         "notices": list(data.notices),
     }

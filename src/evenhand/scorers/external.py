@@ -11,6 +11,7 @@ from evenhand.core.errors import InputError, setting
 from evenhand.core.lazy import cached_property
 from evenhand.core.people import People
 from evenhand.scorers.base import SCORERS, Factors, Scorer, Situation, relative_to_best
+from evenhand.scorers.factorised import product
 from evenhand.scorers.history import ItemValues
 from evenhand.scorers.popular import Popular
 
@@ -35,8 +36,9 @@ class External(Scorer):
 
     def score(self, people: People, situation: Situation) -> Floats:
         if (factors := self.factors(people, situation)) is not None:
-            return relative_to_best(factors.people @ factors.items.T.astype(np.float64))
-        assert isinstance(table := self.data.external, ExternalScores)
+            return relative_to_best(product(factors.people, factors.items))
+        table = self.data.external
+        assert isinstance(table, ExternalScores)
         offsets, rows = take_ragged(self._offsets, self._rows_of(people))
         person, score = owners_of(offsets), table.score[rows]
         # Scores may be logits, so a person's lowest counts as 0 if it is negative.

@@ -103,7 +103,8 @@ def _unmerged(cells: pl.DataFrame, content: bytes, sheet: str, header: int) -> p
         return cells
     from python_calamine import CalamineWorkbook
 
-    found = CalamineWorkbook.from_filelike(io.BytesIO(content)).get_sheet_by_name(sheet)
+    book = CalamineWorkbook.from_filelike(io.BytesIO(content), load_merged_cells=True)
+    found = book.get_sheet_by_name(sheet)
     first_column = found.start[1] if found.start else 0
     origins: dict[int, Ints] = {}
     for (top, left), (bottom, _) in found.merged_cell_ranges or ():
