@@ -1,1 +1,9 @@
+import pytest
+
 from tests.household import anywhere, home, model, postgres, where  # noqa: F401
+from tests.service.clients import serving
+
+
+@pytest.fixture
+def client(home):  # noqa: F811
+    return serving(home)

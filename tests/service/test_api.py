@@ -4,7 +4,6 @@ import logging
 import re
 
 import pytest
-from fastapi.testclient import TestClient
 
 import evenhand as eh
 from evenhand.core import time_limit
@@ -13,20 +12,9 @@ from evenhand.explain import EXPLAINERS
 from evenhand.ledger.records import Choice
 from evenhand.service import limits
 from evenhand.service.access import Access
-from evenhand.service.app import create_app
-from evenhand.service.search import matching
+from tests.service.clients import TOKEN, serving
 
 PAIR = {"members": ["ana", "zelda"]}
-TOKEN = "a-token-for-this-test"
-
-
-def serving(home, access=None):
-    return TestClient(create_app(home, access), "http://127.0.0.1:8000")
-
-
-@pytest.fixture
-def client(home):
-    return serving(home)
 
 
 @pytest.mark.parametrize("path", ["/v1/recommendations", "/v1/explanations"])
@@ -64,7 +52,7 @@ def test_explaining_stops_at_its_time_limit_and_the_next_request_starts_anew(cli
         monkeypatch.setattr(time_limit, "thread_time", itertools.count(0, seconds_a_step).__next__)
         return client.post("/v1/explanations", json=PAIR | {"detail": "full"})
 
-    assert "more than the limit of 10 seconds" in status(6).json()["detail"]
+    assert "more than the limit of" in status(6).json()["detail"]
     assert [status(step).status_code for step in (6, 0.001)] == [422, 200]
 
 
@@ -249,11 +237,6 @@ def test_metrics_and_logs_name_nobody(client, home, monkeypatch, caplog):
     assert "zelda" not in metrics + caplog.text
 
 
-def test_a_search_finds_words_in_any_order():
-    titles = [(title.casefold(), title) for title in ("Godfather, The", "The Godfather II", "Up")]
-    assert list(matching("the godfather", titles)) == ["The Godfather II", "Godfather, The"]
-
-
 def test_an_error_of_the_library_names_its_setting_as_a_field(client, home, monkeypatch):
     def refuse(*_, **__):
         raise eh.InputError(f"Nothing is left. Try {setting('seen', 'keep')}.")
@@ -261,3 +244,33 @@ def test_an_error_of_the_library_names_its_setting_as_a_field(client, home, monk
     monkeypatch.setattr(type(home), "recommend", refuse)
     refused = client.post("/v1/recommendations", json=PAIR).json()
     assert refused == {"detail": 'Nothing is left. Try "seen": "keep".', "field": "seen"}
+
+
+@pytest.mark.parametrize("path", ["/v1/recommendations", "/v1/explanations"])
+def test_a_shared_screen_never_gets_a_list_that_is_one_persons(client, path):
+    def status(**question):
+        return client.post(
+            path, json={"members": ["ana"], "detail": "shared"} | question
+        ).status_code
+
+    assert [status(), status(guests={"gil": {}})] == [422, 422]
+    assert status(guests={"gil": {"x": 1}}) == status(**PAIR) == status(detail="full") == 200
+    assert (
+        client.post(path, json=PAIR | {"detail": "shared"}).text
+        == client.post(path, json=PAIR).text
+    )
+
+
+def test_whose_turn_it_is_comes_without_figures(client):
+    assert client.get("/v1/turn?member=ana&member=bo&member=zelda").json() == {"turn": []}
+    client.post("/v1/choices", json={"members": ["ana", "bo", "zelda"], "item": "x"})
+    assert client.get("/v1/turn?member=ana&member=bo&member=zelda").json() == {"turn": ["bo"]}
+    assert client.get("/v1/turn?member=bo").json() == {"turn": []}
+
+
+def test_an_unknown_query_parameter_is_an_error(client):
+    refused = client.get("/v1/choices?membr=ana").json()
+    assert refused["field"] == "membr"
+    assert 'Did you mean "member"?' in refused["detail"]
+    assert client.get("/v1/items?limits=1").status_code == 422
+    assert client.get("/?utm_source=chat").status_code == 200

@@ -1,32 +1,44 @@
-"""A limit on the time that explaining may take, for a process that others are waiting on.
+"""Checkpoints in long work, at which a service can stop it or make it wait.
 
-What a trial costs depends on the strategy, which may be a user's own, so the work is timed rather
+What a question costs depends on the strategy, which may be a user's own, so work is timed rather
 than estimated. The clock is the thread's processor time, which a busy machine does not run down.
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from time import thread_time
 
 from evenhand.core.errors import InputError
 
-_limit: ContextVar[tuple[float, float] | None] = ContextVar("start and seconds", default=None)
-
-
-@contextmanager
-def within(seconds: float) -> Iterator[None]:
-    token = _limit.set((thread_time(), seconds))
-    try:
-        yield
-    finally:
-        _limit.reset(token)
+_checks: ContextVar[tuple[Callable[[], None], ...]] = ContextVar("checks", default=())
 
 
 def check_time() -> None:
-    """Call it before each step of a loop that grows with the question."""
-    if (limit := _limit.get()) and thread_time() - limit[0] > limit[1]:
-        raise InputError(
-            f"Explaining this takes more than the limit of {limit[1]:g} seconds. Ask about one "
-            "item, a shorter list or fewer members, or use another method."
-        )
+    """Call it before each step of a loop that grows with the question. It may raise, or pause."""
+    for check in _checks.get():
+        check()
+
+
+@contextmanager
+def checked_by(check: Callable[[], None]) -> Iterator[None]:
+    """Have `check_time` call `check` too, in this thread and block."""
+    token = _checks.set((*_checks.get(), check))
+    try:
+        yield
+    finally:
+        _checks.reset(token)
+
+
+def within(seconds: float) -> AbstractContextManager[None]:
+    """Have `check_time` raise an InputError once the block has used this much processor time."""
+    start = thread_time()
+
+    def check() -> None:
+        if thread_time() - start > seconds:
+            raise InputError(
+                f"This takes more than the limit of {seconds:g} seconds. Ask for a shorter list, "
+                "fewer members or one item's explanation, or use another strategy or method."
+            )
+
+    return checked_by(check)

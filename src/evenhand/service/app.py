@@ -31,7 +31,10 @@ def create_app(model: Remembering, access: Access | None = None) -> FastAPI:
         routes=[*declared],
         lifespan=_lifespan,
         exception_handlers=errors.HANDLERS,
+        servers=[{"url": "".join(service.access.public)}] if service.access.public_url else None,
         redirect_slashes=False,
+        # Traces would hold people's ids, which are part of some paths and queries.
+        telemetry={"tracing": False, "metrics": False, "logs": False},
         # FastAPI's own documentation pages load scripts from other sites.
         docs_url=None,
         redoc_url=None,

@@ -10,10 +10,9 @@ from urllib.parse import quote, unquote
 
 from fastapi import HTTPException, Request, Response
 from fastapi.routing import APIRoute
-from starlette.concurrency import run_in_threadpool
 from starlette.convertors import Convertor, register_url_convertor
 
-from evenhand.core.errors import quoted
+from evenhand.core.errors import InputError, did_you_mean, quoted
 from evenhand.core.ids import as_id
 from evenhand.core.lazy import cached_property
 from evenhand.recommender.remembering import Remembering
@@ -74,7 +73,8 @@ class Call(Request):
     @property
     def base_url_text(self) -> str:
         """The address at which callers reach the service. It ends in a slash."""
-        return str(self.base_url)
+        public = "".join(self.service.access.public)
+        return f"{public}/" if public else str(self.base_url)
 
     def act_as(self, name: object) -> None:
         """Refuse anyone but the operator and that person."""
@@ -82,8 +82,8 @@ class Call(Request):
             raise HTTPException(403, f"This key is not that of {quoted(name)}.")
 
     async def run(self, work: Callable[..., Returned], *arguments: Any) -> Returned:
-        """Do blocking work in a thread."""
-        return await run_in_threadpool(work, *arguments)
+        """Do blocking work in a thread, under the time limit, for as long as the client waits."""
+        return await self.service.scheduler.run(id(self), partial(work, *arguments), self.receive)
 
 
 @dataclass(frozen=True)
@@ -99,12 +99,19 @@ class GuardedRoute(APIRoute):
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
+        parameters = _query_parameters(self)
 
         async def guarded(request: Request) -> Response:
             call = Call(request.scope, request.receive)
             await self._admit(call)
             await self._read_body(call)
-            return await handle(call)
+            # Links that people share, such as to a page, gather parameters of their own.
+            if self.include_in_schema and call.scope["query_string"]:
+                for name in call.query_params.keys() - parameters:
+                    near = did_you_mean(name, parameters)
+                    raise InputError(f"This call has no parameter {quoted(name)}.{near}", name)
+            with call.service.scheduler.in_hand(id(call)):
+                return await handle(call)
 
         return guarded
 
@@ -182,6 +189,13 @@ class Routes:
 
     def delete(self, path: str, *, who: Who, **options: Any) -> Callable[[Handler], Handler]:
         return self.add("DELETE", path, who=who, **options)
+
+
+def _query_parameters(route: APIRoute) -> set[str]:
+    names = set()
+    for parameter in route.dependant.query_params:
+        names |= set(getattr(parameter.field_info.annotation, "model_fields", [parameter.alias]))
+    return names
 
 
 def _endpoint(handler: Callable[..., Any], status: int) -> Callable[..., Awaitable[Response]]:

@@ -11,5 +11,9 @@ CONDITIONS = 32
 """In a question, or in one person's limits."""
 TEXT = 500
 PAGE = 100
+WORK_SECONDS = 30
+"""Of processor time, for any one request. It leaves room to compile a strategy on first use."""
 EXPLAINING_SECONDS = 10
-"""Of processor time. A counterfactual decides again, up to thousands of times."""
+"""Of that, for explanations. A counterfactual decides again, up to thousands of times."""
+THREADS = 256
+"""Requests that are worked on at once. More wait their turn."""

@@ -1,18 +1,37 @@
 """Metrics and the log. Both name a route's pattern, and never an id, a score or a token."""
 
 import logging
+import os
 import time
 import traceback
+from collections.abc import Iterable
 
-from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessCollector
+from prometheus_client import CollectorRegistry, Counter, Histogram, Metric, ProcessCollector
+from prometheus_client.multiprocess import MultiProcessCollector
+from prometheus_client.registry import Collector
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from evenhand.service.replies import refusal
 
 log = logging.getLogger("evenhand.service")
 
+SHARED_METRICS = "PROMETHEUS_MULTIPROC_DIR"
+"""The variable that names the folder in which several workers keep their counts."""
 _METHODS = ("GET", "HEAD", "POST", "PUT", "DELETE")
 _BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 1, 2.5, 10)
+
+
+class AllWorkers(Collector):
+    """A process's metrics, with the counts summed over all workers where there are several."""
+
+    def __init__(self, own: CollectorRegistry) -> None:
+        self.own = own
+
+    def collect(self) -> Iterable[Metric]:
+        found = [*self.own.collect()]
+        if SHARED_METRICS in os.environ:
+            found += MultiProcessCollector(None).collect()  # type: ignore[no-untyped-call]
+        return {metric.name: metric for metric in found}.values()
 
 
 class Monitor:
@@ -36,11 +55,13 @@ class Monitor:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self.app(scope, receive, send)
-        start, status = time.perf_counter(), 0
+        start, status, seconds = time.perf_counter(), 0, 0.0
 
         async def send_and_note(message: Message) -> None:
-            nonlocal status
-            status = message.get("status", status)
+            nonlocal status, seconds
+            # Timed to the reply's start, since a stream of events stays open for hours.
+            if "status" in message:
+                status, seconds = message["status"], time.perf_counter() - start
             await send(message)
 
         try:
@@ -53,7 +74,7 @@ class Monitor:
                 await refusal(500, "Evenhand failed. See its log.")(scope, receive, send_and_note)
         method = scope["method"] if scope["method"] in _METHODS else "other"
         self.requests.labels(method, _route(scope), status).inc()
-        self.seconds.labels(_route(scope)).observe(time.perf_counter() - start)
+        self.seconds.labels(_route(scope)).observe(seconds)
         return None
 
 

@@ -73,8 +73,8 @@ else:
 
 
 class RecommendationBody(ListBody):
-    detail: Literal["basic", "full"] = "basic"
-    """Only "full" reveals a member's taste."""
+    detail: Literal["basic", "shared", "full"] = "basic"
+    """Only "full" reveals a member's taste. "shared" also refuses a list that is one person's."""
 
 
 class ExplanationBody(RecommendationBody):

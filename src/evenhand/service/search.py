@@ -1,69 +1,86 @@
-"""Searching names and titles, a page at a time."""
+"""Searching names and titles, whatever their case, accents and punctuation, a page at a time."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from itertools import islice
+import weakref
+from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
-from weakref import WeakKeyDictionary, proxy
 
 import numpy as np
+import polars as pl
 from pydantic import BaseModel, Field
 
-from evenhand.core.dataset import Dataset
-from evenhand.core.lazy import cached_property
+from evenhand.core.arrays import Ints
 from evenhand.service import limits
 from evenhand.service.requests import Text
 
 Entry = TypeVar("Entry")
 
+_PLAIN = dict(zip("ßæœøłđðıς", ["ss", "ae", "oe", "o", "l", "d", "d", "i", "σ"], strict=True))
+"""Letters that Unicode does not split into a plain letter and an accent."""
+_MOST_WORDS = 12
+
 
 class Search(BaseModel):
-    q: Text = Field("", description="Part of an id or a title, in any case.")
+    q: Text = Field("", description="Part of an id or a title, whatever its accents or case.")
     offset: int = Field(0, ge=0, le=10**9)
     limit: int = Field(limits.PAGE, ge=1, le=limits.PAGE)
 
-    def page(self, entries: Iterable[Entry]) -> tuple[list[Entry], bool]:
-        """The entries that were asked for, and whether more follow."""
-        found = list(islice(entries, self.offset, self.offset + self.limit + 1))
-        return found[: self.limit], len(found) > self.limit
+    def page(self, found: Ints) -> tuple[list[int], bool]:
+        """The part that was asked for, and whether more follows."""
+        end = self.offset + self.limit
+        return found[self.offset : end].tolist(), len(found) > end
 
 
-def matching(query: str, entries: list[tuple[str, Entry]]) -> Iterator[Entry]:
-    """Entries by folded text: first those that begin with the query, then those with its words."""
-    query = query.strip().casefold()
-    words = set(query.split())
-    yield from (entry for text, entry in entries if text.startswith(query))
-    yield from (
-        entry
-        for text, entry in entries
-        if not text.startswith(query) and all(word in text for word in words)
-    )
-
-
-def searchable(names: Iterable[str]) -> list[tuple[str, str]]:
-    return [(name.casefold(), name) for name in names]
-
-
-@dataclass(frozen=True)
 class SearchIndex:
-    data: Dataset
+    """Entries by their label and, where that is a title, also by their id."""
 
-    @cached_property
-    def people(self) -> list[tuple[str, str]]:
-        return searchable(self.data.users)
+    def __init__(self, labels: Iterable[str], ids: Iterable[str] | None = None) -> None:
+        label = pl.Series(list(labels), dtype=pl.String)
+        text = label if ids is None else label + " " + pl.Series(list(ids), dtype=pl.String)
+        self._table = pl.DataFrame({"raw": text, "label": label}).select(
+            "raw",
+            text=_folded(pl.col("raw")),
+            joined=_folded(pl.col("label")).str.replace_all(r"\s", ""),
+        )
 
-    @cached_property
-    def items(self) -> list[tuple[str, int]]:
-        """The best known first: those are the ones that a guest can rate."""
-        data = self.data
-        known = np.bincount(data.feedback.item, minlength=len(data.items))
-        order = np.argsort(-known, kind="stable").tolist()
-        return [(f"{data.label(item)}\n{data.items[item]}".casefold(), item) for item in order]
+    def find(self, query: str, among: Ints | None = None) -> Ints:
+        """Exact matches, then those that start with the query, then those with all its words.
+
+        Args:
+            query: What was typed. Nothing matches everything.
+            among: The entries to search, in the order that breaks ties. By default, all.
+        """
+        among = np.arange(len(self._table)) if among is None else among
+        if not query.strip():
+            return among
+        words = pl.select(_folded(pl.lit(query))).item().split()[:_MOST_WORDS]
+        if words:
+            has_all = pl.all_horizontal(pl.col("text").str.contains(w, literal=True) for w in words)
+            joined, whole = pl.col("joined"), "".join(words)
+            tests = [joined == whole, joined.str.starts_with(whole), has_all]
+        else:
+            tests = [pl.col("raw").str.contains(query.strip(), literal=True)]
+        tiers = pl.coalesce([*(pl.when(test).then(n) for n, test in enumerate(tests)), pl.lit(-1)])
+        tier = self._table.select(tiers).to_series().to_numpy()[among]
+        return np.concatenate([among[tier == n] for n in range(len(tests))])
 
 
-_indexes: WeakKeyDictionary[Dataset, SearchIndex] = WeakKeyDictionary()
+def _folded(text: pl.Expr) -> pl.Expr:
+    bare = text.str.replace_all("[´`ʼ]", "").str.normalize("NFKD").str.to_lowercase()
+    return bare.str.replace_all(r"[\p{Mn}\p{P}]", "").str.replace_many(_PLAIN)
 
 
-def index_of(data: Dataset) -> SearchIndex:
-    """An index lives only as long as its data set, so a swapped model leaves nothing behind."""
-    return _indexes.setdefault(data, SearchIndex(proxy(data)))
+_kept: dict[tuple[int, object], tuple[Sequence[object], object]] = {}
+
+
+def kept_with(owner: object, build: Callable[..., Entry], *parts: object) -> Entry:
+    """`build(owner, *parts)`, kept while `owner` lives and the parts are the same objects.
+
+    So a swapped model leaves no index behind that still lists someone who was erased.
+    """
+    key = id(owner), build
+    found = _kept.get(key)
+    if found is None:
+        weakref.finalize(owner, _kept.pop, key, None)
+    if found is None or any(old is not new for old, new in zip(found[0], parts, strict=True)):
+        found = _kept[key] = parts, build(owner, *parts)
+    return found[1]  # type: ignore[return-value]

@@ -9,6 +9,7 @@ from prometheus_client import CollectorRegistry
 
 from evenhand.recommender.remembering import Remembering
 from evenhand.service.access import Access
+from evenhand.service.scheduling import Scheduler
 
 Part = TypeVar("Part")
 
@@ -19,6 +20,7 @@ class Service:
     """Assign to it to swap the model. A request keeps the one that it first read."""
     access: Access
     registry: CollectorRegistry = field(default_factory=CollectorRegistry)
+    scheduler: Scheduler = field(default_factory=Scheduler)
     stopping: threading.Event = field(default_factory=threading.Event)
     """Set when the server is asked to stop, so that open streams can end."""
     _parts: dict[object, Any] = field(default_factory=dict)

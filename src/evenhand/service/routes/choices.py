@@ -21,6 +21,11 @@ IdempotencyKey = Annotated[
     ),
 ]
 
+Members = Annotated[list[Text], Query(max_length=limits.MEMBERS)]
+
+_EVEN = 0.005
+"""Balances that differ by less than this count as the same."""
+
 routes = Routes()
 
 
@@ -37,6 +42,12 @@ class RecordedReply(TypedDict):
 
 class BalancesReply(TypedDict):
     members: list[BalanceReply]
+
+
+class TurnReply(TypedDict):
+    """Whoever has been giving way the most. Nobody, while all are even."""
+
+    turn: list[str]
 
 
 @routes.post("/v1/choices", who="operator", status=201)
@@ -74,8 +85,15 @@ def feedback(call: Call, body: FeedbackBody, key: IdempotencyKey = None) -> Reco
 
 
 @routes.get("/v1/balance", who="operator")
-def balance(
-    call: Call, member: Annotated[list[Text], Query(max_length=limits.MEMBERS)]
-) -> BalancesReply:
-    """Who has been giving way."""
+def balance(call: Call, member: Members) -> BalancesReply:
+    """Each member's balance. After one choice, that shows how each of them liked it."""
     return {"members": cast(list[BalanceReply], call.model.balance(member))}
+
+
+@routes.get("/v1/turn", who="operator")
+def turn(call: Call, member: Members) -> TurnReply:
+    """Whose turn it is, with no figures: fit for a screen that everyone sees."""
+    balances = {standing["member"]: standing["balance"] for standing in call.model.balance(member)}
+    most = max(balances.values())
+    owed = [name for name, balance in balances.items() if balance > most - _EVEN]
+    return {"turn": owed if len(owed) < len(balances) else []}

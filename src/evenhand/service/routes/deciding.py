@@ -1,8 +1,9 @@
 """Recommendations and their explanations. Neither writes anything."""
 
+from evenhand.core.errors import InputError, setting
 from evenhand.core.time_limit import within
 from evenhand.explain.answer import Explanations
-from evenhand.recommender.decision import DecisionDict
+from evenhand.recommender.decision import Decision, DecisionDict
 from evenhand.service import limits
 from evenhand.service.calls import Call, Routes
 from evenhand.service.errors import with_fields
@@ -14,7 +15,7 @@ routes = Routes()
 @routes.post("/v1/recommendations", who="operator")
 def recommend(call: Call, body: RecommendationBody) -> DecisionDict:
     """Choose a short list for a group."""
-    answer = call.model.recommend(**body.without("detail")).to_dict(body.detail == "full")
+    answer = _decide(call, body).to_dict(body.detail == "full")
     answer["notices"] = [with_fields(notice) for notice in answer["notices"]]
     return answer
 
@@ -22,6 +23,16 @@ def recommend(call: Call, body: RecommendationBody) -> DecisionDict:
 @routes.post("/v1/explanations", who="operator")
 def explain(call: Call, body: ExplanationBody) -> Explanations:
     """Say why an item is, or is not, on that list."""
-    decision = call.model.recommend(**body.without("detail", "item", "method"))
+    decision = _decide(call, body)
     with within(limits.EXPLAINING_SECONDS):
         return decision.explain(body.item, body.method, body.detail == "full")
+
+
+def _decide(call: Call, body: RecommendationBody) -> Decision:
+    decision = call.model.recommend(**body.without("detail", "item", "method"))
+    if body.detail == "shared" and decision.case.has_history.sum() == 1:
+        raise InputError(
+            "Only one member's taste is known, so this list would show it. "
+            f"Add someone, or ask with {setting('detail', 'full')}."
+        )
+    return decision

@@ -9,6 +9,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from typing_extensions import TypedDict
 
 from evenhand.service.calls import Call, Routes
+from evenhand.service.monitoring import AllWorkers
 
 STATIC = Path(__file__).parent.with_name("static")
 
@@ -33,9 +34,10 @@ def health(call: Call) -> Health:
 
 
 @routes.get("/metrics", who="operator", response_class=PlainTextResponse)
-async def metrics(call: Call) -> Response:
+def metrics(call: Call) -> Response:
     """Counts and times by route, for Prometheus."""
-    return Response(generate_latest(call.service.registry), media_type=CONTENT_TYPE_LATEST)
+    text = generate_latest(AllWorkers(call.service.registry))
+    return Response(text, media_type=CONTENT_TYPE_LATEST)
 
 
 @routes.get("/", who="anyone", schema=False)

@@ -1,6 +1,5 @@
 """People, and their named groups."""
 
-from itertools import chain
 from typing import Annotated
 
 from fastapi import Path, Query
@@ -8,7 +7,7 @@ from typing_extensions import TypedDict
 
 from evenhand.service import limits
 from evenhand.service.calls import Call, Routes
-from evenhand.service.search import Search, index_of, matching, searchable
+from evenhand.service.search import Search, SearchIndex
 
 routes = Routes()
 
@@ -37,22 +36,23 @@ def people(call: Call, search: Annotated[Search, Query()]) -> PeoplePage:
     """People of the model, after those whom only the ledger knows."""
     data, ledger = call.model.data, call.model.ledger
     erased = ledger.state().erased
-    new = searchable(name for name in ledger.people() if name not in data.users or name in erased)
-    fitted = (name for name in matching(search.q, index_of(data).people) if name not in erased)
-    found, more = search.page(chain(matching(search.q, new), fitted))
-    return {"people": found, "more": more}
+    new = [name for name in ledger.people() if name not in data.users or name in erased]
+    names = [*new, *(name for name in data.users if name not in erased)]
+    found, more = search.page(SearchIndex(names).find(search.q))
+    return {"people": [names[place] for place in found], "more": more}
 
 
 @routes.get("/v1/groups", who="operator")
 def groups(call: Call, search: Annotated[Search, Query()]) -> GroupPage:
     """The groups that the data names."""
     named, erased = call.model.data.named_groups, call.model.ledger.state().erased
-    present = (
-        GroupReply(group=name, members=[m for m in named[name] if m not in erased])
-        for name in matching(search.q, searchable(sorted(named)))
-    )
-    found, more = search.page(group for group in present if group["members"])
-    return {"groups": found, "more": more}
+    names = sorted(name for name in named if any(m not in erased for m in named[name]))
+    found, more = search.page(SearchIndex(names).find(search.q))
+    present = [
+        GroupReply(group=names[i], members=[m for m in named[names[i]] if m not in erased])
+        for i in found
+    ]
+    return {"groups": present, "more": more}
 
 
 @routes.delete("/v1/users/{user:id}", who="person")
