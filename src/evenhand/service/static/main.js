@@ -1,50 +1,33 @@
 // Start the page, and keep the open view in step with the form.
 
-import { get, one, orNull, post } from "./api.js";
+import { get } from "./api.js";
 import { balance } from "./balance.js";
 import { comparison } from "./compare.js";
-import { button, byId, card, complain, fill, newest } from "./dom.js";
-import { options } from "./options.js";
-import { openPerson, ownThings } from "./person.js";
+import { byId, complain, newest } from "./dom.js";
+import { startGuests } from "./guest.js";
 import { picks } from "./picks.js";
-import { mountStart } from "./room/start.js";
 import { startSetup } from "./setup.js";
-import { changed, everyone, onChange, service, state } from "./state.js";
-import { welcome } from "./welcome.js";
-import { showWishes } from "./wishes.js";
-
-function setBusy(busy) {
-  state.busy = busy;
-  byId("views").setAttribute("aria-busy", busy);
-  byId("busy").hidden = !busy;
-}
+import { changed, everyone, onChange, state } from "./state.js";
 
 function startViews(views) {
   const names = Object.keys(views);
   let open = names[0];
 
   function reveal(id) {
-    setBusy(false);
-    for (const part of [...names, "empty", "alone", "retry"]) byId(part).hidden = part !== id;
+    for (const part of [...names, "empty"]) byId(part).hidden = part !== id;
   }
 
   const refresh = newest(
-    async (signal) => {
-      byId("problem").replaceChildren();
-      setBusy(true);
-      return everyone().length || views[open].needsCompany === false ? [await views[open].load(signal)] : [];
-    },
+    async () => everyone().length && views[open].load(),
     (loaded) => {
-      if (loaded.length) views[open].show(loaded[0]);
-      reveal(loaded.length ? open : "empty");
+      byId("problem").replaceChildren();
+      if (loaded) views[open].show(loaded);
+      reveal(loaded ? open : "empty");
     },
     (error) => {
-      if (error.field !== "detail") {
-        reveal("retry");
-        return complain(error);
-      }
-      fill(byId("raters"), state.members.map((name) => button(`Rate as ${name}`, { onclick: () => openPerson(name) })));
-      return reveal("alone");
+      // What was on show answered another question.
+      reveal(null);
+      complain(error);
     },
   );
 
@@ -71,11 +54,10 @@ function startViews(views) {
   });
   mark();
   onChange(refresh);
-  byId("retry").addEventListener("click", refresh);
 }
 
 function startSwitch(id, setting) {
-  byId(id).checked = state[setting];
+  byId(id).checked = false;
   byId(id).addEventListener("change", ({ target }) => {
     state[setting] = target.checked;
     changed();
@@ -84,38 +66,23 @@ function startSwitch(id, setting) {
 
 /** The last visit's company, without anyone who has been erased or whom this model lacks. */
 async function recallCompany() {
-  const isKnown = (member) => get(one("users", member)).catch(orNull);
+  const isKnown = (member) => get("balance", { member }).then(() => true, ({ status }) => status !== 422);
   const known = await Promise.all(state.members.map(isKnown));
   state.members = state.members.filter((_, seat) => known[seat]);
 }
 
-/** A personal key reaches that person's own things, and rooms. */
-async function startAlone(name) {
-  service.attributes = (await get("attributes")).attributes;
-  const erased = () => {
-    sessionStorage.removeItem("token");
-    location.reload();
-  };
-  fill(byId("own"), [card(`What does ${name} like?`, ...ownThings(name, complain, erased).nodes)]);
-}
-
 async function start() {
-  [{ user: service.me }, service.model] = await Promise.all([get("me"), get("model")]);
-  const { name, generated, items, people, keeps_seen: keepsSeen } = service.model;
-  if (generated) byId("about").textContent = `The people and titles of ${name} are generated, not real.`;
-  mountStart(byId("rooms"), post, () => state.where);
-  if (service.me) return startAlone(service.me);
-  const [{ contexts }, strategies] = await Promise.all([get("contexts"), get("strategies"), recallCompany()]);
-  if (!items || !people) await welcome();
-  await showWishes();
+  const [model, { contexts }, strategies] = await Promise.all([get("model"), get("contexts"), get("strategies")]);
+  const invented = model.generated ? " Its people and titles are generated, not real." : "";
+  byId("about").textContent = `Recommending from ${model.name}.${invented}`;
+  await recallCompany();
   startSetup(contexts, strategies);
-  startViews({ picks, compare: comparison(strategies), balance, options });
+  startGuests(model.grades);
+  startViews({ picks, compare: comparison(strategies), balance });
   startSwitch("details", "details");
   startSwitch("keep-seen", "keepSeen");
-  byId("repeats").hidden = keepsSeen;
-  byId("together").hidden = false;
+  byId("repeats").hidden = model.keeps_seen;
   changed();
-  if (!items || !people) byId("views").scrollIntoView({ block: "nearest" });
 }
 
 start().catch(complain);
