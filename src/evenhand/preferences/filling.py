@@ -20,15 +20,36 @@ _CELLS = 2**21
 
 @dataclass(frozen=True)
 class Fill(Configured, ABC):
+    """A way to estimate the utilities that a scorer leaves unknown."""
+
     scope: Literal["consensus", "all"] = option(
         "consensus", "Fill inside the consensus term alone, as the thesis does, or everywhere"
     )
 
     @abstractmethod
     def estimates(self, preferences: Preferences, context: int, users: Ints) -> Floats:
-        """Users x items; 0 where there is no estimate."""
+        """Estimate every utility of some users.
+
+        Args:
+            preferences: The fitted scorer, with the histories.
+            context: The context that the users have backed off to.
+            users: Their indices.
+
+        Returns:
+            Users x items, with 0 where there is no estimate.
+        """
 
     def apply(self, panel: Panel, groups: Groups, preferences: Preferences) -> Panel:
+        """Fill a panel's unknown utilities.
+
+        Args:
+            panel: A chunk of groups.
+            groups: Their members and contexts.
+            preferences: The fitted scorer, with the histories.
+
+        Returns:
+            A copy with the estimates in `filled` or, with `scope="all"`, in its utilities.
+        """
         known = panel.known[panel.rows]
         if known.all():
             return panel
@@ -58,7 +79,7 @@ class SimilarFill(Fill):
         sums, counts = np.zeros(own.shape), np.zeros(own.shape)
         # Neighbours are as they were fitted, so that a guest in one request never reaches another.
         fitted = replace(preferences, histories={})
-        everyone = np.flatnonzero(np.diff(fitted.data.user_offsets)).astype(np.int32)
+        everyone = np.flatnonzero(np.diff(fitted.scorer.data.user_offsets)).astype(np.int32)
         step = max(1, _CELLS // max(own.shape))
         for start in range(0, len(everyone), step):
             others = everyone[start : start + step]
