@@ -41,18 +41,19 @@ def parse_cuts(text: str) -> tuple[Cut, ...]:
     return tuple(parse_cut(part, text) for part in parts)
 
 
-def parse_cut(part: str, whole: str) -> Cut:
+def parse_cut(part: str, whole: str, forms: str = _FORMS) -> Cut:
+    """One cut of the text `whole`. An error ends with `forms`, which shows how to write one."""
     found = _SIGN.search(part)
     cut = Cut(folded(part))
     if found:
         sign = found[0].replace("==", "=")
         cut = Cut(folded(part[: found.start()]), sign, part[found.end() :].strip())
     if not cut.attribute or (cut.sign and not cut.value):
-        raise InputError(f"{quoted(whole)} lacks an attribute or a value. {_FORMS}")
+        raise InputError(f"{quoted(whole)} lacks an attribute or a value. {forms}")
     if cut.sign not in ("", "=", "!="):
         numbers = cut.value.split(",") if cut.sign == ":" else [cut.value]
         if any(math.isnan(number_in(number)) for number in numbers):
-            raise InputError(f"In {quoted(whole)}, {quoted(cut.value)} is not a number. {_FORMS}")
+            raise InputError(f"In {quoted(whole)}, {quoted(cut.value)} is not a number. {forms}")
     return cut
 
 

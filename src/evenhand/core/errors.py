@@ -1,7 +1,6 @@
 """Errors that the user can fix, kept apart from faults in the program."""
 
 import ast
-import difflib
 import importlib
 import json
 import re
@@ -76,11 +75,15 @@ def quoted(value: object) -> str:
     return json.dumps(text, ensure_ascii=not text.isprintable())
 
 
-def did_you_mean(word: str, known: Iterable[str]) -> str:
+def did_you_mean(word: str, known: Iterable[str], cutoff: float = 0.6) -> str:
     """A sentence with a leading space that offers the nearest known words, or nothing."""
+    from rapidfuzz import fuzz, process
+
     by_folded = {name.casefold(): name for name in known}
-    near = difflib.get_close_matches(word.casefold()[:_LONGEST_QUOTE], by_folded, n=3)
-    return f" Did you mean {' or '.join(quoted(by_folded[name]) for name in near)}?" if near else ""
+    asked, least = word.casefold()[:_LONGEST_QUOTE], 100 * cutoff
+    near = process.extract(asked, list(by_folded), scorer=fuzz.ratio, limit=3, score_cutoff=least)
+    offered = " or ".join(quoted(by_folded[name]) for name, _, _ in near)
+    return f" Did you mean {offered}?" if near else ""
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

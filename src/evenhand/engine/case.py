@@ -76,6 +76,15 @@ class Case:
                 own[seats] = ~preferences.scorer.uses_popularity_fallback(people, *scored)
         return own
 
+    @cached_property
+    def without_evidence(self) -> Bools:
+        """Which listed items are there by default: no member's own feedback speaks for them."""
+        # A lowest rating is also a utility of 0, but it is evidence.
+        if self.preferences.scorer.name == "given" or self.rules.strategy.ranker.reads_histories:
+            return np.zeros(len(self.listed), dtype=np.bool_)
+        blank = rounded(self.utilities[self.has_history]) == 0
+        return np.asarray(blank.all(axis=0))
+
     @property
     def weights(self) -> Floats:
         """Each member's weight, as used."""

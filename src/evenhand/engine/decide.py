@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from dataclasses import replace
+from evenhand.core.time_limit import check_time
 from evenhand.core.arrays import Bools, Floats, Ints
 from evenhand.core.compute.ranking import rounded
 from evenhand.core.panel import Panel, Slates
@@ -45,6 +47,11 @@ def decide(
     return Decided(plain, panel, slates, slates, plain.eligible)
 
 
-def select(panel: Panel, rules: Rules) -> Slates:
-    """The lists for a panel that is already prepared for the strategy."""
-    return rules.strategy.select(panel, rules.k)
+def select(panel: Panel, rules: Rules, columns: Ints | None = None) -> Slates:
+    """The lists for a prepared panel. `columns` are its items, where it holds only some."""
+    check_time()
+    if not panel.width:
+        return Slates.empty(len(panel), rules.k)
+    if not rules.list_rules:
+        return rules.strategy.select(panel, rules.k)
+    return rules.strategy.select_within(panel, rules.k, replace(rules.list_rules, columns=columns))

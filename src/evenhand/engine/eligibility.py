@@ -5,6 +5,10 @@ from typing import TypeAlias
 
 import numpy as np
 
+from collections.abc import Iterable
+from evenhand.core.conditions import items_meeting, parse_conditions
+from evenhand.core.cuts import Cut
+from evenhand.core.dataset import Dataset
 from evenhand.core.arrays import Bools, owners_of
 from evenhand.core.groups import Groups
 from evenhand.engine.query import Seen
@@ -28,6 +32,16 @@ def excluding_rules(preferences: Preferences, batch: Batch, rules: Rules, item: 
     return [name for name in RULES if not eligible_items(preferences, batch, rules, name)[0, item]]
 
 
+def standing_limits(data: Dataset, user: int) -> tuple[Cut, ...]:
+    """The conditions that hold whenever this person is in a group. A guest has none."""
+    return parse_conditions(data.limits.get(data.users[user], ())) if user < len(data.users) else ()
+
+
+def limits_of(data: Dataset, rules: Rules, user: int) -> tuple[Cut, ...]:
+    """A member's standing limits, and those that the query gives for them."""
+    return (*standing_limits(data, user), *rules.limits.get(user, ()))
+
+
 def drop_seen(eligible: Bools, preferences: Preferences, groups: Groups, seen: Seen) -> None:
     """Clear the items that any member, or every member, already knows."""
     if seen == "any":
@@ -39,11 +53,18 @@ def drop_seen(eligible: Bools, preferences: Preferences, groups: Groups, seen: S
 def _veto(eligible: Bools, preferences: Preferences, batch: Batch, rules: Rules) -> None:
     if rules.veto is not None:
         eligible[:, rules.veto] = False
+    for row, own in zip(eligible, batch.own, strict=False):
+        if own.veto is not None:
+            row[own.veto] = False
 
 
 def _shortlist(eligible: Bools, preferences: Preferences, batch: Batch, rules: Rules) -> None:
     if rules.only is not None:
         eligible &= np.isin(np.arange(eligible.shape[1]), rules.only)
+    for row, own in zip(eligible, batch.own, strict=False):
+        if own.only is not None:
+            kept = own.only[row[own.only]]
+            row[:], row[kept] = False, True
     if batch.candidates is not None:
         shortlisted = np.zeros_like(eligible)
         shortlisted[owners_of(batch.candidates[0]), batch.candidates[1]] = True
@@ -55,6 +76,38 @@ def _availability(eligible: Bools, preferences: Preferences, batch: Batch, rules
         eligible &= preferences.data.available(batch.groups.time)
 
 
+def _where(eligible: Bools, preferences: Preferences, batch: Batch, rules: Rules) -> None:
+    if rules.where:
+        eligible &= items_meeting(preferences.data, rules.where)
+    _keep_meeting(eligible, preferences.data, enumerate(own.where for own in batch.own))
+
+
+def _limit(eligible: Bools, preferences: Preferences, batch: Batch, rules: Rules) -> None:
+    data, groups = preferences.data, batch.groups
+    if rules.limits or data.limits:
+        limits = (limits_of(data, rules, user) for user in groups.members.tolist())
+        _keep_meeting(eligible, data, zip(groups.owners.tolist(), limits, strict=True))
+
+
+def _keep_meeting(
+    eligible: Bools, data: Dataset, asked: Iterable[tuple[int, tuple[Cut, ...]]]
+) -> None:
+    """Apply each group's conditions. Those that several groups share are worked out once."""
+    askers: dict[tuple[Cut, ...], list[int]] = {}
+    for group, conditions in asked:
+        if conditions:
+            askers.setdefault(conditions, []).append(group)
+    for conditions, groups in askers.items():
+        met = items_meeting(data, conditions)
+        for group in groups:
+            eligible[group] &= met
+
+
+def _budget(eligible: Bools, preferences: Preferences, batch: Batch, rules: Rules) -> None:
+    for budget in rules.list_rules.budgets:
+        eligible &= budget.costs <= budget.total
+
+
 def _seen(eligible: Bools, preferences: Preferences, batch: Batch, rules: Rules) -> None:
     drop_seen(eligible, preferences, batch.groups, rules.seen)
 
@@ -63,6 +116,9 @@ RULES: dict[str, EligibilityRule] = {
     "veto": _veto,
     "shortlist": _shortlist,
     "availability": _availability,
+    "where": _where,
+    "limit": _limit,
+    "budget": _budget,
     "seen": _seen,
 }
 PERSONAL_RULES = ("seen",)

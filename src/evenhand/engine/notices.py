@@ -1,18 +1,25 @@
-"""What a decision says about how it was made. No notice reveals one member's taste."""
+"""What a decision says about how it was made. No notice reveals one member's taste or limits."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
+import numpy as np
+
+from evenhand.core.arrays import Bools
+from evenhand.core.conditions import items_lacking, items_meeting
 from evenhand.core.contexts import UNIVERSAL
-from evenhand.core.errors import quoted
-from evenhand.core.words import some
+from evenhand.core.cuts import Cut
+from evenhand.core.errors import quoted, setting
+from evenhand.core.words import counted, joined, some
 from evenhand.engine.case import Case
-from evenhand.engine.eligibility import eligible_items
+from evenhand.engine.eligibility import RULES, eligible_items, standing_limits
 from evenhand.engine.panels import asked_weights
 from evenhand.strategies.fargo import Consensus
 
 
 def notices_of(case: Case, asked_k: int) -> list[str]:
-    notices = [*_newcomers(case), *_context(case), *_weights(case), *_length(case, asked_k)]
+    notices = [*_newcomers(case), *_context(case), *_weights(case), *_lacking(case)]
+    notices += [*_length(case, asked_k), *_no_evidence(case)]
     fill, ranker = case.rules.fill, case.rules.strategy.ranker
     if fill is not None and fill.scope == "consensus" and not isinstance(ranker, Consensus):
         notices.append(
@@ -56,13 +63,65 @@ def _weights(case: Case) -> list[str]:
     return [f"Every member's {what} is zero or unknown, so the weights are equal."]
 
 
+def _conditions(case: Case) -> dict[Cut, bool]:
+    """Every condition in force, and whether it may be quoted: a standing limit is private."""
+    members = case.batch.groups.members.tolist()
+    standing = (cut for user in members for cut in standing_limits(case.data, user))
+    given = (cut for user in members for cut in case.rules.limits.get(user, ()))
+    return dict.fromkeys(standing, False) | dict.fromkeys([*case.rules.where, *given], True)
+
+
+def _lacking(case: Case) -> Iterator[str]:
+    lacking: dict[str, Bools] = {}
+    for cut, public in _conditions(case).items():
+        what = f"the attribute {quoted(cut.attribute)}" if public else "what a limit asks about"
+        lacking[what] = items_lacking(case.data, cut) | lacking.get(what, False)
+    for budget in case.rules.list_rules.budgets:
+        lacking[f"the attribute {quoted(budget.attribute)}"] = np.isnan(budget.costs)
+    for what, items in lacking.items():
+        if count := int(np.count_nonzero(items)):
+            yield f"Left out for lacking {what}: {counted(count, 'item')}."
+
+
 def _length(case: Case, asked_k: int) -> list[str]:
-    listed = len(case.listed)
+    listed, list_rules = len(case.listed), case.rules.list_rules
     if listed >= asked_k:
         return []
     short = f"The list has {listed} of the {asked_k} items asked for:"
     if listed < case.eligible.sum():
+        if list_rules and not list_rules.allows(case.plain, case.listed[None]).any():
+            # Under a budget, k is only a ceiling.
+            within = [setting("at_most")] * bool(list_rules.caps)
+            return [f"{short} no other item fits {joined(within)}."] * (not list_rules.budgets)
         return [f"{short} {case.rules.strategy.name} rules out the other eligible items."]
-    keeping = eligible_items(case.preferences, case.batch, replace(case.rules, seen="keep"))
-    seen = " Keeping what members have already seen would allow more." * int(keeping.sum() > listed)
-    return [f"{short} no other item is eligible.{seen}"]
+    return [f"{short} no other item is eligible.{_what_to_drop(case)}"]
+
+
+def _what_to_drop(case: Case) -> str:
+    """The one condition or rule without which the most items would be eligible."""
+    asked = case.preferences, case.batch, case.rules
+    rules = (name for name in RULES if name not in ("where", "limit"))
+    passing: dict[Cut | str, Bools] = {name: eligible_items(*asked, name)[0] for name in rules}
+    conditions = _conditions(case)
+    passing |= {cut: items_meeting(case.data, [cut]) for cut in conditions}
+    failed_once = np.sum([~passed for passed in passing.values()], axis=0) == 1
+    # The shortlist, the vetoes and the time say what the question is, and are not up for dropping.
+    freed = {key: int((failed_once & ~passing[key]).sum()) for key in (*conditions, "budget", "seen")}
+    most = max(freed, key=freed.__getitem__)
+    if not freed[most]:
+        return " No one condition is the cause." * (len(conditions) > 1)
+    if most == "seen":
+        return " Keeping what members have already seen would allow more."
+    what = "the budget"
+    if isinstance(most, Cut):
+        what = quoted(most) if conditions[most] else "one member's standing limit"
+    return f" Dropping {what} would free the most: {counted(freed[most], 'item')}."
+
+
+def _no_evidence(case: Case) -> Iterator[str]:
+    if count := int(case.without_evidence.sum()):
+        order = "by id" if case.has_history.all() else "by popularity, then by id"
+        yield (
+            f"Nothing is known of the group's taste that tells {count} of the listed items "
+            f"from any other, so those are ordered {order}."
+        )

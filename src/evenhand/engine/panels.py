@@ -7,7 +7,6 @@ import numpy as np
 from evenhand.core.arrays import Floats
 from evenhand.core.errors import InputError
 from evenhand.core.panel import Panel
-from evenhand.engine.eligibility import drop_seen as drop_seen
 from evenhand.engine.eligibility import eligible_items
 from evenhand.engine.request import Batch, Rules
 from evenhand.preferences.influence import influences
@@ -33,8 +32,15 @@ def check_size(members: int, items: int) -> None:
 def shortlist_plan(preferences: Preferences, rules: Rules) -> ShortlistPlan | None:
     """How to decide from a shortlist, where the catalogue is large and scores are dot products."""
     factorised = type(preferences.scorer).factors is not Scorer.factors
+    lists = rules.list_rules
     large = len(preferences.data.items) >= LARGE_CATALOGUE
-    return rules.strategy.screen(rules.k) if factorised and large else None
+    # A wish lifts a utility above its dot product, and no bound covers a budget or variety.
+    bounded = preferences.data.wishes is None and not (lists.budgets or lists.variety)
+    plan = rules.strategy.screen(rules.k) if factorised and large and bounded else None
+    if plan is None or not lists.caps:
+        return plan
+    # A cap passes over good items, so the list reaches further down.
+    return replace(plan, finalists=2 * plan.finalists) if plan.checks_slates else None
 
 
 def plain_panel(preferences: Preferences, batch: Batch, rules: Rules) -> Panel:

@@ -25,7 +25,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 Id: TypeAlias = str | int
 Guests: TypeAlias = Mapping[Any, Mapping[Any, float]] | Iterable[Id]
 Seen: TypeAlias = Literal["keep", "any", "all"]
-Form: TypeAlias = Literal["whole", "text", "time", "ids", "values", "numbers", "ratings"]
+Form: TypeAlias = Literal["whole", "share", "text", "time", "ids", "texts", "values", "numbers", "counts", "lists", "ratings"]
 """The shape of a field's value. Each door knows how to read each form, and no field by name."""
 
 DEFAULT_K = 5
@@ -109,6 +109,36 @@ class Query:
         None, "A shortlist: no other item is eligible.", "ids", "ID"
     )
     veto: Iterable[Id] | None = query_field(None, "Items that are ruled out.", "ids", "ID")
+    where: str | Iterable[str] | None = query_field(
+        None,
+        "Only items that meet these conditions, such as genres=Comedy|Drama or year>=2000.",
+        "texts",
+        "COND",
+    )
+    limits: Mapping[Any, str | Iterable[str]] | None = query_field(
+        None, "Conditions on behalf of a member. Nothing overrides one.", "lists", "NAME:COND"
+    )
+    at_most: Mapping[str, int] | None = query_field(
+        None,
+        "At most so many listed items share any one value of an attribute.",
+        "counts",
+        "ATTRIBUTE=N",
+        shapes_list=True,
+    )
+    budget: Mapping[str, float] | None = query_field(
+        None,
+        "The list's sum of an attribute stays within a total. k is then a ceiling.",
+        "numbers",
+        "ATTRIBUTE=TOTAL",
+        shapes_list=True,
+    )
+    variety: float = query_field(
+        0.0,
+        "From 0 to 1: how much to prefer items unlike those already listed.",
+        "share",
+        "X",
+        shapes_list=True,
+    )
     seen: Seen | None = query_field(
         None,
         "Keep known items, or drop those that any, or all, members know. Default: by the scorer.",
@@ -197,6 +227,10 @@ def _pairs(pairs: Any, name: str) -> dict[str, Any]:
     return dict(zip(listed_ids(entries), entries.values(), strict=True))
 
 
+def _lists(lists: Any, name: str) -> dict[str, tuple[str, ...]]:
+    return {key: listed_ids(own) for key, own in _pairs(lists, name).items() if own is not None}
+
+
 def _ratings(guests: Any, name: str) -> dict[str, dict[str, Any]]:
     if not isinstance(guests, Mapping):
         return {guest: {} for guest in listed_ids(guests)}
@@ -206,6 +240,9 @@ def _ratings(guests: Any, name: str) -> dict[str, dict[str, Any]]:
 
 _NORMALISERS: dict[Form, Callable[[Any, str], object]] = {
     "ids": listed_ids,
+    "texts": lambda texts, name: listed_ids(texts) or None,
+    "counts": _pairs,
+    "lists": _lists,
     "values": _pairs,
     "numbers": _pairs,
     "ratings": _ratings,
@@ -213,7 +250,7 @@ _NORMALISERS: dict[Form, Callable[[Any, str], object]] = {
 
 
 def _plain(value: Any, about: QueryField) -> Any:
-    if value is not None and about.form == "ids":
+    if value is not None and about.form in ("ids", "texts"):
         return sorted(value)
     if value is not None and about.form == "time":
         return listed_ids([value])[0]

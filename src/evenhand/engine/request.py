@@ -2,6 +2,10 @@
 
 from dataclasses import dataclass
 
+from collections.abc import Mapping, Sequence
+from dataclasses import field
+from evenhand.core.cuts import Cut
+from evenhand.strategies.list_rules import ListRules
 from evenhand.core.arrays import Floats, Ints, take_ragged
 from evenhand.core.groups import Groups
 from evenhand.engine.query import Seen as Seen
@@ -17,6 +21,19 @@ class Rules:
     fill: Fill | None = None
     only: Ints | None = None
     veto: Ints | None = None
+    where: tuple[Cut, ...] = ()
+    limits: Mapping[int, tuple[Cut, ...]] = field(default_factory=dict)
+    """By user: what the query asks on their behalf. Their standing limits are in the data."""
+    list_rules: ListRules = field(default_factory=ListRules)
+
+
+@dataclass(frozen=True, eq=False)
+class OwnConditions:
+    """What one group of a batch asks, on top of the batch's rules."""
+
+    where: tuple[Cut, ...] = ()
+    only: Ints | None = None
+    veto: Ints | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +43,8 @@ class Batch:
     """One for each seat, in place of the strategy's own; NaN leaves that seat's as it is."""
     candidates: tuple[Ints, Ints] | None = None
     """Offsets and items: a shortlist of its own for each group."""
+    own: Sequence[OwnConditions] = field(default=(), kw_only=True)
+    """One for each group, or none at all."""
 
     def __len__(self) -> int:
         return len(self.groups)
@@ -37,4 +56,5 @@ class Batch:
         if candidates is not None:
             offsets, positions = take_ragged(candidates[0], groups)
             candidates = offsets, candidates[1][positions]
-        return Batch(self.groups.take(groups), weights, candidates)
+        own = [self.own[group] for group in groups.tolist()] if self.own else ()
+        return Batch(self.groups.take(groups), weights, candidates, own=own)

@@ -10,6 +10,10 @@ from typing import Any, TypedDict, cast
 
 import numpy as np
 
+from functools import partial
+from evenhand.core.conditions import check_conditions
+from evenhand.engine.item_names import find_item as find_item, find_items, reject_typos as reject_typos
+from evenhand.engine.resolve_conditions import resolve_limits, resolve_list_rules
 from evenhand.core import calendar
 from evenhand.core.arrays import Floats, Ints
 from evenhand.core.calendar import Moment
@@ -33,23 +37,6 @@ from evenhand.strategies.base import Strategy
 
 LONGEST_LIST = 10_000
 _LARGEST_WEIGHT = 1e12
-_TYPOS_COMPARED = 5
-
-
-class Settings(TypedDict, total=False):
-    """What can be set alike for one group and for a batch."""
-
-    k: int
-    strategy: str | Strategy
-    fill: str | Fill | None
-    backoff: Backoff
-    seen: Seen | None
-    only: Iterable[Id] | None
-    veto: Iterable[Id] | None
-
-
-def ask(preferences: Preferences, members: Iterable[Id], **query: Any) -> tuple[Case, list[str]]:
-    return resolve(preferences, Query(members, **query))
 
 
 def resolve(
@@ -60,27 +47,32 @@ def resolve(
     An erased person is treated exactly like one who was never known.
     """
     data = preferences.data
-    preferences, rules, notices = resolve_rules(preferences, query)
+    notices: list[str] = []
     visitors = _guest_histories(data, cast("Any", query.guests) or {}, erased)
     named = cast("tuple[str, ...]", query.members)
     names = list(dict.fromkeys([*named, *visitors]))
     if repeated := [name for name, times in Counter(named).items() if times > 1]:
         notices.append(f"{some(map(quoted, repeated))} was named more than once and counts once.")
     if not names:
-        known = ", ".join(islice((quoted(name) for name in data.users if name not in erased), 8))
+        known = ", ".join(islice((quoted(name) for name in data.members if name not in erased), 8))
         raise InputError(f"Name at least one member{known and ', such as '}{known}.", "members")
     # A guest's index lies past every index in use, so it has no fitted history.
     first_free = max([len(data.users) - 1, *preferences.histories]) + 1
     indices = {name: first_free + place for place, name in enumerate(visitors)}
     users = [indices[name] if name in indices else find_user(data, name, erased) for name in names]
     preferences = preferences.with_histories({indices[name]: visitors[name] for name in visitors})
+    seats = dict(zip(names, users, strict=True))
+    preferences, rules, more = resolve_rules(preferences, query, seats)
     groups = Groups.of([users], *situation(data, query.context, query.at))
-    batch = Batch(groups, _seat_weights(names, query.weights))
-    return Case(preferences, batch, rules, tuple(names)), notices
+    batch = Batch(groups, _seat_weights(seats, query.weights))
+    return Case(preferences, batch, rules, tuple(names)), [*more, *notices]
 
 
-def resolve_rules(preferences: Preferences, query: Query) -> tuple[Preferences, Rules, list[str]]:
-    """The part of a query that holds for any group: checked, and with its defaults filled in."""
+def resolve_rules(preferences: Preferences, query: Query, seats: Mapping[str, int] | None = None) -> tuple[Preferences, Rules, list[str]]:
+    """The part of a query that holds for any group: checked, and with its defaults filled in.
+
+    With `seats`, the members of one group by name, a limit for anyone else is an error.
+    """
     data, k, notices = preferences.data, query.k, list[str]()
     if not isinstance(k, numbers.Integral) or k < 1 or min(k, len(data.items)) > LONGEST_LIST:
         valid = f"a whole number from 1 to {LONGEST_LIST:,}"
@@ -89,13 +81,21 @@ def resolve_rules(preferences: Preferences, query: Query) -> tuple[Preferences, 
         strategy = STRATEGIES.parse(query.strategy)
     with blaming("fill"):
         fill = None if query.fill is None else FILLS.parse(query.fill)
+    with blaming("where"):
+        where = check_conditions(data, query.where or ())
+    # What a household has all seen is why it brought in a community's ratings.
+    keeps_seen = preferences.scorer.keeps_seen and len(data.members) == len(data.users)
+    find = partial(find_user, data) if seats is None else partial(_seat, seats, "limit")
     rules = Rules(
         strategy=strategy,
         k=min(int(k), max(len(data.items), 1)),
-        seen=query.seen or ("keep" if preferences.scorer.keeps_seen else "any"),
+        seen=query.seen or ("keep" if keeps_seen else "any"),
         fill=fill,
-        only=_find_items(data, query.only, "shortlist", notices),
-        veto=_find_items(data, query.veto, "veto", notices),
+        only=find_items(data, query.only, "only", notices),
+        veto=find_items(data, query.veto, "veto", notices),
+        where=where,
+        limits=resolve_limits(data, query.limits, find),
+        list_rules=resolve_list_rules(preferences, query, notices),
     )
     return replace(preferences, backoff=query.backoff), rules, notices
 
@@ -124,7 +124,7 @@ def situation(
 
 def find_user(data: Dataset, name: str, erased: Container[str] = ()) -> int:
     if (user := data.users.find(name)) < 0 or name in erased:
-        near = did_you_mean(name, (known for known in data.users if known not in erased))
+        near = did_you_mean(name, (known for known in data.members if known not in erased))
         if name in data.items and not name.isdigit() and name not in erased:
             near = " It is an item. If the people are a survey's columns, head column 1 'item'."
         raise InputError(
@@ -133,17 +133,6 @@ def find_user(data: Dataset, name: str, erased: Container[str] = ()) -> int:
             "members",
         )
     return user
-
-
-def find_item(data: Dataset, name: Id) -> int:
-    """An item by id or by title."""
-    if (item := data.find_item(as_id(name))) < 0:
-        raise InputError(f"{data.name} has no item {quoted(name)}.{_near_items(data, as_id(name))}")
-    return item
-
-
-def _near_items(data: Dataset, name: str) -> str:
-    return did_you_mean(name, [*data.items, *filter(None, data.titles)])
 
 
 def history_of(data: Dataset, ratings: Mapping[Any, float]) -> Feedback:
@@ -175,16 +164,19 @@ def _guest_histories(
     return {name: history_of(data, ratings) for name, ratings in rated.items()}
 
 
-def _seat_weights(names: list[str], given: Mapping[str, Any] | None) -> Floats | None:
+def _seat(seats: Mapping[str, int], what: str, name: str) -> int:
+    if name not in seats:
+        near = did_you_mean(name, seats)
+        raise InputError(f"There is a {what} for {quoted(name)}, who is not in the group.{near}")
+    return seats[name]
+
+
+def _seat_weights(names: Mapping[str, int], given: Mapping[str, Any] | None) -> Floats | None:
     if not given:
         return None
     for name, weight in given.items():
-        if name not in names:
-            raise InputError(
-                f"There is a weight for {quoted(name)}, who is not in the group."
-                f"{did_you_mean(name, names)}",
-                "weights",
-            )
+        with blaming("weights"):
+            _seat(names, "weight", name)
         if not isinstance(weight, numbers.Real) or not 0 <= float(weight) <= _LARGEST_WEIGHT:
             raise InputError(
                 f"The weight of {quoted(name)} is a number from 0 to {_LARGEST_WEIGHT:g}, "
@@ -192,27 +184,3 @@ def _seat_weights(names: list[str], given: Mapping[str, Any] | None) -> Floats |
                 "weights",
             )
     return np.array([given.get(name, math.nan) for name in names], dtype=np.float64)
-
-
-def _find_items(
-    data: Dataset, names: Iterable[Id] | None, role: str, notices: list[str]
-) -> Ints | None:
-    if names is None:
-        return None
-    found = {name: data.find_item(name) for name in listed_ids(names)}
-    if unknown := [name for name, item in found.items() if item < 0]:
-        if role == "veto":  # A typo would leave in the very item that it was meant to rule out.
-            reject_typos(data, unknown, "veto")
-        notices.append(f"Unknown item in the {role}, ignored: {some(map(quoted, unknown))}.")
-    return np.array([item for item in found.values() if item >= 0], dtype=np.int32)
-
-
-def reject_typos(data: Dataset, names: list[str], verb: str) -> None:
-    """Refuse what looks like a mistyped item, where passing over it would do harm.
-
-    An app may well name items that are newer than the model, and numbered ids all look alike.
-    """
-    worded = (n for n in names if not any(map(str.isdigit, n)) and data.find_item(n) < 0)
-    for name in islice(worded, _TYPOS_COMPARED):
-        if near := _near_items(data, name):
-            raise InputError(f"{data.name} has no item {quoted(name)} to {verb}.{near}")

@@ -11,7 +11,7 @@ from typing_extensions import TypedDict
 from evenhand.core.lazy import cached_property
 from evenhand.engine.case import Case
 from evenhand.engine.query import Id
-from evenhand.engine.resolve import find_item
+from evenhand.engine.item_names import find_item
 from evenhand.explain.answer import Explanations, Methods, explain
 from evenhand.explain.base import by_member, number, those
 from evenhand.explain.checks import Checks

@@ -6,6 +6,7 @@ from typing import ClassVar, Literal, TypeAlias
 
 import numpy as np
 
+from evenhand.strategies.list_rules import ListRules, grow_within, keeps_rules
 from evenhand.core.arrays import Bools, Floats, Ints
 from evenhand.core.groups import Groups
 from evenhand.core.options import Configured, Registry
@@ -90,6 +91,28 @@ class Strategy(Configured, ABC):
         Returns:
             Groups x items. NaN rules an item out.
         """
+
+    def select_within(self, panel: Panel, k: int, rules: ListRules) -> Slates:
+        """Choose the lists under `at_most`, `budget` or `variety`.
+
+        By default a list that already keeps the rules stands. Any other is built again, of the
+        items with the best `gains` that still fit.
+
+        Args:
+            panel: A chunk of groups.
+            k: The longest that a list may be.
+            rules: What each list must keep to.
+
+        Returns:
+            Lists that break no rule, and are short only where nothing else fits.
+        """
+        free, grown = self.select(panel, k), self._grown(panel, k, rules)
+        stands = (keeps_rules(panel, free, rules) & (not rules.variety))[:, None]
+        items = np.where(stands, free.items, grown.items)
+        return Slates(items, np.where(stands, free.scores, grown.scores))
+
+    def _grown(self, panel: Panel, k: int, rules: ListRules) -> Slates:
+        return grow_within(panel, k, rules, lambda some, above: self.gains(some, above, k))
 
     @property
     def ranker(self) -> "Strategy":
@@ -207,6 +230,12 @@ class ItemWise(Strategy):
     def select(self, panel: Panel, k: int) -> Slates:
         return panel.top(self.values(panel), k)
 
+    def select_within(self, panel: Panel, k: int, rules: ListRules) -> Slates:
+        def values(some: Panel, above: Ints) -> Floats:
+            return some.once((id(self), "values"), lambda: self.values(some))
+
+        return grow_within(panel, k, rules, values)
+
 
 class Greedy(Strategy):
     """A rule that adds the unused item with the best gain, k times. A subclass supplies `gains`."""
@@ -222,6 +251,9 @@ class Greedy(Strategy):
                 break
             unused[growing, best.items[growing, 0]] = False
         return slates
+
+    def select_within(self, panel: Panel, k: int, rules: ListRules) -> Slates:
+        return self._grown(panel, k, rules)
 
 
 STRATEGIES: Registry[Strategy] = Registry("strategy")

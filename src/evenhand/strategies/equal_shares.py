@@ -5,6 +5,8 @@ from typing import ClassVar
 
 import numpy as np
 
+from evenhand.core.time_limit import check_time
+from evenhand.strategies.list_rules import ListRules
 from evenhand.core.arrays import Bools, Floats, Ints
 from evenhand.core.compute.kernels import kernel
 from evenhand.core.panel import Panel, Slates
@@ -19,51 +21,57 @@ _SLACK = 1e-9
 class EqualShares(Strategy):
     """Members spend equal budgets on their own top k, so every large enough minority is seated.
 
-    An item's score is the number of members who have it in their top k.
+    An item's score is the number of members who have it in their top k. Under a budget, they
+    share that money out and each item has its own cost; an item is worth what it costs.
     """
 
     name: ClassVar[str] = "equal-shares"
     guarantees: ClassVar[tuple[str, ...]] = ("unanimity", "anonymity", "proportionality")
 
     def select(self, panel: Panel, k: int) -> Slates:
+        return self.select_within(panel, k, ListRules())
+
+    def select_within(self, panel: Panel, k: int, rules: ListRules) -> Slates:
         approves = panel.mask(panel.favourites(k)) & (panel.shares > 0)[:, None]
-        seats = np.minimum(panel.eligible.sum(axis=1), k)
         # Money is counted per head, and a member of weight w stands for w heads.
-        budgets, loads = seats[panel.owners].astype(np.float64), np.zeros(len(approves))
-        votes = self.gains(panel, np.empty((len(panel), 0), dtype=np.int32), k)
-        slates, unused = Slates.empty(len(panel), k), panel.eligible.copy()
+        money = np.minimum(panel.eligible.sum(axis=1), k)[panel.owners].astype(np.float64)
+        costs = np.ones(panel.width)
+        if rules.budgets:
+            # In units that keep prices near 1, since they are compared at 9 decimals.
+            money[:], costs = k, rules.budgets[0].costs * k / (rules.budgets[0].total or 1.0)
+        votes, loads = panel.count(approves), np.zeros(len(approves))
         backers, backed = np.nonzero(approves)
         cells, pairs = np.unique(
             panel.owners[backers] * np.int64(panel.width) + backed, return_inverse=True
         )
         starts = np.append(0, np.cumsum(np.bincount(pairs)))
-        backers = backers[np.argsort(pairs, kind="stable")]
-        buying = np.ones(len(panel), dtype=np.bool_)
-        for place in range(int(seats.max())):
-            prices = np.full(unused.shape, np.inf)
-            prices.flat[cells] = _prices(starts, backers, panel.shares, budgets)
+        backers, cost = backers[np.argsort(pairs, kind="stable")], costs[cells % panel.width]
+        slates, buying = Slates.empty(len(panel), k), np.ones(len(panel), dtype=np.bool_)
+        for place in range(k):
+            check_time()
+            above = slates.items[:, :place]
+            unused, prices = rules.allows(panel, above), np.full(votes.shape, np.inf)
+            prices.flat[cells] = _prices(starts, backers, panel.shares, money, cost)
             ending = buying & ~(unused & np.isfinite(prices)).any(axis=1)
             buying &= ~ending
-            # Phragmén starts with what is left of each budget as credit.
-            loads = np.where(ending[panel.owners], -budgets, loads)
-            support = np.add.reduceat(panel.shares[backers], starts[:-1])
-            burden = np.add.reduceat((panel.shares * loads)[backers], starts[:-1])
-            completing = ~buying[cells // panel.width]
-            with np.errstate(over="ignore"):
-                prices.flat[cells[completing]] = ((burden + 1) / support)[completing]
+            # Phragmén starts with what is left of each member's money as credit.
+            loads = np.where(ending[panel.owners], -money, loads)
+            if (completing := ~buying[cells // panel.width]).any():
+                support = np.add.reduceat(panel.shares[backers], starts[:-1])
+                burden = np.add.reduceat((panel.shares * loads)[backers], starts[:-1])
+                with np.errstate(over="ignore"):
+                    prices.flat[cells[completing]] = ((burden + cost) / support)[completing]
+            worth = np.where(buying[:, None], costs, 1.0) * rules.novelty(panel, above)
             # What no one approves comes last, in the order of the tie rule.
-            best = panel.top(-np.minimum(prices, 1e100), 1, unused)
-            growing = np.flatnonzero(best.items[:, 0] >= 0)
-            items = best.items[growing, 0]
-            slates.items[growing, place], slates.scores[growing, place] = (
-                items,
-                votes[growing, items],
-            )
-            unused[growing, items] = False
-            paying = approves[np.arange(len(approves)), best.items[panel.owners, 0]]
-            price = -best.scores[panel.owners, 0]
-            budgets = np.where(paying & buying[panel.owners], np.fmax(budgets - price, 0), budgets)
-            loads = np.where(paying, price, loads)
+            best = panel.top(-np.minimum(prices, 1e100) / np.fmax(worth, _SLACK), 1, unused)
+            if not len(growing := np.flatnonzero((item := best.items[:, 0]) >= 0)):
+                break
+            slates.items[:, place] = item
+            slates.scores[growing, place] = votes[growing, item[growing]]
+            paying = approves[np.arange(len(approves)), item[panel.owners]]
+            price = prices[panel.owners, item[panel.owners]]
+            money = np.where(paying & buying[panel.owners], np.fmax(money - price, 0), money)
+            loads = np.where(paying, np.minimum(price, 1e100), loads)
         return slates
 
     def gains(self, panel: Panel, above: Ints, k: int) -> Floats:
@@ -81,8 +89,8 @@ class EqualShares(Strategy):
 
 
 @kernel
-def _prices(starts: Ints, backers: Ints, shares: Floats, budgets: Floats) -> Floats:
-    """For each item, the least q at which its backers' min(budget, q) add up to 1, or infinity."""
+def _prices(starts: Ints, backers: Ints, shares: Floats, budgets: Floats, costs: Floats) -> Floats:
+    """For each item, the least q at which its backers' min(budget, q) add up to its cost, or inf."""
     prices = np.empty(len(starts) - 1)
     for item in range(len(prices)):
         price = -1.0
@@ -94,7 +102,7 @@ def _prices(starts: Ints, backers: Ints, shares: Floats, budgets: Floats) -> Flo
                     paid += shares[backer] * budgets[backer]
                 else:
                     rich += shares[backer]
-            raised = (1 - paid) / rich if rich > 0 else np.inf
+            raised = (costs[item] - paid) / rich if rich > 0 else np.inf
             if raised <= price or rich == 0:
                 break
             price = raised

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option
 
+import re
 from evenhand.cli.flags import flag
 from evenhand.cli.options.common import number, pairs
 from evenhand.cli.options.reading import ReadingOptions
@@ -24,9 +25,19 @@ def _numbers(entries: list[str], name: str) -> dict[str, float]:
     return {key: number(value, flag(name)) for key, value in written.items()}
 
 
-_TYPES: dict[Form, Any] = {"whole": int, "text": str, "time": str}
+def _lists(entries: list[str], name: str) -> dict[str, list[str]]:
+    lists: dict[str, list[str]] = {}
+    for entry in entries:
+        # A name may hold a colon, and so may a value: split at the last one before the sign.
+        if not (found := re.fullmatch(r"([^<>=]+):([^<>=:]+[<>=].*)", entry, re.DOTALL)):
+            raise InputError(f"Write {flag(name)} as {FIELDS[name].metavar}, not {quoted(entry)}.")
+        lists.setdefault(found[1].strip(), []).append(found[2])
+    return lists
+
+
+_TYPES: dict[Form, Any] = {"whole": int, "share": float, "text": str, "time": str}
 """Any other form is a flag that repeats."""
-_PARSERS: dict[Form, Callable[[list[str], str], object]] = {"numbers": _numbers}
+_PARSERS: dict[Form, Callable[[list[str], str], object]] = {"numbers": _numbers, "counts": _numbers, "lists": _lists}
 
 
 class _Flags:

@@ -71,7 +71,7 @@ def shortlists(
         panel = Panel(offsets, rows, short.table, known, short.columns >= 0, weights[seats])
         panel = rules.strategy.prepare(panel, batch.groups.take(groups), preferences)
         columns, rest = (
-            select(panel, rules),
+            select(panel, rules, short.columns),
             RemainderBounds(short.ceilings, short.limits),
         )
         proven = plan.proof(panel, columns, rest) & _holds_best_totals(panel, k, rest)

@@ -1,0 +1,119 @@
+"""Spend a budget on the list with the best welfare that a local search can reach.
+
+Taking the best item that fits can spend everything on one treat, and taking the best value for
+money can fill the k places with trifles. So the search starts from both, and then takes one or two
+items out and fills up again for as long as that helps.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import combinations
+from typing import TypeAlias
+
+import numpy as np
+
+from evenhand.core.arrays import Floats, Ints
+from evenhand.core.compute.ranking import rounded
+from evenhand.core.panel import Panel, Slates
+from evenhand.core.time_limit import check_time
+from evenhand.strategies.list_rules import Gains, ListRules, grow_within
+
+Welfare: TypeAlias = Callable[[Panel, Floats], Floats]
+"""From seats x candidates of total utility to groups x candidates of welfare."""
+
+_CANDIDATES = 48
+"""Beyond k, how many items the search keeps by gain, and again by gain for the money."""
+_MOST_LAPS = 8
+_PAIRS_UP_TO = 6
+"""Longer lists only have single items taken out, since each of theirs matters less."""
+_LEAST_COST = 1e-9
+
+
+def spend(panel: Panel, k: int, rules: ListRules, welfare: Welfare, gains: Gains) -> Slates:
+    """Each group's list within the rules, in the order of `gains`."""
+    columns = _candidates(panel, k, rules, welfare)
+    few = replace(
+        panel,
+        table=panel.pick(columns[panel.owners]),
+        known=panel.known[panel.rows[:, None], columns[panel.owners]],
+        rows=np.arange(len(panel.rows), dtype=np.int32),
+        eligible=columns >= 0,
+    )
+    among = replace(rules, columns=columns)
+    chosen = panel.mask(among.items_of(_searched(few, k, among, welfare)))
+
+    def chosen_first(panel: Panel, above: Ints) -> Floats:
+        # Whatever else still fits comes after them.
+        waiting = (chosen & ~panel.mask(above)).any(axis=1, keepdims=True)
+        return np.where(chosen | ~waiting, gains(panel, above), np.nan)
+
+    return grow_within(panel, k, rules, chosen_first)
+
+
+def _candidates(panel: Panel, k: int, rules: ListRules, welfare: Welfare) -> Ints:
+    """Groups x columns in id order, with -1 for padding. They hold each member's own top k."""
+    rise = _rises(panel, np.empty((len(panel), 0), dtype=np.int32), welfare)
+    kept = np.logical_or.reduceat(panel.mask(panel.favourites(k)), panel.offsets[:-1])
+    for values in (rise, rise / _prices(panel, rules)):
+        kept |= panel.mask(panel.top(values, min(k + _CANDIDATES, panel.width)).items)
+    order = np.argsort(~kept, axis=1, kind="stable")[:, : max(1, kept.sum(axis=1).max())]
+    return np.where(np.take_along_axis(kept, order, axis=1), order, -1).astype(np.int32)
+
+
+def _searched(panel: Panel, k: int, rules: ListRules, welfare: Welfare) -> Ints:
+    best, level = np.full((len(panel), k), -1, dtype=np.int32), np.full(len(panel), -np.inf)
+
+    def attempt(places: tuple[int, ...]) -> bool:
+        """Take those places out and refill, each way. Keep whatever is better."""
+        start, improved = best.copy(), False
+        start[:, places] = -1
+        barred = panel.mask(best[:, places])
+        for prices in (1.0, _prices(panel, rules)):
+            lists = _filled(panel, start, barred, rules, welfare, prices)
+            reached = rounded(welfare(panel, panel.totals(lists)[:, None])[:, 0])
+            better = reached > level
+            best[better], level[better] = lists[better], reached[better]
+            improved |= bool(better.any())
+        return improved
+
+    attempt(())
+    for _ in range(_MOST_LAPS):
+        lengths = (best >= 0).sum(axis=1)
+        places = range(int(lengths.max()))
+        pairs = combinations(places, 2) if k <= _PAIRS_UP_TO else ()
+        if not sum(attempt(taken) for taken in (*((place,) for place in places), *pairs)):
+            break
+    return best
+
+
+def _filled(
+    panel: Panel,
+    start: Ints,
+    barred: np.ndarray,
+    rules: ListRules,
+    welfare: Welfare,
+    prices: Floats | float,
+) -> Ints:
+    """The lists with their gaps closed and then filled. The first addition is none of `barred`."""
+    lists = np.take_along_axis(start, np.argsort(start < 0, axis=1, kind="stable"), axis=1)
+    while (open_ := lists[:, -1] < 0).any():
+        check_time()
+        allowed = rules.allows(panel, lists) & ~barred & open_[:, None]
+        item = panel.top(_rises(panel, lists, welfare) / prices, 1, allowed).items[:, 0]
+        if not len(growing := np.flatnonzero(item >= 0)):
+            break
+        lists[growing, (lists[growing] >= 0).sum(axis=1)] = item[growing]
+        barred = np.zeros_like(barred)
+    return lists
+
+
+def _rises(panel: Panel, lists: Ints, welfare: Welfare) -> Floats:
+    totals = panel.totals(lists)[:, None]
+    return welfare(panel, totals + panel.utilities) - welfare(panel, totals)
+
+
+def _prices(panel: Panel, rules: ListRules) -> Floats:
+    """Each item's cost as a share of the budget, added up over the budgets."""
+    items = rules.items(panel)
+    shares = [budget.costs[items] / (budget.total or 1.0) for budget in rules.budgets]
+    return np.asarray(np.fmax(np.sum(shares, axis=0), _LEAST_COST))
