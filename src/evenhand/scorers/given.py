@@ -15,8 +15,8 @@ from evenhand.scorers.ratings import (
     damped_means,
     from_utilities,
     item_means,
-    leaning,
     require_ratings,
+    user_biases,
 )
 from evenhand.scorers.sparse import ratio
 
@@ -38,7 +38,7 @@ class Given(Scorer):
         return {"means": item_means(data)}
 
     def score(self, people: People, situation: Situation) -> Floats:
-        utilities = self._stated(people, situation)
+        utilities = self._own_ratings(people, situation)
         blank = np.isnan(utilities)
         if self.blank == "zero":
             blank &= (np.diff(people.offsets) == 0)[:, None]
@@ -46,21 +46,32 @@ class Given(Scorer):
         return utilities
 
     def estimated(self, people: People, situation: Situation) -> Bools:
-        blank: Bools = np.isnan(self._stated(people, situation))
-        return blank & ~np.isnan(self.score(people, situation))
+        return ~(self.stated(people, situation) | np.isnan(self.score(people, situation)))
+
+    def stated(self, people: People, situation: Situation) -> Bools:
+        return ~np.isnan(self._own_ratings(people, situation))
 
     def predict(self, people: People, situation: Situation) -> Floats:
         return from_utilities(self.data, self.score(people, situation))
 
     def rerated(self, user: int, item: int, utility: float) -> Self:
-        """With the items' means as they would be had that user's rating of the item been this."""
+        """Redo the items' means, from which blanks are estimated, after one rating has changed.
+
+        Args:
+            user: The index of the user.
+            item: The index of the item.
+            utility: The new rating, from 0 to 1.
+
+        Returns:
+            A changed copy.
+        """
         data, rows = self.data, self.data.feedback
         kept = (rows.user != user) | (rows.item != item)
         utilities = np.append(data.scale.utility(rows.value[kept]), utility)
         means = damped_means(np.append(rows.item[kept], item), utilities, len(data.items))
         return self.restore(data, self.state | {"means": means})
 
-    def _stated(self, people: People, situation: Situation) -> Floats:
+    def _own_ratings(self, people: People, situation: Situation) -> Floats:
         """Per item: the context's own row, else the mean of narrower ones, else a step wider."""
         codes, steps, wider = self.data.contexts.backoff_steps(situation.context, people.context)
         depth = steps[codes]
@@ -79,6 +90,6 @@ class Given(Scorer):
     def _estimates(self, people: People) -> Floats:
         """The item's mean, moved by how far above the items' means the person usually rates."""
         means = self.state["means"]
-        lean = leaning(self.data, people, means)
-        estimates: Floats = np.clip(lean[:, None] + means, 0.0, 1.0)
+        bias = user_biases(self.data, people, means)
+        estimates: Floats = np.clip(bias[:, None] + means, 0.0, 1.0)
         return estimates
