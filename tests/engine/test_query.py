@@ -2,12 +2,14 @@
 
 import inspect
 import json
+from dataclasses import replace
 
 import polars as pl
 import pytest
 from fastapi.testclient import TestClient
 
 import evenhand as eh
+from evenhand.core.dataset import Attribute
 from evenhand.engine.query import FIELDS, GROUP_FIELDS, LIST_FIELDS
 from evenhand.service.app import create_app
 
@@ -23,6 +25,11 @@ SAMPLES = {
     "weights": ({"ana": 9}, ["--weight", "ana=9"]),
     "only": (["News 24", "Cup Final"], ["--only", "News 24", "--only", "Cup Final"]),
     "veto": (["Cup Final"], ["--veto", "Cup Final"]),
+    "where": (["genre!=sport"], ["--where", "genre!=sport"]),
+    "limits": ({"bo": "genre=news|music"}, ["--limit", "bo:genre=news|music"]),
+    "at_most": ({"provider": 1}, ["--at-most", "provider=1"]),
+    "budget": ({"price": 9}, ["--budget", "price=9"]),
+    "variety": (1, ["--variety", "1"]),
     "seen": ("any", ["--seen", "any"]),
     "backoff": ("group", ["--backoff", "group"]),
     "fill": ("constant:scope=all", ["--fill", "constant:scope=all"]),
@@ -32,7 +39,9 @@ NEEDS = {"backoff": ({"context": {"slot": "morning"}}, ["--context", "slot=morni
 
 @pytest.fixture(scope="module")
 def model():
-    return eh.fit(eh.sample())
+    data = eh.sample()
+    prices = Attribute.of([str(item % 7)] for item in range(len(data.items)))
+    return eh.fit(replace(data, item_attributes={**data.item_attributes, "price": prices}))
 
 
 def test_every_field_has_a_sample():

@@ -103,7 +103,9 @@ def item_columns(data: Dataset) -> dict[str, Attribute]:
 def find_column(data: Dataset, name: str) -> ItemColumn | None:
     """The indexed attribute of that name, if the items have it."""
     columns, name = item_columns(data), folded(name)
-    if (attribute := columns.get("tag" if name == "tags" and name not in columns else name)) is None:
+    if (
+        attribute := columns.get("tag" if name == "tags" and name not in columns else name)
+    ) is None:
         return None
     if attribute not in _COLUMNS:
         _COLUMNS[attribute] = ItemColumn(attribute)
@@ -156,7 +158,9 @@ def check_limits(data: Dataset, texts: Iterable[str]) -> tuple[str, ...]:
         for key in unknown:
             known = item_columns(data) if column is None else column.labels
             if near := did_you_mean(key, known, cutoff=0.8):
-                raise InputError(f"In the limit {quoted(condition)}, no item has {quoted(key)}.{near}")
+                raise InputError(
+                    f"In the limit {quoted(condition)}, no item has {quoted(key)}.{near}"
+                )
     return tuple(map(str, conditions))
 
 

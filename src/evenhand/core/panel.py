@@ -75,6 +75,8 @@ class Panel:
         weights: One for each seat, not rescaled, and never all zero within a group.
         filled: Seats x items: utilities with unknowns filled, for the consensus term alone.
         signal: What `Strategy.prepare` worked out. Its first axis is the group.
+        expected_best: One for each seat: what the member's best item is expected to be worth,
+            where someone who has been asked about only a few has probably not met it yet.
     """
 
     offsets: Ints
@@ -85,6 +87,7 @@ class Panel:
     weights: Floats
     filled: Floats | None = None
     signal: Floats | None = None
+    expected_best: Floats | None = None
     _memo: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
@@ -334,6 +337,8 @@ class Panel:
 
     def _best_totals(self, k: int) -> Floats:
         favourites = self.pick(self.favourites(k))
+        if self.expected_best is not None:
+            favourites[:, 0] = np.maximum(favourites[:, 0], self.expected_best)
         totals: Floats = favourites.sum(axis=1)
         if (faint := totals < _FAINT).any():
             totals[faint] = 0.0
@@ -373,6 +378,7 @@ class Panel:
             weights=self.weights[seats],
             filled=None if self.filled is None else self.filled[seats],
             signal=None if self.signal is None else self.signal[groups],
+            expected_best=None if self.expected_best is None else self.expected_best[seats],
         )
 
     @property

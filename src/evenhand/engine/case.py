@@ -79,11 +79,14 @@ class Case:
     @cached_property
     def without_evidence(self) -> Bools:
         """Which listed items are there by default: no member's own feedback speaks for them."""
-        # A lowest rating is also a utility of 0, but it is evidence.
-        if self.preferences.scorer.name == "given" or self.rules.strategy.ranker.reads_histories:
+        preferences, members = self.preferences, self.batch.groups.members
+        blank = (rounded(self.utilities) == 0) | ~self.has_history[:, None]
+        if not blank.all(axis=0).any() or self.rules.strategy.ranker.reads_histories:
             return np.zeros(len(self.listed), dtype=np.bool_)
-        blank = rounded(self.utilities[self.has_history]) == 0
-        return np.asarray(blank.all(axis=0))
+        # A lowest rating is also a utility of 0, but it is evidence.
+        return np.asarray(
+            blank.all(axis=0) & ~np.isin(self.listed, preferences.people(members).item)
+        )
 
     @property
     def weights(self) -> Floats:

@@ -1,14 +1,13 @@
 """The one place where a strategy is asked for its lists."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from dataclasses import replace
-from evenhand.core.time_limit import check_time
 from evenhand.core.arrays import Bools, Floats, Ints
 from evenhand.core.compute.ranking import rounded
 from evenhand.core.panel import Panel, Slates
+from evenhand.core.time_limit import check_time
 from evenhand.engine.panels import plain_panel, strategy_panel
 from evenhand.engine.request import Batch, Rules
 from evenhand.preferences.utilities import Preferences

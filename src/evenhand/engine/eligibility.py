@@ -1,15 +1,14 @@
 """Which items a group may be given. Each rule has a name, so that why-not can say which applied."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TypeAlias
 
 import numpy as np
 
-from collections.abc import Iterable
+from evenhand.core.arrays import Bools, owners_of
 from evenhand.core.conditions import items_meeting, parse_conditions
 from evenhand.core.cuts import Cut
 from evenhand.core.dataset import Dataset
-from evenhand.core.arrays import Bools, owners_of
 from evenhand.core.groups import Groups
 from evenhand.engine.query import Seen
 from evenhand.engine.request import Batch, Rules

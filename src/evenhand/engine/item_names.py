@@ -82,7 +82,9 @@ def _as_list(data: Dataset, name: str) -> str:
 def _near(data: Dataset, name: str) -> str:
     """Suggest the items that are spelled nearly so, that hold these words, or share this title."""
     labels, key = [*data.items, *filter(None, data.titles)], name.casefold()
-    twins = [data.items[i] for i, title in enumerate(data.titles) if (title or "").casefold() == key]
+    twins = [
+        data.items[i] for i, title in enumerate(data.titles) if (title or "").casefold() == key
+    ]
     if len(twins) > 1:
         return f" That is the title of {some(map(quoted, twins))}. Give the id."
     holding = (label for label in labels if len(key) > 2 and key in label.casefold())

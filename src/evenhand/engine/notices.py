@@ -1,7 +1,6 @@
 """What a decision says about how it was made. No notice reveals one member's taste or limits."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from evenhand.core.conditions import items_lacking, items_meeting
 from evenhand.core.contexts import UNIVERSAL
 from evenhand.core.cuts import Cut
 from evenhand.core.errors import quoted, setting
-from evenhand.core.words import counted, joined, some
+from evenhand.core.words import counted, some
 from evenhand.engine.case import Case
 from evenhand.engine.eligibility import RULES, eligible_items, standing_limits
 from evenhand.engine.panels import asked_weights
@@ -91,9 +90,10 @@ def _length(case: Case, asked_k: int) -> list[str]:
     if listed < case.eligible.sum():
         if list_rules and not list_rules.allows(case.plain, case.listed[None]).any():
             # Under a budget, k is only a ceiling.
-            within = [setting("at_most")] * bool(list_rules.caps)
-            return [f"{short} no other item fits {joined(within)}."] * (not list_rules.budgets)
+            return [f"{short} no other item fits {setting('at_most')}."] * (not list_rules.budgets)
         return [f"{short} {case.rules.strategy.name} rules out the other eligible items."]
+    if listed and list_rules.budgets:
+        return []
     return [f"{short} no other item is eligible.{_what_to_drop(case)}"]
 
 
@@ -106,7 +106,9 @@ def _what_to_drop(case: Case) -> str:
     passing |= {cut: items_meeting(case.data, [cut]) for cut in conditions}
     failed_once = np.sum([~passed for passed in passing.values()], axis=0) == 1
     # The shortlist, the vetoes and the time say what the question is, and are not up for dropping.
-    freed = {key: int((failed_once & ~passing[key]).sum()) for key in (*conditions, "budget", "seen")}
+    freed = {
+        key: int((failed_once & ~passing[key]).sum()) for key in (*conditions, "budget", "seen")
+    }
     most = max(freed, key=freed.__getitem__)
     if not freed[most]:
         return " No one condition is the cause." * (len(conditions) > 1)

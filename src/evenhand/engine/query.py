@@ -25,7 +25,19 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 Id: TypeAlias = str | int
 Guests: TypeAlias = Mapping[Any, Mapping[Any, float]] | Iterable[Id]
 Seen: TypeAlias = Literal["keep", "any", "all"]
-Form: TypeAlias = Literal["whole", "share", "text", "time", "ids", "texts", "values", "numbers", "counts", "lists", "ratings"]
+Form: TypeAlias = Literal[
+    "whole",
+    "share",
+    "text",
+    "time",
+    "ids",
+    "texts",
+    "values",
+    "numbers",
+    "counts",
+    "lists",
+    "ratings",
+]
 """The shape of a field's value. Each door knows how to read each form, and no field by name."""
 
 DEFAULT_K = 5

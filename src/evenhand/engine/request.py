@@ -1,16 +1,15 @@
 """A query in the engine's indices: rules that hold for a whole batch, and the groups in it."""
 
-from dataclasses import dataclass
-
 from collections.abc import Mapping, Sequence
-from dataclasses import field
-from evenhand.core.cuts import Cut
-from evenhand.strategies.list_rules import ListRules
+from dataclasses import dataclass, field
+
 from evenhand.core.arrays import Floats, Ints, take_ragged
+from evenhand.core.cuts import Cut
 from evenhand.core.groups import Groups
 from evenhand.engine.query import Seen as Seen
 from evenhand.preferences.filling import Fill
 from evenhand.strategies.base import Strategy
+from evenhand.strategies.list_rules import ListRules
 
 
 @dataclass(frozen=True, eq=False)

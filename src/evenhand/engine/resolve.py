@@ -3,20 +3,18 @@
 import math
 import numbers
 from collections import Counter
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Container, Mapping
 from dataclasses import replace
+from functools import partial
 from itertools import islice
-from typing import Any, TypedDict, cast
+from typing import Any, cast
 
 import numpy as np
 
-from functools import partial
-from evenhand.core.conditions import check_conditions
-from evenhand.engine.item_names import find_item as find_item, find_items, reject_typos as reject_typos
-from evenhand.engine.resolve_conditions import resolve_limits, resolve_list_rules
 from evenhand.core import calendar
-from evenhand.core.arrays import Floats, Ints
+from evenhand.core.arrays import Floats
 from evenhand.core.calendar import Moment
+from evenhand.core.conditions import check_conditions
 from evenhand.core.dataset import Dataset
 from evenhand.core.errors import InputError, blaming, did_you_mean, quoted, setting
 from evenhand.core.feedback import Feedback
@@ -24,16 +22,19 @@ from evenhand.core.groups import Groups
 from evenhand.core.ids import as_id
 from evenhand.core.words import some
 from evenhand.engine.case import Case
+from evenhand.engine.item_names import find_item as find_item
+from evenhand.engine.item_names import find_items
+from evenhand.engine.item_names import reject_typos as reject_typos
 from evenhand.engine.query import DEFAULT_K as DEFAULT_K
 from evenhand.engine.query import DEFAULT_STRATEGY as DEFAULT_STRATEGY
 from evenhand.engine.query import Guests as Guests
 from evenhand.engine.query import Id as Id
-from evenhand.engine.query import Query, Seen, listed_ids
+from evenhand.engine.query import Query
 from evenhand.engine.request import Batch, Rules
-from evenhand.preferences.filling import FILLS, Fill
-from evenhand.preferences.utilities import Backoff, Preferences
+from evenhand.engine.resolve_conditions import resolve_limits, resolve_list_rules
+from evenhand.preferences.filling import FILLS
+from evenhand.preferences.utilities import Preferences
 from evenhand.strategies import STRATEGIES
-from evenhand.strategies.base import Strategy
 
 LONGEST_LIST = 10_000
 _LARGEST_WEIGHT = 1e12
@@ -68,7 +69,9 @@ def resolve(
     return Case(preferences, batch, rules, tuple(names)), [*more, *notices]
 
 
-def resolve_rules(preferences: Preferences, query: Query, seats: Mapping[str, int] | None = None) -> tuple[Preferences, Rules, list[str]]:
+def resolve_rules(
+    preferences: Preferences, query: Query, seats: Mapping[str, int] | None = None
+) -> tuple[Preferences, Rules, list[str]]:
     """The part of a query that holds for any group: checked, and with its defaults filled in.
 
     With `seats`, the members of one group by name, a limit for anyone else is an error.

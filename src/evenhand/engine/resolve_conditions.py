@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from evenhand.core.arrays import offsets_of
 from evenhand.core.conditions import check_conditions, require_column
 from evenhand.core.cuts import Cut
 from evenhand.core.dataset import Dataset

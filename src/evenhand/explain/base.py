@@ -15,18 +15,21 @@ Kind: TypeAlias = Literal["exact", "post-hoc"]
 
 @dataclass(frozen=True)
 class Finding:
-    """What an explainer found for one item."""
+    """What an explainer found for one item.
+
+    Attributes:
+        evidence: Plain values in users' ids, fit for JSON.
+        withheld: Why there is no explanation, if there is none.
+        length: How many conditions, past items or features a reader has to take in.
+        features: The item features that it names.
+        precision: Its precision on held-out items, kept even when that is why it is withheld.
+    """
 
     evidence: Evidence = field(default_factory=dict)
-    """Plain values in users' ids, fit for JSON."""
     withheld: str | None = None
-    """Why there is no explanation: a key of `wording.WITHHELD`."""
     length: int | None = None
-    """How many conditions, past items or features a reader has to take in."""
     features: tuple[str, ...] = ()
-    """The item features that it names."""
     precision: float | None = None
-    """Its precision on held-out items, kept even when that check is why it is withheld."""
 
 
 class Explainer(Configured, ABC):
@@ -40,23 +43,64 @@ class Explainer(Configured, ABC):
 
     @abstractmethod
     def explain(self, case: Case, item: int, seed: int) -> Finding:
-        """The evidence for one item. Keep what items share in `case.panel.once`."""
+        """Find the evidence for one item. Keep what items share in `case.panel.once`.
+
+        Args:
+            case: The group's question, with its panel and its list.
+            item: The item's index.
+            seed: Seeds any sampling.
+
+        Returns:
+            The evidence, or why there is none.
+        """
 
     def explain_basic(self, case: Case, item: int, seed: int) -> Finding:
-        """Evidence that reveals no one member's taste, not even by being withheld."""
-        if self.speaks_of_group and _is_crowd(case):
+        """Find evidence that reveals no one member's taste, not even by being withheld.
+
+        Args:
+            case: The group's question, with its panel and its list.
+            item: The item's index.
+            seed: Seeds any sampling.
+
+        Returns:
+            The evidence, or why there is none.
+        """
+        if self.speaks_of_group and is_crowd(case):
             return self.explain(case, item, seed)
         return Finding(withheld="private")
 
     def lacks(self, case: Case) -> str | None:
-        """What the data or the scorer lacks for this explainer, with the remedy."""
+        """Check that the data and the scorer can support this explainer.
+
+        Args:
+            case: The group's question.
+
+        Returns:
+            What is lacking, with the remedy, or None.
+        """
         return None
 
     def vocabulary(self, case: Case) -> int:
-        """How many item features it can choose from."""
+        """Count the item features that it can choose from.
+
+        Args:
+            case: The group's question.
+
+        Returns:
+            The count, or 0 if it uses none.
+        """
         return 0
 
     def sentence(self, label: str, evidence: Evidence) -> str:
+        """Put evidence into words.
+
+        Args:
+            label: The item's title, or else its id.
+            evidence: What `explain` or `explain_basic` found.
+
+        Returns:
+            One or more sentences.
+        """
         return SENTENCES[self.name](label, evidence)
 
 
@@ -87,7 +131,7 @@ def those(case: Case, marks: Any) -> list[str]:
     return [name for name, marked in zip(case.names, marks, strict=True) if marked]
 
 
-def _is_crowd(case: Case) -> bool:
+def is_crowd(case: Case) -> bool:
     """Whether the say is spread wider than over two. A guest of unknown taste hides no one.
 
     In a pair, a member who knows the group's taste and their own knows the other's.

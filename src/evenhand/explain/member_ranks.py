@@ -7,13 +7,12 @@ import numpy as np
 from evenhand.core.arrays import Bools, Ints
 from evenhand.core.feedback import Scale
 from evenhand.engine.case import Case
+from evenhand.explain.wording.exact import kept_to
 from evenhand.explain.wording.strategies import Say, rule_of
 from evenhand.preferences.utilities import by_context
 from evenhand.scorers.base import Scorer
 from evenhand.scorers.given import Given
 from evenhand.strategies.base import STRATEGIES, Strategy
-
-_DOMINANT = 0.9
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,8 +62,9 @@ def estimated(case: Case, items: Ints) -> Bools:
 
 def quoted_scale(case: Case) -> Scale | None:
     """The rating scale, where utilities are the members' own ratings and are best said as such."""
-    own = isinstance(case.preferences.scorer, Given) and case.data.kind == "rating"
-    return case.data.scale if own else None
+    scorer = case.preferences.scorer
+    own = isinstance(scorer, Given) and case.data.kind == "rating"
+    return getattr(scorer, "quoted_scale", case.data.scale if own else None)
 
 
 def in_effect(case: Case) -> Strategy:
@@ -94,13 +94,5 @@ def say_of(case: Case) -> Say:
     return "rule" if (given == given[0]).all() else "given"
 
 
-def scores_are_personal(case: Case) -> bool:
-    """Whether a score is about one member's utility, and the group can tell whose."""
-    if case.rules.strategy.ranker.takes_turns:
-        return True
-    weighted = len(case.names) > 1 and say_of(case) != "rule"
-    return weighted and bool(case.weights.max() >= _DOMINANT * case.weights.sum())
-
-
 def stated_rule(case: Case) -> str:
-    return rule_of(in_effect(case), len(case.names), say_of(case))
+    return rule_of(in_effect(case), len(case.names), say_of(case)) + kept_to(case.rules.list_rules)

@@ -33,6 +33,8 @@ def reasons(case: Case, detail: bool, turn: Sequence[str], gave_way: bool) -> li
     # Consensus pays no heed to liking, so how much anyone likes an item would be a false reason.
     if detail and said and strategy.ranker.heeds_liking:
         said = _detailed(case, said)
+    for place in np.flatnonzero(case.without_evidence):
+        said[place] = one_line.no_evidence(popular=not case.has_history.all())
     if turn and said and detail:
         theirs = case.utilities[np.isin(case.names, turn)].sum(axis=0)
         said[np.argmax(rounded(theirs))] += f" {one_line.counting_more(list(turn), gave_way)}"

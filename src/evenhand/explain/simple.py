@@ -14,12 +14,12 @@ from evenhand.core.options import option
 from evenhand.engine.case import Case
 from evenhand.explain.base import EXPLAINERS, Evidence, Explainer, Finding, named, those
 from evenhand.explain.catalogue import catalogue_of
+from evenhand.explain.public_facts import FEWEST_IN_PUBLIC
 from evenhand.explain.seen_items import lacks_history, tried
 from evenhand.scorers.sparse import Rows
 
 _MODELS = ("item-item", "content", "user-user", "popularity")
 _NEIGHBOURS = 50
-_FEWEST_IN_PUBLIC = 20
 """A count of fewer likes than this could give away whose they are."""
 
 
@@ -60,7 +60,7 @@ class Simple(Explainer):
         """Popularity over the whole catalogue is the one reason that is no one's in particular."""
         likes = _crowd(case).counts
         rank = self._rank(likes, item, slice(None))
-        if self.model not in ("any", "popularity") or not rank or likes[item] < _FEWEST_IN_PUBLIC:
+        if self.model not in ("any", "popularity") or not rank or likes[item] < FEWEST_IN_PUBLIC:
             return Finding(withheld="private")
         evidence = {"model": "popularity", "agreeing": {"popularity": rank}}
         return Finding(evidence | _Recommenders(case).popular(item), length=1)

@@ -80,6 +80,7 @@ def _copies(panel: Panel, present: Bools) -> Panel:
         weights=panel.weights[seats],
         filled=None if panel.filled is None else panel.filled[seats],
         signal=None,
+        expected_best=None if panel.expected_best is None else panel.expected_best[seats],
     )
 
 

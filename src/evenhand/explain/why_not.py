@@ -1,6 +1,7 @@
 """Why an item is not on the list: the constraint that removed it, or what would tip it in."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -8,9 +9,11 @@ import numpy as np
 
 from evenhand.core.arrays import Bools
 from evenhand.core.compute.ranking import rounded
+from evenhand.core.conditions import items_lacking, items_meeting
+from evenhand.core.cuts import Cut
 from evenhand.core.feedback import Scale
 from evenhand.engine.case import Case
-from evenhand.engine.eligibility import PERSONAL_RULES, excluding_rules
+from evenhand.engine.eligibility import PERSONAL_RULES, excluding_rules, limits_of
 from evenhand.explain import counterfactual
 from evenhand.explain.base import (
     EXPLAINERS,
@@ -18,14 +21,19 @@ from evenhand.explain.base import (
     Explainer,
     Finding,
     Kind,
+    is_crowd,
     named,
     number,
     place_of,
     those,
 )
 from evenhand.explain.member_ranks import assumed, quoted_scale, stated_rule
+from evenhand.explain.public_facts import audience, average_place, waiting_list
 from evenhand.explain.trials import ranked_panel
 from evenhand.strategies.base import ItemWise
+
+_ALIKE = 0.5
+"""From this similarity up, why-not names the listed item that variety held against it."""
 
 
 @EXPLAINERS.register
@@ -38,25 +46,34 @@ class WhyNot(Explainer):
     explains_unlisted: ClassVar[bool] = True
 
     def explain_basic(self, case: Case, item: int, seed: int) -> Finding:
-        """An item that someone has seen gets the same answer as one that lost."""
-        place = place_of(case, item)
-        return Finding(
-            {
-                "place": None if place is None else place + 1,
-                "constraint": _asked_out(case, item),
-                "rule": stated_rule(case),
-                "drops_seen": case.rules.seen != "keep",
-            }
-        )
-
-    def explain(self, case: Case, item: int, seed: int) -> Finding:
-        evidence: Evidence = {"member": None, "from": None, "to": None}
-        evidence |= self.explain_basic(case, item, seed).evidence
+        """In a pair, an item that someone has seen gets the same answer as one that lost."""
+        evidence = _public(case, item)
         if evidence["place"] or evidence["constraint"]:
             return Finding(evidence)
-        if "seen" in _excluding(case, item):
+        evidence["audience"] = audience(case, item)
+        if evidence["drops_seen"] and not is_crowd(case):
+            return Finding(evidence)
+        if not case.eligible[item]:
+            return Finding(evidence | {"constraint": "seen"})
+        if len(behind := np.flatnonzero(waiting_list(case) == item)) and len(case.listed):
+            evidence |= {"in_line": int(behind[0]) + 1, "last": named(case.data, case.listed[-1])}
+        return Finding(evidence | {"average_place": average_place(case, item)})
+
+    def explain(self, case: Case, item: int, seed: int) -> Finding:
+        evidence: Evidence = {"member": None, "from": None, "to": None} | _public(case, item)
+        if evidence["constraint"] == "limit":
+            limits = [
+                limits_of(case.data, case.rules, u) for u in case.batch.groups.members.tolist()
+            ]
+            failed = zip(case.names, (_failed(case, own, item) for own in limits), strict=True)
+            evidence["limits"] = {name: conditions for name, conditions in failed if conditions}
+        if evidence["place"] or evidence["constraint"]:
+            return Finding(evidence)
+        if not case.eligible[item]:
             knows = ~case.preferences.unseen(case.batch.groups.members)[:, item]
             return Finding(evidence | {"constraint": "seen", "known_to": those(case, knows)})
+        rated = case.data.feedback.item, case.preferences.people(case.batch.groups.members).item
+        evidence["unrated"] = not any(item in items for items in rated)
         evidence |= _defeat(case, item)
         if case.rules.strategy.pools_members and not counterfactual.rerates(case):
             return Finding(evidence | {"pooled": True})
@@ -67,13 +84,52 @@ class WhyNot(Explainer):
         return Finding(evidence | (_confirmed(case, item, tip) if tip else _coolest(case, item)))
 
 
-def _asked_out(case: Case, item: int) -> str | None:
-    """The first rule that shuts the item out, whoever the members are."""
-    return next((name for name in _excluding(case, item) if name not in PERSONAL_RULES), None)
+def _public(case: Case, item: int) -> Evidence:
+    """What follows from the question and the list alone. It does not say whose limit applied."""
+    place = place_of(case, item)
+    excluding = excluding_rules(case.preferences, case.batch, case.rules, item)
+    constraint = next((name for name in excluding if name not in PERSONAL_RULES), None)
+    evidence: Evidence = {
+        "place": None if place is None else place + 1,
+        "constraint": constraint,
+        "rule": stated_rule(case),
+        "drops_seen": case.rules.seen != "keep",
+    }
+    if constraint == "where":
+        evidence["conditions"] = _failed(case, case.rules.where, item)
+    elif place is None and not constraint and (rule := _list_rule(case, item)):
+        evidence["list_rule"] = rule
+    return evidence
 
 
-def _excluding(case: Case, item: int) -> list[str]:
-    return excluding_rules(case.preferences, case.batch, case.rules, item)
+def _failed(case: Case, conditions: Iterable[Cut], item: int) -> list[Evidence]:
+    return [
+        {
+            "condition": str(cut),
+            "lacks": cut.attribute if items_lacking(case.data, cut)[item] else None,
+        }
+        for cut in conditions
+        if not items_meeting(case.data, [cut])[item]
+    ]
+
+
+def _list_rule(case: Case, item: int) -> Evidence | None:
+    """The rule that the item would break even if the last listed item made room for it."""
+    rules, asked = case.rules.list_rules, np.array([[item]], dtype=np.int32)
+    above = np.array(case.listed[None, : case.rules.k - 1], dtype=np.int32)
+    for cap in rules.caps:
+        if not cap.allows(asked, above)[0, 0]:
+            return {"rule": "at_most", "attribute": cap.attribute, "most": cap.most}
+    for budget in rules.budgets:
+        if not budget.allows(asked, above)[0, 0]:
+            left = number(budget.total - budget.costs[above].sum())
+            cost = float(budget.costs[item])
+            return {"rule": "budget", "attribute": budget.attribute, "cost": cost, "left": left}
+    if rules.similarity is not None and above.size:
+        alike = rules.similarity(asked[0])[0, above[0]]
+        if alike.max() >= _ALIKE:
+            return {"rule": "variety", "like": named(case.data, above[0, alike.argmax()])}
+    return None
 
 
 def _defeat(case: Case, item: int) -> Evidence:
@@ -92,6 +148,8 @@ def _defeat(case: Case, item: int) -> Evidence:
         return {"constraint": "threshold", "below": those(case, below), "assumed": guessed}
     if np.isnan(values[item]):
         return {"constraint": "strategy"}
+    if case.rules.list_rules:
+        return {}
     order = np.lexsort((-rounded(panel.utilities.sum(axis=0)), -rounded(values)))
     rank = int(panel.eligible[0, order[: int(np.argmax(order == item)) + 1]].sum())
     return {"score": number(values[item]), "rank": rank, "last": named(case.data, case.listed[-1])}

@@ -7,6 +7,7 @@ from typing import Any
 
 from evenhand.core.dataset import Dataset
 from evenhand.core.errors import InputError, did_you_mean, quoted
+from evenhand.engine.case import Case
 from evenhand.engine.notices import notices_of
 from evenhand.engine.query import Id, Query, takes_query
 from evenhand.engine.resolve import resolve
@@ -14,6 +15,7 @@ from evenhand.preferences.utilities import Preferences
 from evenhand.recommender import storage
 from evenhand.recommender.decision import Decision
 from evenhand.scorers.base import Scorer
+from evenhand.strategies.sequential import Past
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -72,8 +74,22 @@ class Recommender:
         Raises:
             InputError: A member, a context or a setting is unknown or wrong.
         """
-        case, notices = resolve(self.preferences, query)
+        case, notices, _ = self.seat(query)
         return Decision(case, [*notices, *notices_of(case, query.k)])
+
+    def seat(self, query: Query) -> tuple[Case, list[str], Past | None]:
+        """Put a query in the engine's terms, without deciding. A room starts from this.
+
+        Args:
+            query: The question.
+
+        Returns:
+            The case, notices on how it was understood, and the members' past if there is a ledger.
+
+        Raises:
+            InputError: A member, a context or a setting is unknown or wrong.
+        """
+        return (*resolve(self.preferences, query), None)
 
     def group(self, name: str) -> tuple[str, ...]:
         """Look up a group that the data names.

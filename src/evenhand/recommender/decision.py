@@ -10,12 +10,12 @@ from typing_extensions import TypedDict
 
 from evenhand.core.lazy import cached_property
 from evenhand.engine.case import Case
-from evenhand.engine.query import Id
 from evenhand.engine.item_names import find_item
+from evenhand.engine.query import Id
 from evenhand.explain.answer import Explanations, Methods, explain
 from evenhand.explain.base import by_member, number, those
 from evenhand.explain.checks import Checks
-from evenhand.explain.member_ranks import estimated, scores_are_personal
+from evenhand.explain.member_ranks import estimated
 from evenhand.explain.reasons import reasons
 
 if TYPE_CHECKING:
@@ -269,17 +269,11 @@ class Decision:
         return reasons(self.case, detail, self.turn, self.gave_way)
 
     def _basic_items(self) -> list[PickDict]:
-        case, personal = self.case, scores_are_personal(self.case)
+        # From the scores and their own ratings, one of a pair could work out the other's.
+        data = self.case.data
         return [
-            {
-                "item": case.data.items[item],
-                "title": case.data.title(item),
-                "score": None if personal else number(case.slates.scores[0, place]),
-                "reason": reason,
-            }
-            for place, (item, reason) in enumerate(
-                zip(case.listed, self._reasons(False), strict=True)
-            )
+            {"item": data.items[item], "title": data.title(item), "score": None, "reason": reason}
+            for item, reason in zip(self.case.listed, self._reasons(False), strict=True)
         ]
 
     def _repr_html_(self) -> str:

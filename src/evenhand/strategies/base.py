@@ -6,13 +6,13 @@ from typing import ClassVar, Literal, TypeAlias
 
 import numpy as np
 
-from evenhand.strategies.list_rules import ListRules, grow_within, keeps_rules
 from evenhand.core.arrays import Bools, Floats, Ints
 from evenhand.core.groups import Groups
 from evenhand.core.options import Configured, Registry
 from evenhand.core.panel import Panel, Slates
 from evenhand.core.time_limit import check_time
 from evenhand.preferences.utilities import Preferences
+from evenhand.strategies.list_rules import ListRules, grow_within, keeps_rules
 from evenhand.strategies.shortlist_proofs import ShortlistPlan
 
 GUARANTEES = {

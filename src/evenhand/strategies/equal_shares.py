@@ -5,12 +5,12 @@ from typing import ClassVar
 
 import numpy as np
 
-from evenhand.core.time_limit import check_time
-from evenhand.strategies.list_rules import ListRules
 from evenhand.core.arrays import Bools, Floats, Ints
 from evenhand.core.compute.kernels import kernel
 from evenhand.core.panel import Panel, Slates
+from evenhand.core.time_limit import check_time
 from evenhand.strategies.base import STRATEGIES, Strategy
+from evenhand.strategies.list_rules import ListRules
 from evenhand.strategies.shortlist_proofs import RemainderBounds, ShortlistPlan, holds_favourites
 
 _SLACK = 1e-9

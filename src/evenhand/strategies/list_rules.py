@@ -97,7 +97,9 @@ class ListRules:
 
     def items(self, panel: Panel) -> Ints:
         """The item in each column: a row for each group, or one row for them all."""
-        return np.arange(panel.width, dtype=np.int32)[None] if self.columns is None else self.columns
+        return (
+            np.arange(panel.width, dtype=np.int32)[None] if self.columns is None else self.columns
+        )
 
     def items_of(self, lists: Ints) -> Ints:
         """Padded lists of columns as lists of items."""

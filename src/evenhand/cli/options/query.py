@@ -1,12 +1,12 @@
 """The flags of a query. They are made from `Query`'s fields, by each field's form."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, make_dataclass
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option
 
-import re
 from evenhand.cli.flags import flag
 from evenhand.cli.options.common import number, pairs
 from evenhand.cli.options.reading import ReadingOptions
@@ -37,7 +37,11 @@ def _lists(entries: list[str], name: str) -> dict[str, list[str]]:
 
 _TYPES: dict[Form, Any] = {"whole": int, "share": float, "text": str, "time": str}
 """Any other form is a flag that repeats."""
-_PARSERS: dict[Form, Callable[[list[str], str], object]] = {"numbers": _numbers, "counts": _numbers, "lists": _lists}
+_PARSERS: dict[Form, Callable[[list[str], str], object]] = {
+    "numbers": _numbers,
+    "counts": _numbers,
+    "lists": _lists,
+}
 
 
 class _Flags:

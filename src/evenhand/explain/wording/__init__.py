@@ -10,7 +10,7 @@ from evenhand.explain.wording import exact, post_hoc, strategies
 from evenhand.explain.wording.phrases import quote
 
 SENTENCES: dict[str, Callable[[str, Mapping[str, Any]], str]] = {
-    "strategy": strategies.strategy,
+    "strategy": lambda *found: strategies.strategy(*found) + exact.in_context(found[1]),
     "contribution": exact.contribution,
     "why-not": exact.why_not,
     "history": exact.history,

@@ -6,6 +6,7 @@ from typing import Any
 
 from evenhand.explain.wording.phrases import (
     among,
+    count,
     counted,
     exactly,
     figure,
@@ -18,11 +19,14 @@ from evenhand.explain.wording.phrases import (
     title,
     verb,
 )
+from evenhand.strategies.list_rules import ListRules
 
 _CONSTRAINTS = {
     "veto": "it was vetoed",
     "shortlist": "it is not on the shortlist",
     "availability": "it is not available at that time",
+    "limit": "it is outside a member's limits",
+    "budget": "it costs more than the whole budget, or its cost is not known",
 }
 
 
@@ -50,21 +54,80 @@ def contribution(label: str, evidence: Mapping[str, Any]) -> str:
 
 
 def why_not(label: str, evidence: Mapping[str, Any]) -> str:
-    item, constraint = quote(label), evidence["constraint"]
+    item = quote(label)
     if evidence["place"]:
         return f"{item} is on the list: it comes {ordinal(evidence['place'])}."
-    if constraint in _CONSTRAINTS:
-        return f"{item} is not on the list because {_CONSTRAINTS[constraint]}."
-    if constraint == "seen":
-        names = evidence["known_to"]
+    if because := _ruled_out(evidence):
+        return f"{item} is not on the list because {because}."
+    blocked = _blocked(evidence["list_rule"]) if "list_rule" in evidence else ""
+    if "member" in evidence:
+        unrated = " Nobody has rated it yet, so its appeal is a guess." * evidence["unrated"]
+        return f"{item} {blocked or _lost(evidence)}{unrated} {_tipping(evidence)}"
+    if not blocked and "in_line" in evidence:
+        nth = "next" if evidence["in_line"] == 1 else ordinal(evidence["in_line"])
+        blocked = f"is {nth} in line for the last place, which went to {title(evidence['last'])}."
+    among = " among those that the group does not already know" * evidence["drops_seen"]
+    said = blocked or f"is not one of the items chosen{among}."
+    return f"{item} {said}{in_context(evidence)} {evidence['rule']}"
+
+
+def in_context(evidence: Mapping[str, Any]) -> str:
+    """What a basic explanation adds about an item, as sentences with a leading space."""
+    said, place, usual = "", evidence["place"], evidence.get("average_place")
+    if usual and usual == place:
+        said += " The plain average puts it there too."
+    elif usual:
+        moved = f", so the rule moved it {'up' if usual > place else 'down'}" if place else ""
+        said += f" On the plain average it comes {ordinal(usual)}{moved}."
+    if evidence.get("runner_up"):
+        said += f" The best that was left out is {title(evidence['runner_up'])}."
+    if evidence.get("audience"):
+        said += f" Outside the group, {evidence['audience']:,} people like it."
+    return said
+
+
+def kept_to(rules: ListRules) -> str:
+    """The list rules in force, as a sentence with a leading space."""
+    kept = [f"at most {count(cap.most)} for any one {cap.attribute}" for cap in rules.caps]
+    kept += [f"a total {b.attribute} of at most {exactly(b.total)}" for b in rules.budgets]
+    said = f" It keeps to {series(kept)}." if kept else ""
+    return said + " It prefers items unlike those above them." * bool(rules.variety)
+
+
+def _ruled_out(evidence: Mapping[str, Any]) -> str | None:
+    if evidence["constraint"] == "where":
+        return _unmet(evidence["conditions"])
+    if limits := evidence.get("limits"):
+        return series(f"{_unmet(own)}, a limit for {person(name)}" for name, own in limits.items())
+    if names := evidence.get("known_to"):
+        knows = f"{people(names)} already {verb(names, 'knows', 'know')} it"
+        return f"{knows}, and items that members know are left out"
+    if evidence["constraint"] == "seen":
+        return "someone in the group already knows it"
+    return _CONSTRAINTS.get(evidence["constraint"])
+
+
+def _unmet(conditions: list[Mapping[str, Any]]) -> str:
+    return series(
+        f"it has no {failed['lacks']} to check against {quote(failed['condition'])}"
+        if failed["lacks"]
+        else f"it does not meet {quote(failed['condition'])}"
+        for failed in conditions
+    )
+
+
+def _blocked(rule: Mapping[str, Any]) -> str:
+    if rule["rule"] == "at_most":
         return (
-            f"{item} is not on the list because {people(names)} already "
-            f"{verb(names, 'knows', 'know')} it. To allow such items, set “seen” to “keep”."
+            f"does not fit: at most {count(rule['most'])} may share a value of "
+            f"{quote(rule['attribute'])}, and the items above have used that up."
         )
-    if "member" not in evidence:
-        among = " among those that the group does not already know" * evidence["drops_seen"]
-        return f"{item} is not one of the items chosen{among}. {evidence['rule']}"
-    return f"{item} {_lost(evidence)} {_tipping(evidence)}"
+    if rule["rule"] == "budget":
+        return (
+            f"does not fit the budget: its {rule['attribute']} is {exactly(rule['cost'])}, "
+            f"and the items above leave {exactly(rule['left'])}."
+        )
+    return f"is marked down for variety, as it is much like {title(rule['like'])}."
 
 
 def _lost(evidence: Mapping[str, Any]) -> str:

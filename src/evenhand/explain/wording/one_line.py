@@ -16,6 +16,11 @@ from evenhand.explain.wording.phrases import (
 HAD_LEAST = ", who had got least so far."
 
 
+def no_evidence(popular: bool) -> str:
+    order = "popularity, then by id" if popular else "id"
+    return f"Nothing known of the group tells it from the others, so it is placed by {order}."
+
+
 def unanimous(joint: bool) -> str:
     return "No one ranks anything higher." if joint else "Everyone's first choice."
 
