@@ -44,6 +44,12 @@ def model():
     return eh.fit(replace(data, item_attributes={**data.item_attributes, "price": prices}))
 
 
+def unworded(text):
+    """Each door words the settings that a notice names in its own way."""
+    document = json.loads(text)
+    return document | {"notices": len(document["notices"])}
+
+
 def test_every_field_has_a_sample():
     assert set(SAMPLES) == set(FIELDS)
 
@@ -52,15 +58,16 @@ def test_every_field_has_a_sample():
 def test_a_field_changes_the_answer_alike_through_every_door(name, model, cli, tmp_path):
     (value, words), (beside, more_words) = SAMPLES[name], NEEDS.get(name, ({}, []))
     query = {**BASE, **beside, name: value}
-    answer = json.loads(model.recommend(**query).to_json())
-    assert answer != json.loads(model.recommend(**BASE, **beside).to_json())
+    answer = unworded(model.recommend(**query).to_json())
+    assert answer != unworded(model.recommend(**BASE, **beside).to_json())
 
     model.save("model")
     code, out, err = cli("recommend", "model", *BASE["members"], *words, *more_words, "--json")
-    assert (code, json.loads(out)) == (0, answer), err
+    assert (code, unworded(out)) == (0, answer), err
     app = create_app(model.remembering(tmp_path / "ledger.db"))
     with TestClient(app, base_url="http://localhost") as client:
-        assert client.post("/v1/recommendations", json=query | {"detail": "full"}).json() == answer
+        reply = client.post("/v1/recommendations", json=query | {"detail": "full"})
+        assert unworded(reply.text) == answer
 
 
 @pytest.mark.parametrize("name", FIELDS)

@@ -10,6 +10,7 @@ import evenhand as eh
 from evenhand.cli.app import app
 from evenhand.core import time_limit
 from evenhand.explain import EXPLAINERS
+from evenhand.explain.public_facts import waiting_list
 from evenhand.explain.wording.phrases import ordinal, percent
 from tests.explain.cases import FANS, NAMES, STRATEGIES, cinema, decide, listed, problems, sample
 
@@ -157,14 +158,17 @@ def test_a_score_and_the_rating_that_it_stands_for_are_said_together():
 
 
 @pytest.mark.parametrize("strategy", STRATEGIES)
-def test_a_pairs_basic_answers_depend_on_the_list_alone(strategy):
-    """Whatever the two members think, the same list gets the same words and evidence."""
+def test_a_pairs_basic_answers_depend_on_orders_alone(strategy):
+    """Whatever the two members think, the same orders get the same words and evidence."""
     answers, methods = {}, ["strategy", "contribution", "why-not"]
     for table, _, _ in problems(9):
         decision = decide(table[:2, :3], strategy, 1)
         answer = [decision.explain(f"i{item}", methods, False).to_dict() for item in range(3)]
-        answer.append(reasons(decision, detail=False))
-        assert answers.setdefault(tuple(listed(decision)), answer) == answer
+        answer += [reasons(decision, detail=False), decision.to_dict(detail=False)["items"]]
+        by_average = listed(decide(table[:2, :3], "average", 3))
+        orders = *listed(decision), None, *waiting_list(decision.case), None, *by_average
+        blanks = tuple(decision.case.without_evidence)
+        assert answers.setdefault((orders, blanks), answer) == answer
 
 
 def test_basic_answers_name_no_member_and_no_past_item():
@@ -172,7 +176,9 @@ def test_basic_answers_name_no_member_and_no_past_item():
     answer = decision.explain(method=METHODS, detail=False)
     text = answer.to_json() + decision.explain(detail=False).to_json()
     assert not re.search(r"\bp\d", text)
-    assert set(re.findall(r"Film \d+", text)) == {pick.title for pick in decision.items}
+    assert set(re.findall(r"Film \d+", text)) == {pick.title for pick in decision.items} | {
+        answer[0].evidence["runner_up"]["title"]
+    }
     assert {one.method for one in answer if not one.withheld} == {
         "strategy",
         "why-not",

@@ -50,11 +50,12 @@ def reject_typos(data: Dataset, names: Iterable[str], verb: str) -> None:
     field = "veto" if verb == "veto" else "only"
     patterns = Counter(_SERIAL.sub("#", name) for name in islice(data.items, _SAMPLED_IDS))
     numbered = {pattern for pattern, count in patterns.items() if count > 1}
+    serial = numbered | {pattern for pattern in patterns if "#" in pattern and " " not in pattern}
     worded = [
         name
         for name in names
         if data.find_item(name) < 0
-        and (_SERIAL.sub("#", name) not in numbered or name.lstrip("0") in data.items)
+        and (_SERIAL.sub("#", name) not in serial or name.lstrip("0") in data.items)
     ]
     if len(worded) > _MOST_UNKNOWN:
         raise InputError(f"{data.name} lacks {len(worded):,} of the items to {verb}.", field)

@@ -18,7 +18,7 @@ from evenhand.strategies.fargo import Consensus
 
 def notices_of(case: Case, asked_k: int) -> list[str]:
     notices = [*_newcomers(case), *_context(case), *_weights(case), *_lacking(case)]
-    notices += [*_length(case, asked_k), *_no_evidence(case)]
+    notices += [*_no_evidence(case), *_length(case, asked_k)]
     fill, ranker = case.rules.fill, case.rules.strategy.ranker
     if fill is not None and fill.scope == "consensus" and not isinstance(ranker, Consensus):
         notices.append(
