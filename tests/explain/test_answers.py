@@ -177,7 +177,7 @@ def test_basic_answers_name_no_member_and_no_past_item():
     text = answer.to_json() + decision.explain(detail=False).to_json()
     assert not re.search(r"\bp\d", text)
     assert set(re.findall(r"Film \d+", text)) == {pick.title for pick in decision.items} | {
-        answer[0].evidence["runner_up"]["title"]
+        decision.case.data.title(waiting_list(decision.case)[0])
     }
     assert {one.method for one in answer if not one.withheld} == {
         "strategy",

@@ -90,7 +90,7 @@ class EqualShares(Strategy):
 
 @kernel
 def _prices(starts: Ints, backers: Ints, shares: Floats, budgets: Floats, costs: Floats) -> Floats:
-    """For each item, the least q at which its backers' min(budget, q) add up to its cost, or inf."""
+    """For each item, the least q at which its backers' min(budget, q) cover its cost, or inf."""
     prices = np.empty(len(starts) - 1)
     for item in range(len(prices)):
         price = -1.0
