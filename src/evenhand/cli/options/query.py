@@ -1,5 +1,6 @@
 """The flags of a query. They are made from `Query`'s fields, by each field's form."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, make_dataclass
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -24,9 +25,23 @@ def _numbers(entries: list[str], name: str) -> dict[str, float]:
     return {key: number(value, flag(name)) for key, value in written.items()}
 
 
-_TYPES: dict[Form, Any] = {"whole": int, "text": str, "time": str}
+def _lists(entries: list[str], name: str) -> dict[str, list[str]]:
+    lists: dict[str, list[str]] = {}
+    for entry in entries:
+        # A name may hold a colon, and so may a value: split at the last one before the sign.
+        if not (found := re.fullmatch(r"([^<>=]+):([^<>=:]+[<>=].*)", entry, re.DOTALL)):
+            raise InputError(f"Write {flag(name)} as {FIELDS[name].metavar}, not {quoted(entry)}.")
+        lists.setdefault(found[1].strip(), []).append(found[2])
+    return lists
+
+
+_TYPES: dict[Form, Any] = {"whole": int, "share": float, "text": str, "time": str}
 """Any other form is a flag that repeats."""
-_PARSERS: dict[Form, Callable[[list[str], str], object]] = {"numbers": _numbers}
+_PARSERS: dict[Form, Callable[[list[str], str], object]] = {
+    "numbers": _numbers,
+    "counts": _numbers,
+    "lists": _lists,
+}
 
 
 class _Flags:
