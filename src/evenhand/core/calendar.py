@@ -101,6 +101,17 @@ def implied(day: int, slot: int | None, contexts: Contexts) -> dict[str, str]:
     }
 
 
+def in_words(dimension: str, value: str) -> str:
+    """A context's value for a reader. A slot is its hours, since few know television's names."""
+    slots = HIERARCHIES["slot"].get(value, (value,))
+    if dimension.casefold() != "slot" or slots[0] not in SLOTS:
+        return value
+    following = SLOTS[(SLOTS.index(slots[-1]) + 1) % len(SLOTS)]
+    ends = (divmod(SLOT_START_MINUTES[slot], 60) for slot in (slots[0], following))
+    hours = " to ".join(f"{hour:02}:{minute:02}" for hour, minute in ends)
+    return hours if value in SLOTS else f"{value} ({hours})"
+
+
 def spelled(value: str, dimension: str) -> str:
     """Usual days and slots in their usual spelling: "Sat" is saturday, "Prime Time" prime-time."""
     plain = value_key(value, dimension)

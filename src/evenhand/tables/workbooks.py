@@ -101,10 +101,13 @@ def _unmerged(cells: pl.DataFrame, content: bytes, sheet: str, header: int) -> p
     """
     if not any(column.has_nulls() for column in cells.slice(header + 1)):
         return cells
-    from python_calamine import CalamineWorkbook
+    from python_calamine import CalamineWorkbook, MergedCellsNotSupported
 
-    book = CalamineWorkbook.from_filelike(io.BytesIO(content), load_merged_cells=True)
-    found = book.get_sheet_by_name(sheet)
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        found = book.get_sheet_by_name(sheet, load_merged_cells=True)
+    except MergedCellsNotSupported:  # OpenDocument.
+        return cells
     first_column = found.start[1] if found.start else 0
     origins: dict[int, Ints] = {}
     for (top, left), (bottom, _) in found.merged_cell_ranges or ():
