@@ -6,9 +6,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from evenhand.core.arrays import Ints, offsets_of, take_ragged
+from evenhand.core.arrays import Floats, Ints, offsets_of, take_ragged
 from evenhand.core.contexts import Contexts
-from evenhand.core.dataset import Attribute, Choices, Dataset
+from evenhand.core.dataset import Attribute, Choices, Dataset, ExternalVectors
 from evenhand.core.feedback import Feedback
 from evenhand.core.ids import Vocabulary
 
@@ -29,11 +29,18 @@ def reindexed(data: Dataset, users: Vocabulary, items: Vocabulary) -> Dataset:
         name: tuple(m for m in them if m in users) for name, them in data.named_groups.items()
     }
     titles = (*data.titles, None)
+    external = data.external
+    if isinstance(external, ExternalVectors):
+        sides = ((external.users, old_user), (external.items, old_item))
+        external = ExternalVectors(*(np.pad(v, ((0, 1), (0, 0)))[rows] for v, rows in sides))
+    elif external:
+        external = _rows(external, user=user, item=item)
     return replace(
         data,
         users=users,
         items=items,
         feedback=feedback,
+        external=external,
         choices=choices,
         named_groups={name: members for name, members in groups.items() if members},
         limits={name: limits for name, limits in data.limits.items() if name in users},
@@ -41,6 +48,7 @@ def reindexed(data: Dataset, users: Vocabulary, items: Vocabulary) -> Dataset:
         user_attributes=_attributes(data.user_attributes, old_user),
         item_attributes=_attributes(data.item_attributes, old_item),
         tags=data.tags and attribute_rows(data.tags, old_item),
+        tag_times=_tag_times(data, old_item),
         item_keys=data.item_keys and attribute_rows(data.item_keys, old_item),
         seen=data.seen and _rows(data.seen, user=user, item=item),
         wishes=data.wishes and _rows(data.wishes, user=user, item=item),
@@ -67,6 +75,12 @@ def recoded(codes: Ints, old: Contexts, new: Contexts) -> Ints:
         table = np.array([new.encode({dimension.name: value}) for value in ("", *dimension.values)])
         result += table[old.digits(codes, axis)]
     return result
+
+
+def _tag_times(data: Dataset, items: Ints) -> Floats | None:
+    if data.tags is None or data.tag_times is None:
+        return None
+    return data.tag_times[take_ragged(data.tags.offsets, items[items >= 0])[1]]
 
 
 def _inverse(index: Ints, size: int) -> Ints:

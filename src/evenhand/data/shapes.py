@@ -40,9 +40,15 @@ ROLES = {
     "end": Role("end ends endtime enddate to until stop availableuntil", numeric=True),
     "feature": Role("feature aspect criterion"),
     "sentiment": Role("sentiment polarity", numeric=True),
+    "limits": Role("limits"),
     "candidates": Role("candidates negatives"),
+    "score": Role(
+        "scores prediction predicted pred estimate est", weak="rating value", numeric=True
+    ),
     "prediction": Role("prediction predicted predictedrating pred estimate est", numeric=True),
 }
+
+_ROW_LABELS = "id index column1 unnamed0"
 
 shape = partial(Shape, vocabulary=ROLES)
 
@@ -61,10 +67,13 @@ SHAPES = {
         FEEDBACK,
         shape("choices", ("item", "members|group"), ("rating", "timestamp", "candidates")),
         shape("groups", ("group", "user|members")),
-        shape("users", ("user",), also={"user": "id"}),
+        shape("users", ("user",), ("limits",), also={"user": "id"}),
         shape("items", ("item",), ("title",), also={"item": "id name"}),
-        shape("tags", ("item", "tag")),
+        shape("tags", ("item", "tag"), ("timestamp",)),
         shape("availability", ("item", "start", "end")),
         shape("opinions", ("user", "item", "feature", "sentiment"), also={"sentiment": "score"}),
+        shape("scores", ("user", "item", "score")),
+        shape("user_vectors", ("user",), also={"user": _ROW_LABELS}),
+        shape("item_vectors", ("item",), also={"item": _ROW_LABELS}),
     )
 }

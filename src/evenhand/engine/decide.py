@@ -1,12 +1,13 @@
 """The one place where a strategy is asked for its lists."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from evenhand.core.arrays import Bools, Floats, Ints
 from evenhand.core.compute.ranking import rounded
 from evenhand.core.panel import Panel, Slates
+from evenhand.core.time_limit import check_time
 from evenhand.engine.panels import plain_panel, strategy_panel
 from evenhand.engine.request import Batch, Rules
 from evenhand.preferences.utilities import Preferences
@@ -45,6 +46,11 @@ def decide(
     return Decided(plain, panel, slates, slates, plain.eligible)
 
 
-def select(panel: Panel, rules: Rules) -> Slates:
-    """The lists for a panel that is already prepared for the strategy."""
-    return rules.strategy.select(panel, rules.k)
+def select(panel: Panel, rules: Rules, columns: Ints | None = None) -> Slates:
+    """The lists for a prepared panel. `columns` are its items, where it holds only some."""
+    check_time()
+    if not panel.width:
+        return Slates.empty(len(panel), rules.k)
+    if not rules.list_rules:
+        return rules.strategy.select(panel, rules.k)
+    return rules.strategy.select_within(panel, rules.k, replace(rules.list_rules, columns=columns))
