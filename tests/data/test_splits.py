@@ -104,3 +104,29 @@ def test_a_fingerprint_is_of_the_set_of_members():
     prints = fingerprints(Groups.of([[0, 3], [3, 0], [1, 2], [3], [0, 1, 2]]))
     assert prints[0] == prints[1]
     assert len(set(prints)) == 4
+
+
+@pytest.mark.parametrize("of", ["feedback", "choices"])
+def test_the_latest_fifth_of_each_user_or_group_is_held_out(panel, of):
+    def times(rows):
+        owners, when = (
+            (rows.user, rows.time)
+            if of == "feedback"
+            else (fingerprints(rows.groups), rows.groups.time)
+        )
+        return {owner: sorted(when[owners == owner]) for owner in set(owners.tolist())}
+
+    parts = split(panel, "latest", of=of)
+    held, trained = times(getattr(parts, of)), times(getattr(parts.train, of))
+    for owner, own in times(getattr(panel, of)).items():
+        kept = len(own) - max(1, round(0.2 * len(own))) if len(own) > 1 else 1
+        assert (trained[owner], held.get(owner, [])) == (own[:kept], own[kept:])
+    assert not parts.train.feedback.choice.max() >= len(parts.train.choices)
+
+
+def test_among_the_latest_equal_times_go_by_lot_and_undated_rows_stay():
+    rows = [(f"u{u}", f"i{i}", 5, 100 + u if i else None) for u in range(200) for i in range(6)]
+    data = eh.read(pl.DataFrame(rows, ["user", "item", "rating", "timestamp"], orient="row"))
+    counts = np.bincount(split(data, "latest").feedback.item)
+    assert (counts[0], counts.sum()) == (0, 200)
+    assert counts[1:].min() > 20

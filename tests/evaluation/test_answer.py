@@ -3,7 +3,8 @@ import pytest
 from scipy import stats
 
 from evenhand.evaluation.agreement import agreement, kendall
-from evenhand.evaluation.answer import Goal, answer
+from evenhand.evaluation.answer import answer
+from evenhand.evaluation.goal import Goal
 from evenhand.evaluation.intervals import Overlap
 from evenhand.evaluation.scores import CaseValues
 from evenhand.metrics import METRICS

@@ -100,7 +100,7 @@ def test_ephemeral_groups_never_chose_in_training(panel, kind):
 def test_a_tiny_file_gets_an_honest_answer(base_csv, seed):
     result = evaluate(eh.read(base_csv), seed=seed)
     assert json.loads(result.to_json())["answer"]["verdict"] == "indistinguishable"
-    assert any("would leave 0 users" in notice for notice in result.notices)
+    assert any("would leave 0 of 4 users" in notice for notice in result.notices)
 
 
 def test_one_household_still_gets_intervals():
@@ -190,7 +190,7 @@ def test_a_researchers_own_class_is_compared_under_its_name(panel):
         ({"fairness": "recall"}, "does not measure fairness"),
         ({"fairness": "zero-recall"}, "cannot be measured"),
         ({"fairness": "long-run-min-satisfaction"}, "needs `rounds"),
-        ({"split": "week"}, "time or random"),
+        ({"split": "week"}, "time, latest or random"),
         ({"split": "time", "test": "x.csv"}, "only one"),
         ({"ephemeral": True, "groups": "random"}, "cannot apply"),
         ({"rounds": 0}, "rounds are from 1"),

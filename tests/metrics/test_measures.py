@@ -74,8 +74,11 @@ def by_definition(utilities, eligible, listed, k, influences, likes):
     each = {name: [member[name] for member in members] for name in members[0]}
     columns = np.nan_to_num(utilities).T[listed]
     overlaps = each.pop("overlap")
+    least = min((s for s in each["satisfaction"] if s is not None), default=np.nan)
+    worst = [m for m in members if m["satisfaction"] == pytest.approx(least, abs=1e-9)]
     return {name: mean(values) for name, values in each.items()} | {
-        "min-satisfaction": min((s for s in each["satisfaction"] if s is not None), default=np.nan),
+        "worst-off-ndcg": mean(member["ndcg"] for member in worst),
+        "min-satisfaction": least,
         "min-ndcg": min((value for value in each["ndcg"] if value is not None), default=np.nan),
         "score-disparity": gini(each["satisfaction"]),
         "recommendation-disparity": gini(overlaps),

@@ -26,8 +26,7 @@ from evenhand.core.words import counted
 from evenhand.data.held_out import HeldOut
 from evenhand.engine.query import Query, takes_query
 from evenhand.engine.resolve import LONGEST_LIST
-from evenhand.evaluation.comparison import SET_BY_CASES
-from evenhand.evaluation.protocol import checked_seed
+from evenhand.evaluation.protocol import SET_BY_CASES, checked_seed
 from evenhand.scorers.base import Scorer
 from evenhand.splitting.sampling import Sampler
 from evenhand.splitting.splits import SplitKind

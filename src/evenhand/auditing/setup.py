@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
@@ -13,19 +13,31 @@ from evenhand.core.errors import InputError, setting
 from evenhand.core.feedback import Feedback
 from evenhand.core.groups import Groups
 from evenhand.core.lazy import cached_property
-from evenhand.core.merging import fingerprints
+from evenhand.core.words import counted
 from evenhand.data.held_out import HeldOut, read_held_out
 from evenhand.engine.query import Query
 from evenhand.engine.request import Rules
 from evenhand.engine.resolve import resolve_rules
 from evenhand.engine.run import thread_count
-from evenhand.evaluation.measuring import Likes, Trials
-from evenhand.evaluation.protocol import RANDOM_SPLIT, TEST_OR_SPLIT, Protocol, checked_seed
+from evenhand.evaluation.measuring import Likes
+from evenhand.evaluation.protocol import (
+    NOTHING_LEFT,
+    TEST_OR_SPLIT,
+    checked_seed,
+    split_feedback,
+)
 from evenhand.preferences.utilities import Preferences
 from evenhand.scorers import SCORERS
 from evenhand.scorers.base import Scorer
-from evenhand.splitting.sampling import GROUPS, MinorityGroups, RandomGroups, Sampler
-from evenhand.splitting.splits import Split, SplitKind, split
+from evenhand.splitting.sampling import (
+    GROUPS,
+    MinorityGroups,
+    RandomGroups,
+    RealGroups,
+    Sampler,
+    real_groups,
+)
+from evenhand.splitting.splits import Split, SplitKind
 from evenhand.strategies.aggregates import Average
 from evenhand.strategies.base import Strategy
 from evenhand.tables.source import TableLike
@@ -69,6 +81,8 @@ class AuditSetup:
     """The fields of `Query` that were given."""
     tracked: TrackedAttributes
     sampler: Sampler | None
+    real_groups: Groups | None
+    """The data's own groups, if they were asked for or enough of them can hold a minority."""
     seed: int
     threads: int | None
     description: str
@@ -100,8 +114,7 @@ class AuditSetup:
             notices.append(f"{MOST_PEOPLE:,} of the {len(people):,} users are drawn at random.")
             people = np.sort(np.random.default_rng(seed).permutation(people)[:MOST_PEOPLE])
         held = parts.feedback.take(np.isin(parts.feedback.user, people))
-        # The whole data decides what `auto` means, as it will for the model that is put to use.
-        scorer, chosen = scorer.choose(data)
+        scorer, chosen = scorer.choose(parts.train)
         tracked = TrackedAttributes(data.user_attributes)
         fitted = scorer.fit(replace(parts.train, user_attributes=tracked), seed)
         preferences, rules, resolved = resolve_rules(Preferences.of(fitted), shared)
@@ -115,7 +128,8 @@ class AuditSetup:
             rules=rules,
             query=query,
             tracked=tracked,
-            sampler=sampler,
+            sampler=None if isinstance(sampler, RealGroups) else sampler,
+            real_groups=_real_groups(data, sampler, seed, notices),
             seed=seed,
             threads=threads,
             description=description,
@@ -124,25 +138,7 @@ class AuditSetup:
 
     @cached_property
     def likes(self) -> Likes:
-        protocol = Protocol("sampled", self.train, Trials(Groups.of([])), "", None, self.held)
-        return cast("Likes", protocol.likes(new_only=self.rules.seen != "keep"))
-
-    @cached_property
-    def real_groups(self) -> Groups | None:
-        """The data's own groups, where it has enough that are large enough to hold a minority."""
-        if self.sampler is not None:
-            return None
-        logged = self.data.choices.groups
-        logged = logged.take(np.unique(fingerprints(logged), return_index=True)[1])
-        sets = {tuple(sorted(logged.members_of(group).tolist())) for group in range(len(logged))}
-        for names in self.data.named_groups.values():
-            sets.add(tuple(np.unique(self.data.users.find_all(names)).tolist()))
-        real = Groups.of(sorted(members for members in sets if len(members) > 1))
-        if (real.sizes > 2).sum() < _FEWEST_REAL_GROUPS:
-            return None
-        return real.take(
-            np.sort(np.random.default_rng(self.seed).permutation(len(real))[:MOST_PEOPLE])
-        )
+        return Likes.of(self.train, self.held, new_only=self.rules.seen != "keep")
 
     @cached_property
     def drawing(self) -> Sampler:
@@ -172,6 +168,22 @@ class AuditSetup:
         return MeasuredLists.of(self.preferences, groups, rules, self.threads, self.likes)
 
 
+def _real_groups(
+    data: Dataset, sampler: Sampler | None, seed: int, notices: list[str]
+) -> Groups | None:
+    if sampler is not None:
+        return sampler.sample(data, None, seed) if isinstance(sampler, RealGroups) else None
+    sizes = real_groups(data).sizes
+    if (large := np.count_nonzero(sizes > 2)) >= _FEWEST_REAL_GROUPS:
+        return RealGroups().sample(data, None, seed)
+    if len(sizes):
+        notices.append(
+            f"Only {large:,} of the data's {counted(len(sizes), 'group')} can hold a minority, so "
+            f"groups are drawn at random. {setting('groups', 'real')} uses the data's own."
+        )
+    return None
+
+
 def _held_out(
     data: Dataset, kind: SplitKind | None, test: TableLike | HeldOut | None, seed: int
 ) -> tuple[Dataset, Split, str, list[str]]:
@@ -179,19 +191,15 @@ def _held_out(
         raise InputError(f"{data.name} has no feedback of single users, which an audit judges by.")
     if test is not None and kind is not None:
         raise InputError(TEST_OR_SPLIT)
-    notices: list[str] = []
     if test is None:
-        parts = split(data, kind, seed=seed)
-        if kind is None and not len(parts.users):
-            parts = split(data, "random", seed=seed)
+        parts, notices = split_feedback(data, kind, seed)
         how = f"held out {parts.describe()}"
     else:
         held = test if isinstance(test, HeldOut) else read_held_out(test, data)
         data, how = held.data, "in the test table"
         parts, notices = held.apart()
-    both = len(parts.users)
-    leaves = f"{both:,} of {len(data.users):,} users with feedback on both sides"
-    if parts.kind == "time" and 2 * both < len(np.unique(data.feedback.user)):
-        notices.append(f"The cut in time leaves only {leaves}. {RANDOM_SPLIT} keeps more.")
+    if not len(parts.train.feedback):
+        raise InputError(NOTHING_LEFT.format(data.name), "split" if test is None else "test")
+    leaves = f"{len(parts.users):,} of {len(data.users):,} users with feedback on both sides"
     description = f"Judged by {len(parts.feedback):,} feedback rows {how}, which leaves {leaves}."
     return data, parts, description, notices

@@ -35,8 +35,10 @@ def _closing(metavar: str, summary: str, *names: str) -> Any:
 @dataclass(frozen=True)
 class AuditOptions:
     split: Annotated[
-        Literal["time", "random"] | None,
-        _judging("time|random", "How to hold out 20%. Default: time, where there are timestamps."),
+        Literal["time", "latest", "random"] | None,
+        _judging(
+            "time|latest|random", "Hold out 20%: after one cut in time, each user's latest, or any."
+        ),
     ] = None
     test: Annotated[Path | None, _judging("FILE", "Held-out feedback, in place of a split.")] = None
     groups: Annotated[

@@ -8,7 +8,6 @@ from typer import Option
 
 from evenhand.cli.flags import with_flags
 from evenhand.cli.options.common import Data, Json, ParallelOptions, number
-from evenhand.cli.options.fitting import FittingOptions
 from evenhand.cli.options.query import query_flags
 from evenhand.cli.options.reading import ReadingOptions
 from evenhand.cli.output import notify, print_json, progress
@@ -42,11 +41,15 @@ class ProtocolOptions:
     ] = None
     groups: Annotated[
         str | None,
-        _testing("SPEC", "random, similar, divergent, outlier or minority, as in random:size=4."),
+        _testing(
+            "SPEC", "real, random, similar, divergent, outlier or minority; as in random:size=4."
+        ),
     ] = None
     split: Annotated[
-        Literal["time", "random"] | None,
-        _testing("time|random", "How to hold out 20%. Default: time, where there are timestamps."),
+        Literal["time", "latest", "random"] | None,
+        _testing(
+            "time|latest|random", "Hold out 20%: after one cut in time, each user's latest, or any."
+        ),
     ] = None
     ephemeral: Annotated[
         bool,
@@ -72,9 +75,12 @@ class MeasureOptions:
     accuracy: Annotated[
         str | None, _judging("MEASURE", "Default: recall for real choices, else ndcg.")
     ] = None
-    fairness: Annotated[str | None, _judging("MEASURE", "Default: min-satisfaction.")] = None
+    fairness: Annotated[
+        str | None,
+        _judging("MEASURE", "Default: worst-off-ndcg; for real choices, min-satisfaction."),
+    ] = None
     metric: Annotated[
-        list[str] | None, _judging("MEASURE", "Only these, beside those two. Default: all.")
+        list[str] | None, _judging("MEASURE", "Show these too, and skip the rest. Repeat it.")
     ] = None
     rounds: Annotated[
         int | None, _judging("N", "Let each group choose N times with a ledger. Default k: 1.")
@@ -94,18 +100,24 @@ def evaluate(
     judging: MeasureOptions,
     shared: SharedFlags,
     reading: ReadingOptions,
-    fitting: FittingOptions,
     parallel: ParallelOptions,
     strategy: Annotated[
         list[str] | None,
         Option(metavar="SPEC", help="Repeat it, or give all. The first is the baseline."),
     ] = None,
+    scorer: Annotated[
+        list[str] | None,
+        Option(
+            metavar="SPEC", help="How utilities are learned. Repeat it to compare. Default: auto."
+        ),
+    ] = None,
+    seed: Annotated[int, Option(metavar="N", min=0, max=2**32 - 1, help="Seeds all chance.")] = 0,
     k: Annotated[list[int] | None, Option("-k", metavar="N", help="Repeat it. Default: 5.")] = None,
     report: Annotated[Path | None, Option(metavar="F.html", help="Write the report.")] = None,
     csv: Annotated[Path | None, Option(metavar="F.csv", help="Write every figure.")] = None,
     as_json: Json = False,
 ) -> None:
-    """Compare strategies on held-out data, and say which to use."""
+    """Compare strategies, or scorers, on held-out data, and say which to use."""
     from evenhand import evaluation
 
     check_ending(report, "--report", ".html", ".htm")
@@ -125,8 +137,8 @@ def evaluate(
             groups=testing.groups,
             split=testing.split,
             ephemeral=testing.ephemeral,
-            scorer=fitting.scorer or "auto",
-            seed=fitting.seed,
+            scorer=scorer or "auto",
+            seed=seed,
             max_loss=max_loss,
             accuracy=judging.accuracy,
             fairness=judging.fairness,

@@ -7,22 +7,12 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from evenhand.core.words import joined
+from evenhand.evaluation.goal import Goal
 from evenhand.evaluation.intervals import LEVEL, Estimate
 from evenhand.evaluation.scores import CaseValues
 
 _NOISE = 1e-9
-_HELD_OUT_FAIRNESS = "zero-recall"
-
-
-@dataclass(frozen=True)
-class Goal:
-    accuracy: str
-    fairness: str
-    max_loss: float
-
-    @property
-    def measures(self) -> tuple[str, str]:
-        return self.accuracy, self.fairness
+_NO_HIT = "zero-recall"
 
 
 @dataclass(frozen=True)
@@ -49,11 +39,13 @@ class Conclusion:
             name: getattr(self, name) for name in ("k", "verdict", "strategy", "most_accurate")
         }
         lists = {"frontier": list(self.frontier), "tied_with": list(self.tied_with)}
-        return {"text": str(self)} | facts | vars(self.goal) | lists
+        return {"text": str(self)} | facts | self.goal.to_dict() | lists
 
 
-def answer(scores: CaseValues, k: int, goal: Goal) -> Conclusion:
-    ranking = _Ranking(scores, k, goal)
+def answer(scores: CaseValues, k: int, goal: Goal, noun: str = "strategy") -> Conclusion:
+    """`noun` is what the labels stand for."""
+    nouns = plural(noun)
+    ranking = _Ranking(scores, k, goal, nouns)
     best, pick = ranking.by_accuracy[0], ranking.fairest(ranking.allowed)
     frontier = tuple(label for label in ranking.by_accuracy if not ranking.beaten(label))
     by_fairness = sorted(ranking.labels, key=lambda label: ranking.point(label)[::-1], reverse=True)
@@ -67,17 +59,17 @@ def answer(scores: CaseValues, k: int, goal: Goal) -> Conclusion:
     if not any(ranking.varies.values()):
         why = (
             f"At k = {k}, every difference in {goal.accuracy} and in {goal.fairness} is within "
-            "what chance gives among this many strategies. It would take more cases, from more "
+            f"what chance gives among this many {nouns}. It would take more cases, from more "
             "people, to choose."
         )
         if len(set(map(ranking.point, ranking.labels))) == 1:
             why = f"At k = {k}, they all have the same {goal.accuracy} and {goal.fairness}."
-        said = ["These strategies cannot be told apart on this data.", why]
+        said = [f"These {nouns} cannot be told apart on this data.", why]
         return Conclusion(k, goal, "indistinguishable", None, *orders, (), tuple(said))
     rivals = [label for label in ranking.allowed if label != pick]
     tied = tuple(label for label in rivals if not ranking.differ(pick, label, goal.fairness))
     within = f"within {percent(goal.max_loss)} of the best {goal.accuracy} at k = {k}"
-    standing = f"the {'fairest' if rivals else 'only'} strategy {within}"
+    standing = f"the {'fairest' if rivals else 'only'} {noun} {within}"
     fairer = [label for label in ranking.labels if ranking.clearly_fairer(label, pick)]
     hopeful = [label for label in fairer if ranking.may_be_within(label)]
     verdict: Literal["clear", "tie", "close"]
@@ -100,8 +92,8 @@ def answer(scores: CaseValues, k: int, goal: Goal) -> Conclusion:
 class _Ranking:
     """The strategies at one k, by the two measures that decide."""
 
-    def __init__(self, scores: CaseValues, k: int, goal: Goal) -> None:
-        self.scores, self.k, self.goal = scores, k, goal
+    def __init__(self, scores: CaseValues, k: int, goal: Goal, nouns: str) -> None:
+        self.scores, self.k, self.goal, self.nouns = scores, k, goal, nouns
         self.labels = [label for label, length in scores.values if length == k]
         self.accuracy = {s: scores.estimate(s, k, goal.accuracy) for s in self.labels}
         self.fairness = {s: scores.estimate(s, k, goal.fairness) for s in self.labels}
@@ -148,8 +140,8 @@ class _Ranking:
 
     def figures(self, label: str) -> str:
         return (
-            f"{label} has {self.goal.accuracy} {shown(self.accuracy[label])} and "
-            f"{self.goal.fairness} {shown(self.fairness[label])}, with 95% intervals."
+            f"{label} has {self.goal.fairness} {shown(self.fairness[label])} and "
+            f"{self.goal.accuracy} {shown(self.accuracy[label])}, with 95% intervals."
         )
 
     def safer(self, pick: str, tied: Sequence[str]) -> list[str]:
@@ -170,7 +162,7 @@ class _Ranking:
             )
         if not self.varies[goal.accuracy]:
             said.append(
-                f"Among this many strategies, chance can explain the gaps in {goal.accuracy}."
+                f"Among this many {self.nouns}, chance can explain the gaps in {goal.accuracy}."
             )
         elif pick != best and -accuracy.low > goal.max_loss * self.accuracy[best].mean:
             said.append(
@@ -181,11 +173,13 @@ class _Ranking:
 
     def second_opinion(self, pick: str, best: str) -> list[str]:
         """A gain in predicted utilities is one that a strategy can aim at, so test it on likes."""
+        if self.goal.fairness == "worst-off-ndcg":
+            return self.members_without_a_hit(pick, best)
         predicted = not self.scores.metrics[self.goal.fairness].coupled
-        measured = _HELD_OUT_FAIRNESS in self.scores.values[pick, self.k]
+        measured = _NO_HIT in self.scores.values[pick, self.k]
         if not (predicted and measured and self.clearly_fairer(pick, best)):
             return []
-        gap = self.scores.difference(pick, best, self.k, _HELD_OUT_FAIRNESS)
+        gap = self.scores.difference(pick, best, self.k, _NO_HIT)
         if math.isnan(gap.mean):
             return []
         likes = "confirm" if gap.mean < 0 else "contradict"
@@ -194,6 +188,15 @@ class _Ranking:
             f"{likes if gap.excludes_zero else 'neither confirm nor contradict'} it: the share of "
             f"members with no hit changes by {shown(gap, '+')}."
         ]
+
+    def members_without_a_hit(self, pick: str, best: str) -> list[str]:
+        """Who is worst off is a prediction, so give the figure that needs none beside it."""
+        share = self.scores.estimate(pick, self.k, _NO_HIT).mean
+        said = f"With {pick}, {share:.1%} of members find none of their held-out likes on the list"
+        if math.isnan(share) or pick == best:
+            return [f"{said}."] * (not math.isnan(share))
+        gap = self.scores.difference(pick, best, self.k, _NO_HIT)
+        return [f"{said}, a change of {shown(gap, '+')} in {_NO_HIT} from {best}."]
 
     def loss(self, label: str) -> float:
         best = self.accuracy[self.by_accuracy[0]].mean
@@ -206,6 +209,10 @@ class _Ranking:
             f"{label} is fairer, at {self.fairness[label].mean:.3f}, but gives up {loss:.1%} of "
             f"the best {self.goal.accuracy}.{doubt}"
         )
+
+
+def plural(noun: str) -> str:
+    return "strategies" if noun == "strategy" else f"{noun}s"
 
 
 def shown(estimate: Estimate, sign: str = "") -> str:

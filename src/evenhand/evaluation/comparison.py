@@ -8,34 +8,34 @@ from typing import Any
 from evenhand.core.dataset import Dataset
 from evenhand.core.errors import InputError, quoted, setting
 from evenhand.engine.cluster import Cluster
-from evenhand.engine.query import DEFAULT_K, GROUP_FIELDS, Query, takes_query
+from evenhand.engine.query import DEFAULT_K, DEFAULT_STRATEGY, Query, takes_query
 from evenhand.engine.resolve import resolve_rules
 from evenhand.engine.run import thread_count
-from evenhand.evaluation.answer import Goal
 from evenhand.evaluation.explainers import compare_explainers, parse_explainers
+from evenhand.evaluation.goal import choose_goal, measure_notices, without_likes
 from evenhand.evaluation.intervals import Overlap
 from evenhand.evaluation.lineup import (
     OVER_ROUNDS,
     Lineup,
+    Scorers,
     lengths_of,
-    metric_of,
     metrics_of,
+    pairings,
+    scorers_of,
     strategies_of,
+    usual_metrics,
 )
-from evenhand.evaluation.protocol import Protocol, Test, checked_seed, choose_protocol
+from evenhand.evaluation.protocol import SET_BY_CASES, Test, checked_seed, choose_protocol
 from evenhand.evaluation.result import Evaluation
 from evenhand.evaluation.rounds import MOST_ROUNDS
 from evenhand.evaluation.scores import CaseValues, EvaluationRunner, Progress
 from evenhand.evaluation.seen import with_seen_rule
 from evenhand.explain.base import Explainer
-from evenhand.metrics import METRICS, Metric
+from evenhand.metrics import Metric
 from evenhand.recommender.model import fit
-from evenhand.scorers.base import Scorer
 from evenhand.splitting.sampling import Sampler
 from evenhand.splitting.splits import SplitKind
 
-SET_BY_CASES = (*GROUP_FIELDS, "context", "at")
-"""The fields of a query that each case has its own values for."""
 _FEWEST_SEPARATE = 5
 
 
@@ -49,7 +49,7 @@ def evaluate(
     groups: str | Sampler | None = None,
     split: SplitKind | None = None,
     ephemeral: bool = False,
-    scorer: str | Scorer = "auto",
+    scorer: Scorers = "auto",
     seed: int = 0,
     max_loss: float = 0.05,
     accuracy: str | None = None,
@@ -71,17 +71,21 @@ def evaluate(
     Args:
         data: What `read` gave.
         strategies: Specs or instances, in a list or by label; "all" is every one. Paired
-            differences are against the first. By default, the usual nine or ten.
+            differences are against the first. By default, the usual nine or ten, or
+            with several scorers the default strategy.
         k: One list length or several. By default 5, or 1 with `rounds`.
         test: A table to test on in place of a split: of choices, or with `groups` of feedback.
-        groups: How to sample groups, as in "random:size=4,n=1000" or "similar".
-        split: How to hold out a fifth: "time" or "random". By default by time, if there are times.
+        groups: The groups to judge, as in "random:size=4,n=1000", "similar" or "real".
+        split: How to hold out a fifth: by one cut in "time", as each user's "latest" rows, or at
+            "random". By default, the first of these that leaves most people on both sides.
         ephemeral: Judge only groups that never chose together in training.
-        scorer: How utilities are learned, as for `fit`.
+        scorer: How utilities are learned, as for `fit`. Several, in a list or by label, are
+            compared in pairs as strategies are.
         seed: Seeds the split, the groups and the scorer.
         max_loss: The share of the best accuracy that fairness may cost.
-        accuracy: The measure of accuracy that decides.
-        fairness: The measure of fairness that decides.
+        accuracy: The measure of accuracy that decides. By default "ndcg", or for choices "recall".
+        fairness: The measure of fairness that decides. By default "worst-off-ndcg" where members
+            have held-out likes, and "min-satisfaction" for real choices.
         metrics: The measures to work out beside those two. By default, all.
         rounds: Let each group choose this many times with a ledger, and judge the long run.
         explainers: Explainers to measure on the first strategy's lists.
@@ -111,45 +115,77 @@ def evaluate(
     protocol = choose_protocol(data, test, groups, split, ephemeral, seed)
     if rounds and protocol.kind == "candidates":
         raise InputError(f"Candidates belong to one choice, so {setting('rounds')} cannot apply.")
-    usual, length = (OVER_ROUNDS, 1) if rounds else (None, DEFAULT_K)
-    lineup = strategies_of(usual if strategies is None else strategies, protocol.train)
-    ks = lengths_of(length if k is None else k, len(protocol.train.items))
-    goal = _goal(protocol, accuracy, fairness, max_loss, bool(rounds))
-    measures = metrics_of(metrics, goal.measures, bool(rounds))
+    scorers = scorers_of(scorer)
+    one_scorer = len(scorers) == 1
+    if rounds and not one_scorer:
+        raise InputError(
+            f"{setting('rounds')} judges by predicted utilities, so it cannot compare scorers."
+        )
+    usual = OVER_ROUNDS if rounds else None if one_scorer else DEFAULT_STRATEGY
+    by_label = strategies_of(usual if strategies is None else strategies, protocol.train)
+    paired = pairings(by_label, scorers)
+    lineup = {label: by_label[own] for label, (own, _) in paired.items()}
+    ks = lengths_of((1 if rounds else DEFAULT_K) if k is None else k, len(protocol.train.items))
+    by_likes = protocol.kind == "sampled"
+    goal = choose_goal(accuracy, fairness, max_loss, by_likes, one_scorer, bool(rounds))
+    asked = metrics_of(metrics if metrics is not None else (), bool(rounds))
 
-    model = fit(protocol.train, scorer, seed)
-    preferences, rules, resolved = resolve_rules(model.preferences, shared)
+    fitted = {label: fit(protocol.train, each, seed) for label, each in scorers.items()}
+    resolved = {label: resolve_rules(model.preferences, shared) for label, model in fitted.items()}
+    # Every scorer gets the first one's rules, or their lists would come from different items.
+    preferences, rules, about_query = next(iter(resolved.values()))
     rules, about_seen = with_seen_rule(rules, shared.seen is not None, protocol, preferences)
-    notices = [*model.notices, *protocol.notices, *resolved, *about_seen]
+    notices = [notice for model in fitted.values() for notice in model.notices]
+    notices = [*dict.fromkeys(notices), *protocol.notices, *about_query, *about_seen]
     if max(ks) >= (items := len(protocol.train.items)):
         notices.append(f"There are only {items:,} items, so a list of {max(ks):,} leaves none out.")
-    few = protocol.kind != "sampled" and Overlap(protocol.trials.groups).separate < _FEWEST_SEPARATE
+    few = not by_likes and Overlap(protocol.trials.groups).separate < _FEWEST_SEPARATE
     if few:
         notices.append(
             "Nearly all cases share the same few people, so the intervals treat each choice as "
             "independent. They describe these people, not people in general."
         )
     likes = protocol.likes(new_only=rules.seen != "keep")
-    unjudged = likes is not None and not likes.counts[protocol.trials.groups.members].any()
-    if unjudged and metric_of(goal.accuracy, True).coupled:
-        notices.append("No member has a held-out like, so accuracy is predicted satisfaction.")
-        goal = replace(goal, accuracy="satisfaction")
-        measures = metrics_of(measures, [goal.accuracy], bool(rounds))
+    if likes is not None and not likes.counts[protocol.trials.groups.members].any():
+        goal = without_likes(goal, one_scorer, notices)
+    measures = [*goal.measures, *goal.beside, *asked]
+    if metrics is None:
+        measures += usual_metrics(by_likes, one_scorer, bool(rounds))
+    notices += measure_notices(asked, by_likes, one_scorer)
 
-    runner = EvaluationRunner(preferences, rules, protocol.trials, likes, few, threads, rounds)
+    models = {label: resolved[own][0] for label, (_, own) in paired.items()}
+    runner = EvaluationRunner(
+        preferences, rules, protocol.trials, likes, few, threads, rounds, models
+    )
     explained = None
     if explaining:
-        first = replace(
-            rules, strategy=next(iter(lineup.values())), k=min(ks[0], len(model.data.items))
-        )
-        asked, advance = protocol.trials.groups, progress or (lambda done, total: None)
+        first = replace(rules, strategy=next(iter(lineup.values())), k=min(ks[0], items))
+        advance = progress or (lambda done, total: None)
         explained = compare_explainers(
-            preferences, asked, first, explaining, seed, progress=advance
+            preferences, protocol.trials.groups, first, explaining, seed, progress=advance
         )
-    scores = runner.run(lineup, ks, measures, progress, cluster)
-    _require(scores, goal)
+    scores = runner.run(lineup, ks, metrics_of(measures, bool(rounds)), progress, cluster)
+    names = tuple(metric.name for metric in asked)
+    _require(scores, goal.measures)
+    notices += [
+        f"{name} cannot be measured on these cases."
+        for name in names
+        if not any(name in measured for measured in scores.values.values())
+    ]
     return Evaluation(
-        data, protocol, runner, lineup, ks, goal, seed, scores, explained, tuple(notices)
+        data,
+        protocol,
+        runner,
+        lineup,
+        paired,
+        shared,
+        ks,
+        goal,
+        names,
+        seed,
+        scores,
+        explained,
+        tuple(notices),
     )
 
 
@@ -165,24 +201,9 @@ def _check(data: Dataset, max_loss: float, seed: int, rounds: int | None) -> Non
         raise InputError(f"The rounds are from 1 to {MOST_ROUNDS:,}, not {quoted(rounds)}.")
 
 
-def _goal(
-    protocol: Protocol, accuracy: str | None, fairness: str | None, max_loss: float, rounds: bool
-) -> Goal:
-    usual = ("ndcg" if protocol.kind == "sampled" else "recall"), "min-satisfaction"
-    if rounds:
-        usual = "long-run-satisfaction", "long-run-min-satisfaction"
-    names = []
-    for about, name in (("accuracy", accuracy or usual[0]), ("fairness", fairness or usual[1])):
-        if (metric := metric_of(name, rounds)).about != about:
-            fitting = ", ".join(kind.name for kind in METRICS if kind.about == about)
-            raise InputError(f"{metric.name} does not measure {about}. Choose from: {fitting}.")
-        names.append(metric.name)
-    return Goal(names[0], names[1], float(max_loss))
-
-
-def _require(scores: CaseValues, goal: Goal) -> None:
+def _require(scores: CaseValues, names: Iterable[str]) -> None:
     for (_, k), measured in scores.values.items():
-        for name in sorted(set(goal.measures) - set(measured)):
+        for name in sorted(set(names) - set(measured)):
             raise InputError(
                 f"{name} cannot be measured on these cases at k = {k}. "
                 f"These can: {', '.join(measured)}."

@@ -1,18 +1,23 @@
-"""Check what is to be compared: the strategies, the list lengths and the measures."""
+"""Check what is to be compared: the strategies and scorers, the list lengths and the measures."""
 
 import numbers
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import TypeAlias
 
 from evenhand.core.dataset import Dataset
 from evenhand.core.errors import InputError, quoted, setting
+from evenhand.core.options import Configured
 from evenhand.evaluation.long_run import LONG_RUN, LongRun
 from evenhand.metrics import METRICS, Metric
+from evenhand.metrics.accuracy import OfLikes
+from evenhand.scorers import SCORERS
+from evenhand.scorers.base import Scorer
 from evenhand.strategies import STRATEGIES
 from evenhand.strategies.base import Strategy
 
 Spec: TypeAlias = str | Strategy
 Lineup: TypeAlias = Spec | Iterable[Spec] | Mapping[str, Spec]
+Scorers: TypeAlias = str | Scorer | Iterable[str | Scorer] | Mapping[str, str | Scorer]
 
 USUAL = (
     *("average", "least-misery", "most-pleasure", "fargo", "fair-lin", "gfar", "ep-fuzzda"),
@@ -21,6 +26,7 @@ USUAL = (
 OVER_ROUNDS = ("average", "sdaa", "siaa", "balanced")
 LONGEST_LIST = 200
 MOST_STRATEGIES = 100
+MOST_SCORERS = 20
 _LONG_RUN = {metric.name: metric for metric in LONG_RUN}
 
 
@@ -39,6 +45,33 @@ def strategies_of(lineup: Lineup | None, train: Dataset) -> dict[str, Strategy]:
     if not 1 <= len(chosen) <= MOST_STRATEGIES:
         raise InputError(f"Compare from 1 to {MOST_STRATEGIES} strategies, not {len(chosen)}.")
     return chosen
+
+
+def scorers_of(lineup: Scorers) -> dict[str, Scorer]:
+    """Scorers by their labels, each once."""
+    if isinstance(lineup, Mapping):
+        chosen = {str(label): SCORERS.parse(spec) for label, spec in lineup.items()}
+    else:
+        several = isinstance(lineup, Iterable) and not isinstance(lineup, str)
+        chosen = {}
+        for scorer in map(SCORERS.parse, lineup if several else [lineup]):  # type: ignore[arg-type]
+            label = _label(scorer)
+            while label in chosen and not _same(chosen[label], scorer):
+                label += "'"
+            chosen[label] = scorer
+    if not 1 <= len(chosen) <= MOST_SCORERS:
+        raise InputError(f"Compare from 1 to {MOST_SCORERS} scorers, not {len(chosen)}.", "scorer")
+    return chosen
+
+
+def pairings(strategies: Collection[str], scorers: Collection[str]) -> dict[str, tuple[str, str]]:
+    """Each strategy with each scorer, labelled by whichever of the two varies."""
+    if (count := len(strategies) * len(scorers)) > MOST_STRATEGIES:
+        raise InputError(
+            f"Compare at most {MOST_STRATEGIES} pairings of strategy and scorer, not {count}."
+        )
+    form = "{0}" if len(scorers) == 1 else "{1}" if len(strategies) == 1 else "{0} with {1}"
+    return {form.format(one, other): (one, other) for other in scorers for one in strategies}
 
 
 def lengths_of(k: int | Iterable[int], items: int) -> list[int]:
@@ -60,14 +93,18 @@ def metric_of(spec: str | Metric, rounds: bool) -> Metric:
     return metric
 
 
-def metrics_of(
-    asked: Iterable[str | Metric] | None, deciding: Iterable[str], rounds: bool
-) -> list[Metric]:
-    """Those that the answer rests on, then the measures asked for, by default all."""
-    every: Iterable[str | Metric] = [*LONG_RUN * rounds, *(kind() for kind in METRICS)]
-    specs = every if asked is None else [asked] if isinstance(asked, str | Metric) else asked
-    metrics = [metric_of(spec, rounds) for spec in (*deciding, *specs)]
-    return list({metric.name: metric for metric in metrics}.values())
+def metrics_of(specs: Iterable[str | Metric] | str | Metric, rounds: bool) -> list[Metric]:
+    """Measures, each once."""
+    specs = [specs] if isinstance(specs, str | Metric) else specs
+    return list({m.name: m for m in (metric_of(spec, rounds) for spec in specs)}.values())
+
+
+def usual_metrics(by_likes: bool, one_scorer: bool, rounds: bool) -> list[Metric]:
+    """Every measure but those that would repeat another, or judge each scorer by itself."""
+    every = [*LONG_RUN * rounds, *(kind() for kind in METRICS)]
+    return [
+        m for m in every if (by_likes or not isinstance(m, OfLikes)) and (one_scorer or m.coupled)
+    ]
 
 
 def _specs(lineup: Spec | Iterable[Spec] | None, train: Dataset) -> Iterable[Spec]:
@@ -89,10 +126,11 @@ def _strategy(spec: Spec) -> Strategy:
     return strategy
 
 
-def _label(strategy: Strategy) -> str:
-    return strategy.spec if "name" in vars(type(strategy)) else type(strategy).__name__
+def _label(part: Configured) -> str:
+    return part.spec if "name" in vars(type(part)) else type(part).__name__
 
 
-def _same(one: Strategy, other: Strategy) -> bool:
-    told_by_spec = type(one) in list(STRATEGIES) and vars(one).keys() <= one.settings().keys()
+def _same(one: Configured, other: Configured) -> bool:
+    registered = type(one) in (*STRATEGIES, *SCORERS)
+    told_by_spec = registered and vars(one).keys() <= one.settings().keys()
     return one is other or (told_by_spec and type(one) is type(other) and one.spec == other.spec)

@@ -8,11 +8,12 @@ import numpy as np
 from evenhand.core.arrays import Floats, Ints
 from evenhand.core.dataset import Dataset
 from evenhand.core.lazy import cached_property
-from evenhand.engine.query import DEFAULT_K
+from evenhand.engine.query import DEFAULT_K, Query
 from evenhand.evaluation import breakdown
 from evenhand.evaluation.agreement import FEWEST_STRATEGIES, Agreement, agreement
-from evenhand.evaluation.answer import Conclusion, Goal, answer
+from evenhand.evaluation.answer import Conclusion, answer
 from evenhand.evaluation.explainers import ExplainerComparison
+from evenhand.evaluation.goal import Goal
 from evenhand.evaluation.intervals import Estimate
 from evenhand.evaluation.protocol import Protocol
 from evenhand.evaluation.scores import CaseValues, EvaluationRunner, Run
@@ -48,8 +49,13 @@ class Measurements:
     protocol: Protocol
     runner: EvaluationRunner
     strategies: dict[str, Strategy]
+    pairings: dict[str, tuple[str, str]]
+    """For each label, the labels of its strategy and of its scorer."""
+    query: Query
     ks: Sequence[int]
     goal: Goal
+    asked: tuple[str, ...]
+    """The measures that were asked for by name."""
     seed: int
     scores: CaseValues
     explainers: ExplainerComparison | None
@@ -67,6 +73,22 @@ class Measurements:
         return next(iter(self.strategies))
 
     @property
+    def compared(self) -> str:
+        """What the labels stand for: "strategy", "scorer", or a "pairing" of the two."""
+        strategies, scorers = map(set, zip(*self.pairings.values(), strict=True))
+        return "strategy" if len(scorers) == 1 else "scorer" if len(strategies) == 1 else "pairing"
+
+    @property
+    def headline(self) -> list[str]:
+        """The measures to show first: fairness, by held-out likes where there are any; accuracy."""
+        held_out = [name for name in self.goal.beside if self.scores.metrics[name].coupled]
+        judged = [n for n in held_out if not np.isnan(self.values(self.baseline, n)).all()]
+        over_time = bool(self.runner.rounds)
+        return list(
+            dict.fromkeys([self.goal.fairness, *judged * (not over_time), self.goal.accuracy])
+        )
+
+    @property
     def k(self) -> int:
         """The length that the answer is for: of those evaluated, the nearest to the default."""
         return min(self.ks, key=lambda k: abs(k - DEFAULT_K))
@@ -79,7 +101,7 @@ class Measurements:
     @cached_property
     def answers(self) -> dict[int, Conclusion]:
         """The answer at each list length."""
-        return {k: answer(self.scores, k, self.goal) for k in self.ks}
+        return {k: answer(self.scores, k, self.goal, self.compared) for k in self.ks}
 
     @cached_property
     def results(self) -> list[StrategyResult]:
@@ -100,7 +122,7 @@ class Measurements:
     @cached_property
     def agreement(self) -> Agreement | None:
         """How far the fairness measures rank the strategies alike; None with fewer than three."""
-        if len(self.strategies) < FEWEST_STRATEGIES:
+        if len(self.strategies) < FEWEST_STRATEGIES or self.compared != "strategy":
             return None
         rows = [result.metrics for result in self.results if result.k == self.k]
         means = {name: np.array([row[name].mean for row in rows]) for name in rows[0]}
@@ -130,7 +152,7 @@ class Measurements:
         """What each strategy that learns from the log found there."""
         rankers = {label: strategy.ranker for label, strategy in self.strategies.items()}
         learners = {label: r for label, r in rankers.items() if isinstance(r, Learned)}
-        found = {label: r.lesson(self.runner.preferences) for label, r in learners.items()}
+        found = {label: r.lesson(self.runner.model(label)) for label, r in learners.items()}
         return {label: lesson for label, lesson in found.items() if lesson}
 
     def leading(self, most: int) -> list[str]:

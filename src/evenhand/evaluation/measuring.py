@@ -6,8 +6,10 @@ from typing import TypeAlias
 
 import numpy as np
 
-from evenhand.core.arrays import Floats, Ints
+from evenhand.core.arrays import Bools, Floats, Ints
+from evenhand.core.dataset import Dataset
 from evenhand.core.errors import InputError
+from evenhand.core.feedback import Feedback
 from evenhand.core.panel import Panel, Slates
 from evenhand.engine.decide import decide
 from evenhand.engine.panels import plain_panel
@@ -17,6 +19,7 @@ from evenhand.metrics import Genres, Hits, Metric, Outcome
 from evenhand.metrics.calibration import genre_mixes
 from evenhand.preferences.influence import influences
 from evenhand.preferences.utilities import Preferences
+from evenhand.splitting.splits import pair_codes
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,9 +42,21 @@ class Likes:
     """Sorted and distinct: user x the number of items + item."""
     counts: Ints
 
+    @classmethod
+    def of(cls, train: Dataset, held: Feedback, new_only: bool) -> "Likes":
+        """`new_only` leaves out the items that a user had in training too."""
+        liked = train.likes(held.value)
+        pairs = np.sort(pair_codes(train, held.user[liked], held.item[liked]))
+        pairs = pairs[np.diff(pairs, prepend=-1) != 0]
+        if new_only:
+            pairs = pairs[
+                ~_among(pair_codes(train, train.feedback.user, train.feedback.item), pairs)
+            ]
+        return cls(pairs, np.bincount(pairs // len(train.items), minlength=len(train.users)))
+
     def hits(self, users: Ints, lists: Ints, items: int) -> Hits:
         wanted = users.astype(np.int64)[:, None] * items + lists
-        found = np.append(self.pairs, -1)[np.searchsorted(self.pairs, wanted)] == wanted
+        found = _among(self.pairs, wanted)
         return Hits((found & (lists >= 0)).astype(np.float64), self.counts[users])
 
 
@@ -68,7 +83,10 @@ def measure(preferences: Preferences, cases: Trials, plan: MeasurementPlan) -> M
         panel, slates = decided.panel, decided.slates
         _check(slates, plain, rules)
         hits = _hits(cases, plan.likes, rules, panel, slates)
-        outcome = Outcome(plain, slates, rules.k, hits, influence[rules.k], genres)
+        filled = None
+        if rules.fill is not None and cases.chosen is not None:
+            filled = panel.utilities if panel.filled is None else panel.filled
+        outcome = Outcome(plain, slates, rules.k, hits, influence[rules.k], genres, filled)
         measured.append({m.name: m.by_group(outcome) for m in plan.metrics if m.applies(outcome)})
     return measured
 
@@ -78,6 +96,12 @@ def measure_each(
 ) -> list[Measured]:
     """What a worker in a cluster does with one piece."""
     return [measure(shared[0], chunk, shared[1]) for chunk in chunks]
+
+
+def _among(ordered: Ints, wanted: Ints) -> Bools:
+    if not len(ordered):
+        return np.zeros(wanted.shape, dtype=np.bool_)
+    return np.asarray(ordered.take(np.searchsorted(ordered, wanted), mode="clip") == wanted)
 
 
 def _hits(

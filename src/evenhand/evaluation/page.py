@@ -1,11 +1,13 @@
 """The report: the answer in words first, then the evidence, then how to get it again."""
 
 import math
+import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from evenhand.core.words import joined
 from evenhand.evaluation import curves, provenance, tables
-from evenhand.evaluation.answer import percent
+from evenhand.evaluation.answer import percent, plural
 from evenhand.evaluation.measurements import Measurements
 from evenhand.evaluation.scores import Progress
 from evenhand.report import (
@@ -29,6 +31,8 @@ if TYPE_CHECKING:
 
 
 GENERATED = "The data is generated, so this shows that the code works, not that a method is better."
+_CITATION = re.compile(r" \([^()]*(\d|et al)[^()]*\)(?=\.$)")
+_PLAIN_NAMES = {"worst-off-ndcg": "Hits for the worst off", "zero-recall": "Members with no hit"}
 _COLUMNS = 6
 _MOST_POINTS = 12
 
@@ -46,7 +50,7 @@ def page(evaluation: Measurements, options: Sequence[str], progress: Progress | 
         _reproduction(evaluation, options),
     ]
     return Page(
-        f"Which strategy for {evaluation.data.name}?",
+        f"Which {evaluation.compared} for {evaluation.data.name}?",
         evaluation.description,
         [section for section in sections if section.blocks],
     )
@@ -57,24 +61,35 @@ def summary(evaluation: Measurements) -> Section:
     lead, *rest = answer.sentences
     blocks: list[Block] = [Text(lead, "lead")]
     if answer.strategy is not None:
-        tiles = {"Strategy": Cell(answer.strategy, f"of {len(evaluation.strategies)} compared")}
-        for about, name in (("Accuracy", goal.accuracy), ("Fairness", goal.fairness)):
-            tiles[f"{about}: {name}"] = tables.cell(evaluation.estimate(answer.strategy, name))
+        count = len(evaluation.strategies)
+        tiles = {evaluation.compared.capitalize(): Cell(answer.strategy, f"of {count} compared")}
+        for name in evaluation.headline:
+            label = _PLAIN_NAMES.get(name) or evaluation.scores.metrics[name].about.capitalize()
+            tiles[f"{label}: {name}"] = tables.cell(evaluation.estimate(answer.strategy, name))
         tiles["Cases"] = Cell(f"{evaluation.cases:,}", f"lists of {answer.k}")
         blocks.append(KeyFigures(tiles))
     blocks.append(Notes(rest))
     if others := [each for each in evaluation.answers.values() if each != answer]:
         blocks.append(Notes([f"k = {each.k}: {each.sentences[0]}" for each in others]))
-    small_print = [_meaning(evaluation, name) for name in goal.measures]
-    small_print += [*evaluation.notices, *[GENERATED] * evaluation.data.generated]
+    small_print = [*evaluation.notices, *[GENERATED] * evaluation.data.generated]
+    blocks.append(Facts(glossary(evaluation)))
     blocks += [Text(line, "note") for line in small_print]
     return Section("The answer", blocks)
 
 
-def _meaning(evaluation: Measurements, name: str) -> str:
-    metric = evaluation.scores.metrics[name]
-    said, basis = metric.summary(), "held-out data" if metric.coupled else "predicted utilities"
-    return f"{name}: {said[:1].lower()}{said[1:].rstrip('.')}, judged by {basis}."
+def glossary(evaluation: Measurements) -> dict[str, str]:
+    """In plain words, each strategy and measure that the answer names."""
+    said, words = str(evaluation.answer), {}
+    for label, strategy in evaluation.strategies.items():
+        parts = [strategy, evaluation.runner.model(label).scorer]
+        parts = {"strategy": parts[:1], "scorer": parts[1:]}.get(evaluation.compared, parts)
+        if re.search(rf"(?<![\w-]){re.escape(label)}(?![\w-])", said):
+            words[label] = " ".join(_CITATION.sub("", part.summary()) for part in parts)
+    for name in evaluation.headline:
+        metric = evaluation.scores.metrics[name]
+        basis = "what was held out" if metric.coupled else "predictions, not by what people did"
+        words[name] = f"{_CITATION.sub('', metric.summary())} It is judged by {basis}."
+    return words
 
 
 def _frontier(evaluation: Measurements) -> Section:
@@ -101,12 +116,12 @@ def _frontier(evaluation: Measurements) -> Section:
         }
         charts.append(plots.differences(gaps, evaluation.baseline))
         caption += (
-            " Every strategy met the same groups, so a paired difference can be clear where two "
+            " All met the same groups, so a paired difference can be clear where two "
             "intervals overlap: green is better, orange worse, and grey within chance. Each "
             "colour judges one pair alone; the answer also allows for how many pairs there are."
         )
     if len(shown) < len(evaluation.strategies):
-        caption += f" These are the leading {len(shown)} strategies; the tables below have all."
+        caption += f" These are the leading {len(shown)}; the tables below have all."
     return Section("Accuracy against fairness", [Figure(charts, caption)])
 
 
@@ -121,6 +136,8 @@ def _agreement(evaluation: Measurements) -> Section:
     from evenhand.evaluation import plots
 
     title, agreement = "Which fairness measure?", evaluation.agreement
+    if evaluation.compared != "strategy":
+        return Section(title, [])
     if agreement is None or len(agreement.measures) < 2:
         needs = "Comparing measures takes three strategies and two measures that tell them apart."
         return Section(title, [Text(needs, "muted")])
@@ -139,15 +156,16 @@ def _measures(evaluation: Measurements) -> Section:
 
     def pages(k: int, coupled: bool) -> list[list[str]]:
         measured = evaluation.scores.values[evaluation.baseline, k]
-        names = [name for name in metrics if name in measured and metrics[name].coupled == coupled]
+        ordered = dict.fromkeys([*evaluation.headline, *metrics])
+        names = [name for name in ordered if name in measured and metrics[name].coupled == coupled]
         size = math.ceil(len(names) / math.ceil(len(names) / _COLUMNS)) if names else 1
         return [names[start : start + size] for start in range(0, len(names), size)]
 
     def at(k: int) -> list[Block]:
         blocks: list[Block] = []
         for coupled, lead in (
-            (True, "Coupled: lists judged by what was held out."),
-            (False, "Decoupled: lists judged by predicted utilities, as if those were true."),
+            (True, "Judged by what was held out (coupled)"),
+            (False, "Judged by predicted utilities, as if those were true (decoupled)"),
         ):
             parts = [tables.means(evaluation, k, names) for names in pages(k, coupled)]
             blocks += [Text(lead, "heading"), *parts[:1]] * bool(parts)
@@ -181,8 +199,10 @@ def _curves(evaluation: Measurements, progress: Progress | None) -> Section:
     by_k = figure(
         curves.over_k(evaluation, progress),
         "list length, k",
-        "The leading strategies as the list grows, with 95% bands.",
+        f"The leading {plural(evaluation.compared)} as the list grows, with 95% bands.",
     )
+    if evaluation.compared != "strategy":
+        return Section("List length", [by_k])
     by_layers = figure(
         curves.over_layers(evaluation, progress),
         "skyline layers",
@@ -203,13 +223,16 @@ def _slices(evaluation: Measurements) -> Section:
 
 
 def _reproduction(evaluation: Measurements, options: Sequence[str]) -> Section:
-    data, used = provenance.data_facts(evaluation.data), provenance.settings(evaluation)
+    data = provenance.data_facts(evaluation.data)
+    scorers = dict.fromkeys(
+        evaluation.runner.model(label).scorer.spec for label in evaluation.strategies
+    )
     facts = {
         "Data": f"{data['name']}: {data['users']:,} users, {data['items']:,} items, "
         f"{data['feedback']:,} {data['kind']}s, {data['choices']:,} group choices",
         "Checksum": data["checksum"],
         "Protocol": evaluation.description,
-        "Scorer": f"{used['scorer']}, fitted on the training part alone",
+        "Scorer": f"{joined(scorers)}, fitted on the training part alone",
         "Intervals": "95%, allowing for people who recur across groups. They cover the choice of "
         "people and cases, for this one split and fit.",
         "Versions": ", ".join(f"{name} {v}" for name, v in versions().items()),

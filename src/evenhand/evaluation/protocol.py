@@ -13,16 +13,20 @@ from evenhand.core.feedback import Feedback
 from evenhand.core.merging import fingerprints
 from evenhand.core.words import counted
 from evenhand.data.held_out import Cases, HeldOut, read_cases, read_held_out
+from evenhand.engine.query import GROUP_FIELDS
 from evenhand.evaluation.measuring import Likes, Trials
-from evenhand.splitting.sampling import GROUPS, RandomGroups, Sampler
-from evenhand.splitting.splits import Split, SplitKind, pair_codes, split
+from evenhand.splitting.sampling import GROUPS, RandomGroups, RealGroups, Sampler, real_groups
+from evenhand.splitting.splits import Split, SplitKind, marked, split
 from evenhand.tables.source import TableLike
 
 Test: TypeAlias = TableLike | Cases | HeldOut
 
+SET_BY_CASES = (*GROUP_FIELDS, "context", "at")
+"""The fields of a query that each case has its own values for."""
 _FEWEST_CHOICES = 10
 """With fewer logged choices than this, groups are sampled unless choices are asked for."""
 _FEW_USERS = 0.5
+NOTHING_LEFT = "Every row of {} is held out for testing, so nothing is left to train on."
 RANDOM_SPLIT = setting("split", "random")
 TEST_OR_SPLIT = (
     f"{setting('test')} trains on all the data, so {setting('split')} cannot apply. Give only one."
@@ -43,14 +47,7 @@ class Protocol:
     ephemeral: bool = False
 
     def likes(self, new_only: bool) -> Likes | None:
-        """Members' held-out likes; `new_only` leaves out items that they had in training too."""
-        if self.held_out is None:
-            return None
-        data, liked = self.train, self.held_out.take(self.train.likes(self.held_out.value))
-        pairs = np.unique(pair_codes(data, liked.user, liked.item))
-        if new_only:
-            pairs = pairs[~np.isin(pairs, pair_codes(data, data.feedback.user, data.feedback.item))]
-        return Likes(pairs, np.bincount(pairs // len(data.items), minlength=len(data.users)))
+        return None if self.held_out is None else Likes.of(self.train, self.held_out, new_only)
 
 
 def checked_seed(seed: int) -> int:
@@ -89,19 +86,37 @@ def choose_protocol(
     notices = []
     if logged and sampler is None:
         notices.append(f"There are too few group choices ({logged}) to test on.")
+    if sampler is None and data.named_groups and len(real_groups(data)):
+        sampler = RealGroups()
+    parts, about_split = split_feedback(data, kind, seed, sampler.size if sampler else 2)
+    return replace(_sampled(parts, sampler, seed, tested=False), notices=(*notices, *about_split))
+
+
+def split_feedback(
+    data: Dataset, kind: SplitKind | None, seed: int, fewest: int = 1
+) -> tuple[Split, list[str]]:
+    """Hold out feedback, by default with the first kind of split that leaves enough people.
+
+    One cut in time is the strictest, but where people come and go it leaves few on both sides.
+    """
     parts = split(data, kind, seed=seed)
-    if (
-        kind is None
-        and parts.kind == "time"
-        and len(parts.users) < (sampler.size if sampler else 2)
-    ):
-        notices.append(
-            f"A cut in time would leave {len(parts.users)} users with feedback on both sides, "
-            "so the split is random."
-        )
+    if parts.kind != "time":
+        return parts, []
+    both, everyone = len(parts.users), np.count_nonzero(np.diff(data.user_offsets))
+    if both >= max(_FEW_USERS * everyone, fewest):
+        return parts, []
+    leaves = f"{both:,} of {everyone:,} users with feedback on both sides"
+    if kind == "time":
+        said = f"The cut in time leaves only {leaves}. {setting('split', 'latest')} keeps more."
+        if not both:
+            raise InputError(said)
+        return parts, [said]
+    parts = split(data, "latest", seed=seed)
+    if len(parts.users) < fewest:
         parts = split(data, "random", seed=seed)
-    protocol = _sampled(parts, sampler, seed, tested=False)
-    return replace(protocol, notices=(*notices, *protocol.notices))
+    return parts, [
+        f"One cut in time would leave {leaves}, so rows are held out {parts.describe()}."
+    ]
 
 
 def _logged(data: Dataset, kind: SplitKind | None, ephemeral: bool, seed: int) -> Protocol:
@@ -171,25 +186,28 @@ def _counted(trials: Trials, ephemeral: bool) -> str:
 
 
 def _sampled(parts: Split, sampler: Sampler | None, seed: int, tested: bool) -> Protocol:
-    data, held, notices = parts.train, parts.feedback, []
-    trained = np.unique(data.feedback.user)
-    judges = np.intersect1d(trained, held.user[data.likes(held.value)])
-    everyone, both = len(np.union1d(trained, held.user)), len(parts.users)
-    leaves = f"{both:,} of {everyone:,} users with feedback on both sides"
-    if parts.kind == "time" and not both:
-        raise InputError(f"The cut in time leaves {leaves}. Use {RANDOM_SPLIT}.")
-    if parts.kind == "time" and both < _FEW_USERS * everyone:
-        notices.append(f"The cut in time leaves only {leaves}. {RANDOM_SPLIT} keeps more.")
-    size = RandomGroups().size
+    data, held = parts.train, parts.feedback
+    has_rows = np.diff(data.user_offsets) > 0
+    trained, size = np.flatnonzero(has_rows).astype(np.int32), RandomGroups().size
+    if not len(trained):
+        raise InputError(NOTHING_LEFT.format(data.name), "test" if tested else "split")
     sampler = sampler or RandomGroups(size if len(trained) >= 2 * size else 2)
     # Drawing only people with a held-out like would let the test data choose the groups.
     groups = sampler.sample(data, trained, seed)
+    which = (
+        f"Sampled groups: {counted(len(groups), f'{sampler.name} group')} of {sampler.size}, drawn "
+        f"from the {len(trained):,} users in training"
+    )
+    if isinstance(sampler, RealGroups):
+        people = len(np.unique(groups.members))
+        which = f"The data's own groups: {len(groups):,}, of {people:,} people in all"
+    everyone = np.count_nonzero(has_rows | marked(held.user, len(has_rows)))
+    judges = np.count_nonzero(has_rows & marked(held.user[data.likes(held.value)], len(has_rows)))
     how = "in the test table" if tested else f"held out {parts.describe()}"
     description = (
-        f"Sampled groups: {counted(len(groups), f'{sampler.name} group')} of {sampler.size}, drawn "
-        f"from the {len(trained):,} users in training. "
-        f"Feedback has {counted(len(held), 'row')} {how}, "
-        f"which leaves {leaves}. Users with a held-out like: {len(judges):,}."
+        f"{which}. Feedback has {counted(len(held), 'row')} {how}, which leaves "
+        f"{len(parts.users):,} of {everyone:,} users with feedback on both sides. "
+        f"Users with a held-out like: {judges:,}."
     )
     kind = None if tested else parts.kind
-    return Protocol("sampled", data, Trials(groups), description, kind, held, sampler, (*notices,))
+    return Protocol("sampled", data, Trials(groups), description, kind, held, sampler)

@@ -10,6 +10,9 @@ import numpy as np
 
 from evenhand.core.dataset import Dataset
 from evenhand.evaluation.measurements import Measurements
+from evenhand.evaluation.protocol import SET_BY_CASES
+
+_FLAGS = {"strategies": "--strategy", "k": "-k", "limits": "--limit"}
 
 
 def data_facts(data: Dataset) -> dict[str, Any]:
@@ -28,35 +31,52 @@ def data_facts(data: Dataset) -> dict[str, Any]:
 def settings(evaluation: Measurements) -> dict[str, Any]:
     """As they were used, with every default filled in."""
     protocol, runner = evaluation.protocol, evaluation.runner
-    sampler, fill = protocol.sampler, runner.rules.fill
+    strategies, scorers = (
+        list(dict.fromkeys(each)) for each in zip(*evaluation.pairings.values(), strict=True)
+    )
+    fitted = runner.preferences.scorer.spec
+    query = evaluation.query.to_dict()
     return {
-        "strategies": list(evaluation.strategies),
+        **{name: query[name] for name in query if name not in (*SET_BY_CASES, "strategy")},
+        "strategies": strategies,
         "k": list(evaluation.ks),
-        "groups": sampler and sampler.spec,
+        "groups": protocol.sampler and protocol.sampler.spec,
         "split": protocol.split,
         "ephemeral": protocol.ephemeral,
-        "scorer": runner.preferences.scorer.spec,
-        "fill": fill and fill.spec,
-        "backoff": runner.preferences.backoff,
+        "scorer": fitted if len(scorers) == 1 else scorers,
+        "fill": runner.rules.fill and runner.rules.fill.spec,
         "seen": runner.rules.seen,
         "rounds": runner.rounds,
         "seed": int(evaluation.seed),
-        **vars(evaluation.goal),
+        **evaluation.goal.to_dict(),
     }
 
 
 def command(evaluation: Measurements, options: Sequence[str]) -> str:
+    """The command line that gives the same figures."""
     words, used = ["evenhand", "evaluate", evaluation.data.name, *options], settings(evaluation)
     if evaluation.protocol.split is None and "--test" not in options:
         words += ["--test", "TEST"]
-    words += [word for spec in used.pop("strategies") for word in ("--strategy", spec)]
-    words += [word for k in used.pop("k") for word in ("-k", str(k))]
-    for score in evaluation.explainers.scores if evaluation.explainers else ():
-        words += ["--explainer", score.explainer]
+    if evaluation.explainers:
+        used["explainer"] = [score.explainer for score in evaluation.explainers.scores]
     words += ["--ephemeral"] * used.pop("ephemeral")
     for name, value in used.items():
-        words += [f"--{name.replace('_', '-')}", str(value)] * (value is not None)
+        flag = _FLAGS.get(name, f"--{name.replace('_', '-')}")
+        words += [word for entry in _entries(value) for word in (flag, entry)]
     return shlex.join(words)
+
+
+def _entries(value: object) -> list[str]:
+    """What follows each use of a flag that may repeat."""
+    if not isinstance(value, dict):
+        return [
+            str(v) for v in (value if isinstance(value, list | tuple) else [value]) if v is not None
+        ]
+    return [
+        f"{name}{':' if isinstance(own, list | tuple) else '='}{entry}"
+        for name, own in value.items()
+        for entry in _entries(own)
+    ]
 
 
 def _checksum(data: Dataset) -> str:

@@ -22,7 +22,8 @@ class Evaluation(Measurements):
     """What `evaluate` returns. Printing it gives the protocol and the answer.
 
     Attributes:
-        strategies: The strategies compared, by label. The first is the baseline.
+        strategies: The strategies compared, by label. The first is the baseline. Where scorers
+            are compared, a label is the scorer's, or both, as in "average with ease".
         ks: The list lengths evaluated.
         goal: The two measures that decide, and the accuracy that fairness may cost.
         explainers: How the explainers did on the baseline's lists, if any were asked for.
@@ -122,6 +123,7 @@ class Evaluation(Measurements):
 
     def _entry(self, result: StrategyResult) -> dict[str, Any]:
         entry: dict[str, Any] = {"strategy": result.strategy, "k": result.k}
+        entry["scorer"] = self.runner.model(result.strategy).scorer.spec
         entry |= {"metrics": _plain(result.metrics), "differences": _plain(result.differences)}
         entry |= {"by_size": [], "by_context": []}
         for part in self.slices:

@@ -1,7 +1,7 @@
 """Every case's value of every measure, and the estimates that follow from them."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import TypeAlias, cast
 
@@ -82,6 +82,11 @@ class EvaluationRunner:
     """Whether intervals treat the cases as independent, there being too few people for more."""
     threads: int | None
     rounds: int | None = None
+    models: Mapping[str, Preferences] = field(default_factory=dict)
+    """Where scorers are compared: the model behind each label. Any other uses `preferences`."""
+
+    def model(self, label: str) -> Preferences:
+        return self.models.get(label, self.preferences)
 
     def overlap(self, cases: Ints) -> Overlap:
         if self.independent:
@@ -102,32 +107,35 @@ class EvaluationRunner:
             for label, strategy in strategies.items()
             for k in ks
         }
-        plan = MeasurementPlan(tuple(runs.values()), tuple(metrics), self.likes)
         kind = np.float64 if count * len(runs) * len(metrics) <= _MOST_DOUBLES else np.float32
         values: dict[Run, dict[str, Floats]] = {run: {} for run in runs}
         long_run = [metric for metric in metrics if isinstance(metric, LongRun)]
-        done, total = 0, count * (1 + len(runs) * bool(long_run))
+        models = list(dict.fromkeys(map(self.model, strategies)))
+        done, total = 0, count * (len(models) + len(runs) * bool(long_run))
         advance = progress or (lambda done, total: None)
-        for places, measured in self._measured(plan, cluster):
-            for whole, part in zip(values.values(), measured, strict=True):
-                for name, column in part.items():
-                    if name not in whole:
-                        whole[name] = np.full(count, np.nan, dtype=kind)
-                    whole[name][places] = column
-            advance(done := done + len(places), total)
+        for model in models:
+            own = [run for run in runs if self.model(run[0]) is model]
+            plan = MeasurementPlan(tuple(runs[run] for run in own), tuple(metrics), self.likes)
+            for places, measured in self._measured(model, plan, cluster):
+                for run, part in zip(own, measured, strict=True):
+                    for name, column in part.items():
+                        if name not in values[run]:
+                            values[run][name] = np.full(count, np.nan, dtype=kind)
+                        values[run][name][places] = column
+                advance(done := done + len(places), total)
         for run, rules in runs.items():
             if self.rounds and long_run:
-                model, cases = self.preferences, self.cases
+                model, cases = self.model(run[0]), self.cases
                 values[run] |= played(model, cases, rules, self.rounds, long_run, self.threads)
                 advance(done := done + count, total)
         by_name = {metric.name: metric for metric in metrics}
         return CaseValues(values, by_name, self.overlap(np.arange(count)), items)
 
     def _measured(
-        self, plan: MeasurementPlan, cluster: Cluster | None
+        self, model: Preferences, plan: MeasurementPlan, cluster: Cluster | None
     ) -> Iterator[tuple[Ints, Measured]]:
         def work(chunk: Batch) -> Measured:
-            return measure(self.preferences, cast("Trials", chunk), plan)
+            return measure(model, cast("Trials", chunk), plan)
 
         items = len(self.preferences.data.items)
         if cluster is None or not cluster.remote:
@@ -137,5 +145,5 @@ class EvaluationRunner:
         pieces = (
             [*map(self.cases.take, parts[at : at + step])] for at in range(0, len(parts), step)
         )
-        results = cluster.map(measure_each, (self.preferences, plan), pieces)
+        results = cluster.map(measure_each, (model, plan), pieces)
         return zip(parts, chain.from_iterable(results), strict=True)

@@ -41,23 +41,31 @@ class Ndcg(Metric):
 
 
 class OfLikes(Metric):
-    """A measure of each member's own held-out likes. It does not apply to a group's one choice."""
+    """A measure of each member's own held-out likes.
+
+    Judged by a group's one choice, which is every member's, it only repeats recall or nDCG.
+    """
 
     coupled = True
-
-    def applies(self, outcome: Outcome) -> bool:
-        return outcome.hits is not None and outcome.hits.chosen is None
 
 
 @METRICS.register
 @dataclass(frozen=True)
-class MinNdcg(OfLikes):
-    """The nDCG of the member whose held-out likes the list serves worst."""
+class WorstOffNdcg(OfLikes):
+    """The held-out nDCG of the member whom the list is predicted to satisfy least.
 
-    name = "min-ndcg"
+    Members who tie for last are averaged. A group is left out if they have no held-out like.
+    """
+
+    name = "worst-off-ndcg"
 
     def values(self, outcome: Outcome) -> Floats:
-        return outcome.group_minimum(Ndcg().values(outcome))
+        ndcg = Ndcg().values(outcome)
+        if _hits(outcome).chosen is not None:
+            return ndcg
+        satisfaction = outcome.satisfaction.round(9)
+        least = satisfaction == outcome.group_minimum(satisfaction)[outcome.panel.owners]
+        return outcome.group_mean(np.where(least, ndcg, np.nan))
 
 
 @METRICS.register
@@ -69,7 +77,19 @@ class ZeroRecall(OfLikes):
 
     def values(self, outcome: Outcome) -> Floats:
         hits = _hits(outcome)
-        return np.where(hits.relevant > 0, 1 - hits.found.max(axis=1), np.nan)
+        return np.where(hits.relevant > 0, np.maximum(1 - hits.found.sum(axis=1), 0), np.nan)
+
+
+@METRICS.register
+@dataclass(frozen=True)
+class MinNdcg(OfLikes):
+    """The nDCG of the member whose held-out likes the list serves worst."""
+
+    name = "min-ndcg"
+
+    def values(self, outcome: Outcome) -> Floats:
+        ndcg = Ndcg().values(outcome)
+        return outcome.group_minimum(ndcg) if _hits(outcome).chosen is None else ndcg
 
 
 @METRICS.register
@@ -81,13 +101,18 @@ class FirstHit(OfLikes):
 
     def values(self, outcome: Outcome) -> Floats:
         hits = _hits(outcome)
+        if hits.chosen is not None:
+            return Ndcg().values(outcome)
         return np.where(hits.relevant > 0, (hits.found * discounts(outcome.k)).max(axis=1), np.nan)
 
 
 @METRICS.register
 @dataclass(frozen=True)
 class LostToZeros(Metric):
-    """The share of choices that were missed and that some member had no utility for (Table 4.2)."""
+    """The share of choices that were missed and that some member had no utility for (Table 4.2).
+
+    Zeros are counted after filling, as in Tables 4.3 to 4.5.
+    """
 
     name, better, about, coupled = "lost-to-zeros", "lower", "diagnosis", True
 
@@ -96,5 +121,10 @@ class LostToZeros(Metric):
 
     def values(self, outcome: Outcome) -> Floats:
         panel, chosen = outcome.panel, np.asarray(_hits(outcome).chosen)
-        zeros = outcome.group_sum(1.0 * (panel.table[panel.rows, chosen[panel.owners]] <= 0))
+        own, filled = chosen[panel.owners], outcome.filled
+        if filled is None:
+            utilities = panel.table[panel.rows, own]
+        else:
+            utilities = filled[np.arange(len(own)), own]
+        zeros = outcome.group_sum(1.0 * (utilities <= 0))
         return (1 - Recall().values(outcome)) * (zeros > 0)

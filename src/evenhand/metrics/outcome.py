@@ -40,6 +40,8 @@ class Outcome:
     influence: Floats | None = None
     """Each seat's influence (eq. 3.5). NaN or None counts as 0."""
     genres: Genres | None = None
+    filled: Floats | None = None
+    """Seats x items: the utilities after filling, where a filling was asked for."""
 
     # Places come first in these arrays, so that sums over a short list run along whole rows.
     @cached_property

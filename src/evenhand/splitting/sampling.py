@@ -1,7 +1,7 @@
-"""Made-up groups of real people, for data that logs no group choices."""
+"""The groups to judge by members' held-out likes: the data's own, or made up of its people."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar
 
 import numpy as np
@@ -10,6 +10,7 @@ from evenhand.core.arrays import Floats, Ints, offsets_of, owners_of
 from evenhand.core.dataset import Dataset
 from evenhand.core.errors import InputError, did_you_mean, quoted, setting
 from evenhand.core.groups import Groups
+from evenhand.core.merging import fingerprints
 from evenhand.core.options import Configured, Registry, option
 
 _MOST_SEATS = 10_000_000
@@ -59,6 +60,35 @@ class RandomGroups(Sampler):
 
     def draw(self, data: Dataset, pool: Ints, random: np.random.Generator) -> Ints:
         return _at_random(pool, self.n, self.size, random)
+
+
+@GROUPS.register
+@dataclass(frozen=True)
+class RealGroups(RandomGroups):
+    """The data's own groups: those that it names, and those in its log of choices."""
+
+    name: ClassVar[str] = "real"
+    size: int = field(default=RandomGroups.size, init=False)
+    n: int = option(20_000, "The most groups to take", 1, 1_000_000)
+
+    def sample(self, data: Dataset, pool: Ints | None = None, seed: int = 0) -> Groups:
+        """Whole groups, whoever is in `pool`."""
+        if not len(real := real_groups(data)):
+            raise InputError(
+                f"{data.name} has no group of two or more known people. Read a table of group and "
+                f"user with {setting('groups')}, or use {setting('groups', 'random')}."
+            )
+        return real.take(np.sort(np.random.default_rng(seed).permutation(len(real))[: self.n]))
+
+
+def real_groups(data: Dataset) -> Groups:
+    """Each named or logged set of two or more people, once."""
+    logged = data.choices.groups
+    logged = logged.take(np.unique(fingerprints(logged), return_index=True)[1])
+    sets = {tuple(sorted(logged.members_of(group).tolist())) for group in range(len(logged))}
+    for names in data.named_groups.values():
+        sets.add(tuple(sorted(set(data.users.find_all(names).tolist()) - {-1})))
+    return Groups.of(sorted(members for members in sets if len(members) > 1))
 
 
 @dataclass(frozen=True)

@@ -12,10 +12,11 @@ from evenhand.core.arrays import Bools, Floats, Ints
 from evenhand.core.dataset import Choices, Dataset, Opinions
 from evenhand.core.errors import InputError, quoted, setting
 from evenhand.core.feedback import Feedback
+from evenhand.core.lazy import cached_property
 from evenhand.core.merging import fingerprints as fingerprints
 from evenhand.splitting.leakage import Leakage
 
-SplitKind: TypeAlias = Literal["time", "random"]
+SplitKind: TypeAlias = Literal["time", "latest", "random"]
 Target: TypeAlias = Literal["feedback", "choices", "groups"]
 
 HELD_OUT_SHARE = 0.2
@@ -31,13 +32,16 @@ class Split:
     cut: float | None
     """In a split by time, the first moment that is held out."""
 
-    @property
+    @cached_property
     def users(self) -> Ints:
         """The users who have feedback on both sides."""
-        return np.intersect1d(self.train.feedback.user, self.feedback.user)
+        trained = np.diff(self.train.user_offsets) > 0
+        return np.flatnonzero(trained & marked(self.feedback.user, len(trained))).astype(np.int32)
 
     def describe(self) -> str:
         """How rows were held out, as the end of a sentence."""
+        if self.kind == "latest":
+            return f"as each {'group' if len(self.choices) else 'user'}'s latest"
         if self.cut is None:
             return "at random"
         when = datetime.fromtimestamp(self.cut, ZoneInfo(self.train.contexts.timezone))
@@ -54,53 +58,70 @@ def split(
 ) -> Split:
     """Hold out a share of the feedback or of the group choices; by time where they have times.
 
-    A cut in time applies to both tables, and undated rows stay in training. At random, all rows of
-    one user and item fall on one side. Whatever repeats a held-out row leaves training with it:
-    the feedback that came out of a choice, a user's choice of a held-out item, and opinions of it.
-    With `of="groups"`, a random split keeps all the choices of one set of members together.
+    "time" makes one cut for both tables. "latest" holds out the latest share of each user's rows,
+    or of each group's choices. Under both, undated rows stay in training. At random, all rows of
+    one user and item fall on one side, and `of="groups"` keeps each group's choices together.
+
+    Whatever repeats a held-out row leaves training with it: the feedback that came out of a
+    choice, a user's choice of a held-out item, and opinions of it.
     """
     if kind not in (None, *typing.get_args(SplitKind)):
-        raise InputError(f"The split is time or random, not {quoted(kind)}.")
+        raise InputError(f"{setting('split')} is time, latest or random, not {quoted(kind)}.")
     rows, choices = data.feedback, data.choices
-    cut = None
-    if kind != "random":
-        cut = _cut(rows.time if of == "feedback" else choices.groups.time, share)
-    if cut is not None:
-        held_rows, held_choices = rows.time >= cut, choices.groups.time >= cut
-    elif kind == "time":
+    times = rows.time if of == "feedback" else choices.groups.time
+    cut = None if kind == "random" else _cut(times, share)
+    if cut is None and kind in ("time", "latest"):
         raise InputError(
             f"A split by time needs at least two different timestamps in the "
             f"{'feedback' if of == 'feedback' else 'choices'} of {data.name}. "
-            f"Use {setting('split', 'random')}."
+            f"Use {setting('split', 'random')}.",
         )
+    kind = kind or ("random" if cut is None else "time")
+    held_rows, held_choices = (np.zeros(len(table), np.bool_) for table in (rows, choices))
+    if kind == "time":
+        held_rows, held_choices = rows.time >= cut, choices.groups.time >= cut
     elif of == "feedback":
-        held_rows = _drawn(pair_codes(data, rows.user, rows.item), share, seed)
-        held_choices = np.zeros(len(choices), dtype=np.bool_)
+        pairs = pair_codes(data, rows.user, rows.item)
+        held_rows = _held(kind, rows.user, pairs, times, share, seed)
     else:
-        held_rows = np.zeros(len(rows), dtype=np.bool_)
-        units = fingerprints(choices.groups) if of == "groups" else choice_units(choices)
-        held_choices = _drawn(units, share, seed)
+        who = fingerprints(choices.groups)
+        units = who if of == "groups" else choice_units(choices)
+        held_choices = _held(kind, who, units, times, share, seed)
     gone_rows = held_rows
     if held_choices.any():
         # Whatever came after a choice that a cut holds out is held out already.
-        gone_rows = held_rows | Leakage(data).of(np.flatnonzero(held_choices), later=cut is None)
-    # A choice from a table of its own may be the very event behind a held-out feedback row,
-    # unless its time shows that it came first.
-    doubtful = np.isnan(choices.groups.time) | (cut is None)
-    doubtful &= ~np.isin(np.arange(len(choices)), rows.choice)
-    held_pairs = pair_codes(data, rows.user[held_rows], rows.item[held_rows])
-    groups = choices.groups
-    repeats = np.isin(pair_codes(data, groups.members, choices.item[groups.owners]), held_pairs)
-    gone_choices = held_choices.copy()
-    gone_choices[groups.owners[repeats & doubtful[groups.owners]]] = True
-    gone_choices[rows.choice[gone_rows & (rows.choice >= 0)]] = True
+        gone_rows = held_rows | Leakage(data).of(np.flatnonzero(held_choices), later=kind != "time")
+    gone_choices = held_choices | _choices_behind(data, held_rows, by_time=kind == "time")
+    gone_choices |= marked(rows.choice[gone_rows], len(choices))
     return Split(
         without_rows(data, gone_rows, gone_choices),
-        rows.take(gone_rows if cut is None else held_rows),
+        rows.take(np.flatnonzero(held_rows if kind == "time" else gone_rows)),
         choices.take(np.flatnonzero(held_choices)),
-        "random" if cut is None else "time",
-        cut,
+        kind,
+        cut if kind == "time" else None,
     )
+
+
+def marked(indices: Ints, size: int) -> Bools:
+    """A mask of the given places. An index of -1 marks nothing."""
+    mask = np.zeros(size + 1, dtype=np.bool_)
+    mask[indices] = True
+    return mask[:-1]
+
+
+def _choices_behind(data: Dataset, held_rows: Bools, by_time: bool) -> Bools:
+    """Choices from a table of their own that may be the very event behind a held-out row.
+
+    After a cut in time, only undated ones can be.
+    """
+    rows, choices, groups = data.feedback, data.choices, data.choices.groups
+    doubtful = np.isnan(groups.time) | (not by_time)
+    if doubtful.any() and held_rows.any():
+        doubtful &= ~marked(rows.choice, len(choices))
+        held_pairs = pair_codes(data, rows.user[held_rows], rows.item[held_rows])
+        repeats = np.isin(pair_codes(data, groups.members, choices.item[groups.owners]), held_pairs)
+        return doubtful & marked(groups.owners[repeats], len(choices))
+    return np.zeros(len(choices), dtype=np.bool_)
 
 
 def pair_codes(data: Dataset, users: Ints, items: Ints) -> Ints:
@@ -109,18 +130,47 @@ def pair_codes(data: Dataset, users: Ints, items: Ints) -> Ints:
 
 
 def _cut(times: Floats, share: float) -> float | None:
-    dated = np.sort(times[~np.isnan(times)])
-    if not len(dated) or dated[0] == dated[-1]:
+    """The time from which a share is held out. At least the earliest rows stay behind."""
+    dated = times[~np.isnan(times)]
+    if not len(dated) or (first := dated.min()) == dated.max():
         return None
     place = len(dated) - max(1, round(share * len(dated)))
-    return float(dated[max(place, int(np.searchsorted(dated, dated[0], side="right")))])
+    dated.partition(place)
+    return float(dated[place] if dated[place] > first else dated[dated > first].min())
 
 
-def _drawn(units: Ints, share: float, seed: int) -> Bools:
-    """Rows with the same unit are drawn together, and at least one unit stays behind."""
-    distinct, unit = np.unique(units, return_inverse=True)
-    wanted = min(max(1, round(share * len(distinct))), len(distinct) - 1)
-    return np.asarray((np.random.default_rng(seed).permutation(len(distinct)) < wanted)[unit])
+def _held(
+    kind: SplitKind, owners: Ints, units: Ints, times: Floats, share: float, seed: int
+) -> Bools:
+    """Which rows to hold out. A unit's rows fall on one side, unless their times part them."""
+    if (units[1:] >= units[:-1]).all():
+        unit = np.cumsum(np.diff(units, prepend=units[:1]) != 0)
+    else:
+        unit = np.unique(units, return_inverse=True)[1]
+    count = int(unit.max(initial=-1)) + 1
+    lots = np.random.default_rng(seed).permutation(count)[unit]
+    if kind == "random":
+        return np.asarray(lots < min(max(1, round(share * count)), count - 1))
+    return _latest(owners, times, lots, share)
+
+
+def _latest(owners: Ints, times: Floats, lots: Ints, share: float) -> Bools:
+    """The latest share of each owner's dated rows: at least one, and never all.
+
+    People often rate many items in one second. Lots order those, so that ids do not.
+    """
+    dated = np.flatnonzero(~np.isnan(times))
+    order = dated[np.lexsort((lots[dated], times[dated], owners[dated]))]
+    opens = np.append(True, np.diff(owners[order]) != 0)
+    starts = np.flatnonzero(opens)
+    sizes = np.diff(starts, append=len(order))
+    # Rows with the same owner, time and lot are copies, and share a rank.
+    rank = np.cumsum(
+        opens | np.append(True, (np.diff(times[order]) != 0) | (np.diff(lots[order]) != 0))
+    )
+    wanted = np.clip(np.round(share * sizes).astype(np.int64), 1, sizes)
+    first_held = np.maximum(rank[starts + sizes - wanted], rank[starts] + 1)
+    return marked(order[rank >= first_held.repeat(sizes)], len(times))
 
 
 def choice_units(choices: Choices) -> Ints:
@@ -140,7 +190,6 @@ def choice_units(choices: Choices) -> Ints:
 def without_rows(data: Dataset, gone_rows: Bools, gone_choices: Bools) -> Dataset:
     """The data without some feedback, the opinions that came with it, and some choices."""
     rows, choices, kept = data.feedback, data.choices, np.flatnonzero(~gone_choices)
-    held_pairs = pair_codes(data, rows.user[gone_rows], rows.item[gone_rows])
     renumbered = np.full(len(choices) + 1, -1, dtype=np.int32)
     renumbered[kept] = np.arange(len(kept))
     left = rows.take(np.flatnonzero(~gone_rows))
@@ -148,13 +197,14 @@ def without_rows(data: Dataset, gone_rows: Bools, gone_choices: Bools) -> Datase
         data,
         feedback=replace(left, choice=renumbered[left.choice]),
         choices=choices.take(kept),
-        opinions=_opinions_without(data, held_pairs),
+        opinions=_opinions_without(data, gone_rows),
     )
 
 
-def _opinions_without(data: Dataset, pairs: Ints) -> Opinions | None:
+def _opinions_without(data: Dataset, gone_rows: Bools) -> Opinions | None:
     if (said := data.opinions) is None:
         return None
+    pairs = pair_codes(data, data.feedback.user[gone_rows], data.feedback.item[gone_rows])
     kept = ~np.isin(pair_codes(data, said.user, said.item), pairs)
     return Opinions(
         said.features, said.user[kept], said.item[kept], said.feature[kept], said.sentiment[kept]

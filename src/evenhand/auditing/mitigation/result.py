@@ -22,8 +22,8 @@ from evenhand.core.segments import divisions_of
 from evenhand.data.held_out import HeldOut
 from evenhand.engine.query import Guests, Id, Query, takes_query
 from evenhand.engine.resolve import resolve, resolve_rules
-from evenhand.evaluation.comparison import SET_BY_CASES
 from evenhand.evaluation.intervals import json_number
+from evenhand.evaluation.protocol import SET_BY_CASES
 from evenhand.recommender.model import Model, fit
 from evenhand.report import Cell, TableBlock
 from evenhand.scorers.base import Scorer

@@ -8,7 +8,8 @@ if TYPE_CHECKING:
     from evenhand.evaluation import Evaluation
 
 _BESIDE = ("long-run-min-without-ledger", "recall", "ndcg", "score-disparity")
-"""The measures that the terminal shows beside the two that decide."""
+"""The measures that the terminal shows beside the leading ones, as far as there is room."""
+_COLUMNS = 3
 _WIDE = 100
 
 
@@ -16,19 +17,26 @@ def show_evaluation(result: "Evaluation") -> None:
     import numpy as np
 
     from evenhand.evaluation import tables
-    from evenhand.evaluation.page import GENERATED
+    from evenhand.evaluation.page import GENERATED, glossary
     from evenhand.strategies.learned.weights import MOST_TOLD
 
     say(result.description)
     for k in result.ks:
         values = result.scores.values[result.baseline, k]
         beside = (name for name in _BESIDE if name in values and not np.isnan(values[name]).all())
-        names = list(dict.fromkeys([*result.goal.measures, *beside]))
+        names = list(dict.fromkeys([*result.headline, *beside]))[:_COLUMNS]
+        names += [name for name in result.asked if name in values and name not in names]
         say()
         say(f"k = {k}: means with 95% intervals", "dim")
-        means = tables.means(result, k, names[:3])
-        print_table(means.headers, means.rows, stacked=console().width < _WIDE)
+        for start in range(0, len(names), _COLUMNS):
+            means = tables.means(result, k, names[start : start + _COLUMNS])
+            if start:
+                say()
+            print_table(means.headers, means.rows, stacked=console().width < _WIDE)
         conclude(*result.answers[k].sentences)
+    say()
+    for word, meaning in glossary(result).items():
+        say(f"{word}: {meaning}", "dim")
     if result.agreement and len(result.agreement.measures) > 1:
         conclude("Which fairness measure?", *result.agreement.sentences)
     for table in (*tables.learned(result, MOST_TOLD), *tables.explainers(result)):
