@@ -50,7 +50,7 @@ def test_predictions_under_another_header(people, folder, tmp_path):
     renamed = predictions(people, 0.5).rename({"prediction": "Ours", "rating": "r_ui"})
     renamed.write_csv(tmp_path / "p.csv")
     words = folder, "--by", "coin", "--predictions", tmp_path / "p.csv", "--json"
-    with pytest.raises(InputError, match=r"--column predictions\.rating=HEADER"):
+    with pytest.raises(InputError, match=r"'predictions\.rating': 'HEADER'"):
         run(*words)
     named = "--column", "prediction=Ours", "--column", "predictions.rating=r_ui"
     findings = json.loads(run(*words, *named).stdout)["findings"]

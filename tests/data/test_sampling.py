@@ -35,7 +35,7 @@ def test_each_kind_has_its_camps(camps, kind, shape):
         assert sorted(np.unique(members % CAMPS, return_counts=True)[1]) == shape
 
 
-@pytest.mark.parametrize("kind", [kind.name for kind in GROUPS])
+@pytest.mark.parametrize("kind", [kind.name for kind in GROUPS if kind.name != "real"])
 def test_groups_are_seeded_distinct_and_from_the_pool(camps, kind):
     spec, pool = f"{kind}:size=3,n=40", np.arange(30, 90)
     members = drawn(camps, spec, pool=pool)

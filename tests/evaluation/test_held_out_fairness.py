@@ -4,6 +4,7 @@ import json
 import re
 import shlex
 from html import unescape
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -39,7 +40,7 @@ def test_held_out_fairness_leads_the_answer_the_table_and_the_report(rows, folde
     assert code == 0
     assert re.search(r"^Strategy +worst-off-ndcg +zero-recall +ndcg$", out, re.MULTILINE)
     assert "of members find none of their held-out likes" in out
-    with open("r.html", encoding="utf-8") as report:
+    with Path("r.html").open(encoding="utf-8") as report:
         answer = report.read().partition("<svg")[0]
     assert "Members with no hit" in answer
     assert "min-satisfaction" not in answer
@@ -94,7 +95,7 @@ def test_pairings_are_labelled_by_both_and_the_reports_command_repeats_them(fold
         "fargo with popular",
         "average with ease",
     ]
-    with open("r.html", encoding="utf-8") as report:
+    with Path("r.html").open(encoding="utf-8") as report:
         again = shlex.split(unescape(re.search("<code>(.*)</code>", report.read())[1]))
     assert json.loads(cli(*again[1:], "--json")[1])["results"] == first["results"]
 

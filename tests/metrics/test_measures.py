@@ -154,3 +154,15 @@ def test_a_short_list_reads_nothing_of_rows_that_are_not_its_own():
     alone = replace(panel, offsets=np.array([0, 1]), rows=panel.rows[:1], weights=np.ones(1))
     outcome = Outcome(alone, Slates(np.array([[0, -1]], np.int32), np.zeros((1, 2))), 2)
     assert outcome.satisfaction == pytest.approx([2 / 3])
+
+
+@pytest.mark.parametrize(
+    ("name", "rule"), [("proportionality", "fair-prop"), ("envy-freeness", "envy-free")]
+)
+def test_in_large_groups_a_pick_covers_as_many_as_its_strategy_counts(name, rule):
+    utilities = np.random.default_rng(0).choice([np.nan, *np.linspace(0, 1, 30)], (35, 70))
+    panel, nothing = Panel.single(utilities), np.empty((1, 0), np.int32)
+    counted = eh.STRATEGIES.parse(rule).gains(panel, nothing, 1)[0]
+    for item in range(70):
+        outcome = Outcome(panel, Slates(np.array([[item]], np.int32), np.zeros((1, 1))), 1)
+        assert METRICS.parse(name).values(outcome).sum() == counted[item]

@@ -90,4 +90,4 @@ def _repeats(names: Sequence[str]) -> str:
 
 
 def _by_itself(names: Sequence[str]) -> str:
-    return f"{joined(names)} would take each scorer's own predictions as true, and so cannot compare scorers."
+    return f"{joined(names)} takes predictions as true, so it cannot compare scorers."

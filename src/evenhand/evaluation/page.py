@@ -57,7 +57,7 @@ def page(evaluation: Measurements, options: Sequence[str], progress: Progress | 
 
 
 def summary(evaluation: Measurements) -> Section:
-    answer, goal = evaluation.answer, evaluation.goal
+    answer = evaluation.answer
     lead, *rest = answer.sentences
     blocks: list[Block] = [Text(lead, "lead")]
     if answer.strategy is not None:

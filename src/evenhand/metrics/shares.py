@@ -6,20 +6,24 @@ import numpy as np
 
 from evenhand.core.arrays import Bools, Floats, Ints
 from evenhand.core.compute.kernels import kernel
+from evenhand.core.compute.ranking import lowest_with, rounded
 from evenhand.metrics.base import METRICS, Metric
 from evenhand.metrics.outcome import Outcome
-from evenhand.strategies.fair_lists import Covering, EnvyFree, FairProp
 
 LONGEST_PARTITIONED = 16
 """The best split of k items takes 2^k steps to find."""
 _NOISE = 1e-9
 
 
-def _covered(outcome: Outcome, rule: Covering) -> Floats:
-    satisfies = outcome.panel.once(rule, lambda: rule.satisfies(outcome.panel))
-    cells = np.arange(len(satisfies)) * outcome.panel.width + outcome.lists
-    covered = (satisfies.take(cells) & (outcome.lists >= 0)).any(axis=0)
-    return np.asarray(covered, dtype=np.float64)
+def _listed_keys(outcome: Outcome) -> Floats:
+    """Places x seats: the listed items' utilities as they are compared; -1 where unknown."""
+    panel = outcome.panel
+    known = panel.known[panel.rows, outcome.lists] & (outcome.lists >= 0)
+    return np.where(known, rounded(outcome.utilities), -1.0)
+
+
+def _tenth(counts: Ints) -> Ints:
+    return np.maximum(counts // 10, 1)
 
 
 @METRICS.register
@@ -30,7 +34,19 @@ class Proportionality(Metric):
     name = "proportionality"
 
     def values(self, outcome: Outcome) -> Floats:
-        return _covered(outcome, FairProp())
+        panel, best = outcome.panel, _listed_keys(outcome).max(axis=0)
+        top = panel.once(
+            (self, "top"), lambda: _tenth(np.array([*map(np.count_nonzero, panel.eligible)]))
+        )
+        # The lowest utility yet found in each member's top tenth spares other lists the count.
+        lowest = panel.once((self, "lowest"), lambda: np.full(len(best), np.inf))
+        seats = np.flatnonzero((best >= 0) & (best < lowest))
+        rows, groups, bars = panel.rows[seats], panel.owners[seats], lowest_with(best[seats] + 1)
+        inside = seats[
+            _count_reaching(panel.table, rows, panel.eligible, groups, bars) < top[groups]
+        ]
+        lowest[inside] = best[inside]
+        return np.asarray(best >= lowest, dtype=np.float64)
 
 
 @METRICS.register
@@ -41,7 +57,12 @@ class EnvyFreeness(Metric):
     name = "envy-freeness"
 
     def values(self, outcome: Outcome) -> Floats:
-        return _covered(outcome, EnvyFree())
+        panel, keys = outcome.panel, rounded(outcome.utilities)
+        # Each place's seats, group by group and the keenest first.
+        order = np.lexsort((-keys, np.broadcast_to(panel.owners, keys.shape)))
+        last_of_the_keenest = order[:, panel.offsets[:-1] + _tenth(panel.sizes) - 1]
+        bars = np.take_along_axis(keys, last_of_the_keenest, axis=1)[:, panel.owners]
+        return np.asarray((_listed_keys(outcome) >= bars).any(axis=0), dtype=np.float64)
 
 
 @METRICS.register
@@ -64,6 +85,18 @@ class MaximinShare(Metric):
         own = np.ascontiguousarray(outcome.best.T[doubtful])
         served[doubtful] = ~_splits_above(own, bundles[doubtful], totals[doubtful])
         return served
+
+
+@kernel
+def _count_reaching(table: Floats, rows: Ints, eligible: Bools, groups: Ints, bars: Floats) -> Ints:
+    """For each row of utilities, how many of its group's eligible items reach its bar."""
+    counts = np.empty(len(rows), dtype=np.int64)
+    for seat in range(len(rows)):
+        own, allowed, bar, count = table[rows[seat]], eligible[groups[seat]], bars[seat], 0
+        for item in range(len(own)):
+            count += (own[item] >= bar) & allowed[item]
+        counts[seat] = count
+    return counts
 
 
 @kernel
