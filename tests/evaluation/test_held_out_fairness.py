@@ -110,7 +110,8 @@ def test_the_reports_answer_is_in_plain_words():
     data = eh.sample(users=60, items=12, viewings=2500, events=300)
     html = unescape(eh.evaluate(data, ["learned", "fargo"], k=1, max_loss=1).to_html())
     answer = html.partition("<svg")[0]
-    assert "<dt>learned</dt><dd>Rank by the chance of being chosen" in answer
+    assert "<dt>learned</dt><dd>Rank by the chance of being chosen" in html
+    assert "<dt>recall</dt><dd>The share of held-out choices" in answer
     assert "eq. " not in answer
     assert "20:30 to 22:30" in html
     assert "prime-time" not in html
@@ -118,7 +119,7 @@ def test_the_reports_answer_is_in_plain_words():
 
 @pytest.mark.parametrize("fill", ["popular", "popular:scope=all"])
 def test_zeros_are_counted_after_filling(fill):
-    data = eh.sample(users=60, items=30, viewings=900, events=200)
+    data = eh.sample(users=60, items=30, viewings=1300, events=200)
     lost = [
         eh.evaluate(data, "fargo", k=1, scorer="shares", fill=each)
         .estimate("fargo", "lost-to-zeros")

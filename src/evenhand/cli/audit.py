@@ -133,12 +133,11 @@ def audit(
         conventions=Conventions(encoding=reading.encoding, decimal=reading.decimal),
         **setup,
     )
-    result = replace(result, notices=tuple(map(with_flags, result.notices)))
     notify([*result.reading, *result.notices])
     if result.mitigation:
         _write(result.mitigation, closing, deciding, reading)
     if report:
-        result.to_html(report)
+        replace(result, notices=tuple(map(with_flags, result.notices))).to_html(report)
         notify([f"Wrote {report}."])
     if as_json:
         print_json(result.to_dict())

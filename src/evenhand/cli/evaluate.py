@@ -149,11 +149,11 @@ def evaluate(
             **vars(parallel),
             **shared.settings(),
         )
-    result = replace(result, notices=tuple(map(with_flags, result.notices)))
     notify(result.notices)
     if report:
         with progress("Drawing the report") as advance:
-            result.to_html(report, options=_flags(reading, testing), progress=advance)
+            worded = replace(result, notices=tuple(map(with_flags, result.notices)))
+            worded.to_html(report, options=_flags(reading, testing), progress=advance)
     if csv:
         result.to_csv(csv)
     if as_json:

@@ -148,7 +148,7 @@ def evaluate(
     likes = protocol.likes(new_only=rules.seen != "keep")
     if likes is not None and not likes.counts[protocol.trials.groups.members].any():
         goal = without_likes(goal, one_scorer, notices)
-    measures = [*goal.measures, *goal.beside, *asked]
+    measures: list[str | Metric] = [*goal.measures, *goal.beside, *asked]
     if metrics is None:
         measures += usual_metrics(by_likes, one_scorer, bool(rounds))
     notices += measure_notices(asked, by_likes, one_scorer)

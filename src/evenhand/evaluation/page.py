@@ -79,17 +79,26 @@ def summary(evaluation: Measurements) -> Section:
 
 def glossary(evaluation: Measurements) -> dict[str, str]:
     """In plain words, each strategy and measure that the answer names."""
-    said, words = str(evaluation.answer), {}
-    for label, strategy in evaluation.strategies.items():
-        parts = [strategy, evaluation.runner.model(label).scorer]
-        parts = {"strategy": parts[:1], "scorer": parts[1:]}.get(evaluation.compared, parts)
-        if re.search(rf"(?<![\w-]){re.escape(label)}(?![\w-])", said):
-            words[label] = " ".join(_CITATION.sub("", part.summary()) for part in parts)
+    said = str(evaluation.answer)
+    words = {
+        label: meaning
+        for label, meaning in _meanings(evaluation).items()
+        if re.search(rf"(?<![\w-]){re.escape(label)}(?![\w-])", said)
+    }
     for name in evaluation.headline:
         metric = evaluation.scores.metrics[name]
         basis = "what was held out" if metric.coupled else "predictions, not by what people did"
         words[name] = f"{_CITATION.sub('', metric.summary())} It is judged by {basis}."
     return words
+
+
+def _meanings(evaluation: Measurements) -> dict[str, str]:
+    meanings = {}
+    for label, strategy in evaluation.strategies.items():
+        parts = {"strategy": strategy, "scorer": evaluation.runner.model(label).scorer}
+        told = [part for noun, part in parts.items() if evaluation.compared in (noun, "pairing")]
+        meanings[label] = " ".join(_CITATION.sub("", part.summary()) for part in told)
+    return meanings
 
 
 def _frontier(evaluation: Measurements) -> Section:
@@ -183,6 +192,7 @@ def _measures(evaluation: Measurements) -> Section:
             *at(evaluation.k),
             *(Details(f"The same at k = {k}", at(k)) for k in evaluation.ks if k != evaluation.k),
             Details("What each measure means", [meanings]),
+            Details(f"What each {evaluation.compared} does", [Facts(_meanings(evaluation))]),
         ],
     )
 

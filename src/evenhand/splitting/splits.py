@@ -78,7 +78,7 @@ def split(
         )
     kind = kind or ("random" if cut is None else "time")
     held_rows, held_choices = (np.zeros(len(table), np.bool_) for table in (rows, choices))
-    if kind == "time":
+    if kind == "time" and cut is not None:
         held_rows, held_choices = rows.time >= cut, choices.groups.time >= cut
     elif of == "feedback":
         pairs = pair_codes(data, rows.user, rows.item)
