@@ -32,7 +32,7 @@ def test_eight_rows_are_too_few(base_csv, tmp_path):
     assert "does not show fairness" in (tmp_path / "a.html").read_text()
     result = run(*words, "--json")
     document = json.loads(result.stdout, parse_constant=pytest.fail)
-    assert (result.exit_code, document["attribute"]) == (0, "gender")
+    assert (result.exit_code, document["attribute"]) == (1, "gender")
     assert document["segments"][-1] == {"name": "unknown", "users": 2}
     assert {finding["verdict"] for finding in document["findings"]} == {"too-few"}
 
@@ -44,6 +44,17 @@ def test_fail_on_disparity(people, folder, tmp_path, bias, code):
     predictions(people, errors).write_csv(tmp_path / "p.csv")
     words = folder, "--by", "coin", "--predictions", tmp_path / "p.csv"
     assert (run(*words).exit_code, run(*words, "--fail-on-disparity").exit_code) == (0, code)
+
+
+@pytest.mark.parametrize("unknown", [0, 30])
+def test_a_gate_that_could_judge_nothing_does_not_pass(people, folder, tmp_path, cli, unknown):
+    genders = ["F"] * 9 + [None] * unknown + ["M"] * (151 - unknown)
+    pl.DataFrame({"user": people.users.ids, "gender": genders}).write_csv(folder / "users.csv")
+    predictions(people, 4.0 * (people.feedback.user < 9)).write_csv(tmp_path / "p.csv")
+    words = "audit", folder, "--by", "gender", "--predictions", tmp_path / "p.csv", "--json"
+    code, out, err = cli(*words, "--fail-on-disparity")
+    assert (code, json.loads(out)["passed"]) == (1, False)
+    assert "Nothing could be judged by gender" in err
 
 
 def test_predictions_under_another_header(people, folder, tmp_path):

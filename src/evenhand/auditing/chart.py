@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 
 from evenhand.auditing.findings import AuditFinding
 from evenhand.report import Figure
-from evenhand.report.charts import ACCENT, BAD, MUTED, inline
+from evenhand.report.charts import ACCENT, BAD, MUTED, Chart, shortened
 
 if TYPE_CHECKING:
-    import altair as alt
+    from matplotlib.axes import Axes
 
 _MOST_CHARTS = 6
 _MOST_ROWS = 25
@@ -54,31 +54,17 @@ def _place(finding: AuditFinding) -> float:
     return max(-_FARTHEST, min(place, _FARTHEST))
 
 
-def _chart(title: str, findings: dict[str, AuditFinding]) -> "alt.LayerChart":
-    import altair as alt
+def _chart(title: str, findings: dict[str, AuditFinding]) -> Chart:
+    def draw(axes: "Axes") -> None:
+        axes.axvspan(-1, 1, color=MUTED, alpha=0.22, linewidth=0)
+        for row, finding in enumerate(findings.values()):
+            shape, hue = ("D", BAD) if finding.verdict == "disparity" else ("o", ACCENT)
+            axes.plot(_place(finding), row, shape, color=hue, markersize=8)
+        axes.set_title(shortened(title, 24))
+        axes.set(xlim=(-_FARTHEST - 0.5, _FARTHEST + 0.5), ylim=(len(findings) - 0.5, -0.5))
+        axes.set_xticks([-3.2, 0, 3.2], ["lower", "chance", "higher"])
+        axes.set_yticks(range(len(findings)), [shortened(label, 22) for label in findings])
+        axes.tick_params(length=0)
+        axes.grid(False, axis="x")
 
-    rows = [{"label": n, "place": _place(f), "verdict": f.verdict} for n, f in findings.items()]
-    words = "datum.value < 0 ? 'lower' : datum.value > 0 ? 'higher' : 'chance'"
-    axis = alt.Axis(values=[-3.2, 0, 3.2], labelExpr=words, grid=False, ticks=False, labelPadding=5)
-    reach = alt.Scale(domain=[-_FARTHEST - 0.5, _FARTHEST + 0.5], nice=False)
-    x = alt.X("place:Q", scale=reach, axis=axis, title=None)
-    labels = alt.Axis(labelLimit=115, minExtent=115, labelPadding=5, grid=True, ticks=False)
-    y = alt.Y("label:N", sort=None, title=None, axis=labels)
-    verdicts = ["disparity", "within-chance"]
-    colours = alt.Scale(domain=verdicts, range=[BAD, ACCENT])
-    shapes = alt.Scale(domain=verdicts, range=["diamond", "circle"])
-    band = inline([{"place": -1, "end": 1}]).mark_rect(color=MUTED, opacity=0.22)
-    points = inline(rows).mark_point(filled=True, opacity=1)
-    marks = points.encode(
-        x,
-        y,
-        alt.Color("verdict:N", scale=colours, legend=None),
-        alt.Shape("verdict:N", scale=shapes, legend=None),
-        alt.Size("verdict:N", scale=alt.Scale(domain=verdicts, range=[190, 65]), legend=None),
-    )
-    return alt.LayerChart(
-        layer=[band.encode(x, x2="end:Q"), marks],
-        title=alt.Title(title, limit=280),
-        width=165,
-        height=20 * len(rows),
-    )
+    return Chart(draw, 165, 20 * len(findings))

@@ -9,7 +9,7 @@ from evenhand.auditing.mitigation import Mitigation
 from evenhand.auditing.process import ProcessFairness
 from evenhand.core.dataset import Dataset
 from evenhand.core.errors import InputError, quoted
-from evenhand.core.segments import Segments
+from evenhand.core.segments import UNKNOWN, Segments
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -32,6 +32,19 @@ class AuditMeasurements:
     def disparities(self) -> list[AuditFinding]:
         """The findings that chance does not explain."""
         return [finding for finding in self.findings if finding.verdict == "disparity"]
+
+    @property
+    def unjudged(self) -> list[str]:
+        """The attributes by which no segment had enough data for any verdict."""
+        judged = {
+            f.attribute for f in self.findings if f.verdict != "too-few" and f.segment != UNKNOWN
+        }
+        return [divided.attribute for divided in self.divisions if divided.attribute not in judged]
+
+    @property
+    def passed(self) -> bool:
+        """Whether every attribute could be judged, and none shows a disparity."""
+        return not (self.disparities or self.unjudged)
 
     @property
     def sentences(self) -> list[str]:

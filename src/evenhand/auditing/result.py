@@ -36,6 +36,7 @@ class Audit(AuditMeasurements):
                 for name, count in divided.counts().items()
             ],
             "findings": [finding.to_dict() for finding in self.findings],
+            "passed": self.passed,
             "summary": self.sentences,
             "providers": {name: json_number(value) for name, value in self.providers.items()},
             "process": self.process and self.process.to_dict(),

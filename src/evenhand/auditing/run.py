@@ -152,7 +152,8 @@ def _of_model(setup: AuditSetup, by: list[str], shuffles: int, method: Method | 
             "shuffles": int(shuffles),
             "seed": setup.seed,
         },
-        notices=(*setup.notices, *_notices(divisions)),
+        notices=(*setup.notices, *_once(divided.notices for divided in divisions)),
+        reading=_once(divided.reading for divided in divisions),
         process=process,
         mitigation=mitigation,
     )
@@ -217,10 +218,10 @@ def _of_predictions(
             "Nothing is measured inside groups."
         ),
         settings={"k": int(k), "shuffles": int(shuffles), "seed": int(seed)},
-        notices=_notices(divisions),
-        reading=outside.notices,
+        notices=_once(divided.notices for divided in divisions),
+        reading=_once([outside.notices, *(divided.reading for divided in divisions)]),
     )
 
 
-def _notices(divisions: list[Segments]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(notice for divided in divisions for notice in divided.notices))
+def _once(notices: Iterable[Iterable[str]]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(notice for each in notices for notice in each))

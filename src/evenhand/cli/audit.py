@@ -91,7 +91,10 @@ def audit(
     ] = None,
     report: Annotated[Path | None, Option(metavar="F.html", help="Write the report.")] = None,
     fail_on_disparity: Annotated[
-        bool, Option("--fail-on-disparity", help="Exit with 1 if there is one.")
+        bool,
+        Option(
+            "--fail-on-disparity", help="Exit with 1 if there is one, or too little data to tell."
+        ),
     ] = False,
     threads: Threads = None,
     as_json: Json = False,
@@ -143,7 +146,8 @@ def audit(
         print_json(result.to_dict())
     else:
         show_audit(result)
-    if fail_on_disparity and result.disparities:
+    if fail_on_disparity and not result.passed:
+        notify(f"Nothing could be judged by {by}, so the audit fails." for by in result.unjudged)
         raise Exit(1)
 
 

@@ -1,5 +1,7 @@
 """Classes of users or of items: by an attribute, a cut, behaviour, or an intersection of them."""
 
+import math
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import reduce
@@ -8,12 +10,13 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from evenhand.core.arrays import Bools, Floats, Ints, owners_of
+from evenhand.core.arrays import Bools, Floats, Ints, offsets_of, owners_of
 from evenhand.core.contexts import folded
 from evenhand.core.cuts import OPPOSITES, Cut, number_in, parse_cut, parse_cuts
 from evenhand.core.dataset import Attribute, Dataset
 from evenhand.core.errors import InputError, did_you_mean, quoted, setting
 from evenhand.core.lazy import cached_property
+from evenhand.core.words import some
 
 Side: TypeAlias = Literal["users", "items"]
 Classes: TypeAlias = dict[str, Bools]
@@ -27,6 +30,8 @@ _MOST_CODES = 25
 """Up to this many distinct numbers may be codes, like those of MovieLens's 21 occupations."""
 _FEWEST_PER_CODE = 10
 _MOSTLY = 0.8
+_OLDEST = 120
+_BAND = re.compile(r"(under|<|over|>)? ?(\d+)(?: ?(?:-|\u2013|to) ?(\d+)|(\+))?", re.IGNORECASE)
 _COMPARE = {"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal}
 
 
@@ -38,6 +43,8 @@ class Segments:
     """Who is in each segment. Whoever has several values is in several; none is empty."""
     size: int
     notices: tuple[str, ...] = ()
+    reading: tuple[str, ...] = ()
+    """Notices that quote people's values, and so stay out of a report."""
 
     @cached_property
     def known(self) -> Bools:
@@ -117,19 +124,21 @@ def _cuts(data: Dataset, by: str) -> tuple[Cut, ...]:
 def _divided(data: Dataset, cut: Cut) -> Segments:
     side, name, attribute = _located(data, cut.attribute)
     size, notices = len(data.users if side == "users" else data.items), []
+    reading: list[str] = []
+    if attribute is not None and (side, name) == ("users", "age"):
+        attribute = _without_impossible_ages(attribute, reading)
     if attribute is None:
         values = _behaviour(data, name)
         classes = _by_number(values, cut) if cut.sign else _extremes(values, name)
     elif cut.sign in ("=", "!=") or not (cut.sign or _needs_bands(attribute)):
         classes = _by_label(attribute, cut)
     else:
-        values, words = _numbers(attribute, name)
-        classes = _by_number(values, cut)
+        classes, words = _by_range(attribute, name, cut)
         if words:
             notices.append(f"{words:,} values of {name} are not numbers and count as unknown.")
     if POOLED in (classes := _largest(classes)):
         notices.append(f"{name} has over {MOST_SEGMENTS} values, so the rarest are pooled.")
-    return Segments(str(cut), side, classes, size, tuple(notices))
+    return Segments(str(cut), side, classes, size, tuple(notices), tuple(reading))
 
 
 def _located(data: Dataset, written: str) -> tuple[Side, str, Attribute | None]:
@@ -187,19 +196,59 @@ def _needs_bands(attribute: Attribute) -> bool:
     return bool(single and np.isfinite(_label_numbers(attribute))[attribute.codes].mean() > _MOSTLY)
 
 
-def _numbers(attribute: Attribute, name: str) -> tuple[Floats, int]:
-    """Each unit's number or NaN, and how many hold something else."""
-    numbers, sizes = _label_numbers(attribute)[attribute.codes], np.diff(attribute.offsets)
-    words = np.isnan(numbers)
+def _without_impossible_ages(attribute: Attribute, notices: list[str]) -> Attribute:
+    """Forms write 0, -1 or 999 where no age was given."""
+    ages = _label_numbers(attribute)
+    impossible = (ages <= 0) | (ages > _OLDEST)
+    if not (dropped := impossible[attribute.codes]).any():
+        return attribute
+    codes = [attribute.labels[code] for code in np.unique(attribute.codes[dropped])]
+    notices.append(
+        f"Nobody's age is {some(codes)}, so {dropped.sum():,} such ages count as unknown. "
+        f"Declare codes for no answer with {setting('missing', codes[:3])}."
+    )
+    sizes = np.bincount(
+        owners_of(attribute.offsets)[~dropped], minlength=len(attribute.offsets) - 1
+    )
+    return Attribute(attribute.labels, offsets_of(sizes), attribute.codes[~dropped])
+
+
+def _range_of(label: str) -> tuple[float, float]:
+    """The lowest and highest value of a number, or of a band such as 18-24, 56+ or under 18."""
+    if not math.isnan(number := number_in(label)) or not (band := _BAND.fullmatch(label.strip())):
+        return number, number
+    side, edge = (band[1] or "").lower(), float(band[2])
+    if side:
+        return (-math.inf, edge - 1) if side in ("under", "<") else (edge + 1, math.inf)
+    top = math.inf if band[4] else float(band[3])
+    return (edge, top) if edge <= top else (math.nan, math.nan)
+
+
+def _by_range(attribute: Attribute, name: str, cut: Cut) -> tuple[Classes, int]:
+    """The classes of a cut on numbers or bands, and how many units hold something else."""
+    ranges = np.array([*map(_range_of, attribute.labels), (np.nan, np.nan)])
+    words, sizes = np.isnan(ranges[attribute.codes, 0]), np.diff(attribute.offsets)
     if words.sum() > len(words) / 2:
         example = attribute.labels[attribute.codes[words][0]]
         raise InputError(
             f"{name} holds values such as {quoted(example)}, which are not numbers. "
             f"Use {name} alone, or {name}=VALUE."
         )
-    values = np.full(len(sizes), np.nan)
-    values[sizes == 1] = numbers[attribute.offsets[:-1][sizes == 1]]
-    return values, int((np.isnan(values) & (sizes > 0)).sum())
+    code = np.full(len(sizes), -1)
+    code[sizes == 1] = attribute.codes[attribute.offsets[:-1][sizes == 1]]
+    lowest, highest = ranges[code].T
+    classes = _by_number(lowest, cut)
+    if cut.sign:
+        at_the_top = _by_number(highest, cut)
+        for straddling in (classes[each] != at_the_top[each] for each in classes):
+            if straddling.any():
+                band = attribute.labels[code[straddling][0]]
+                raise InputError(
+                    f"{name} is known in bands, and {quoted(cut)} falls inside {quoted(band)}. "
+                    f"Cut between two bands, or use {name} alone.",
+                    "by",
+                )
+    return classes, int((np.isnan(lowest) & (sizes > 0)).sum())
 
 
 def _by_number(values: Floats, cut: Cut) -> Classes:
@@ -257,7 +306,9 @@ def _intersected(one: Segments, other: Segments) -> Segments:
         for second, within in other.classes.items()
     }
     attribute, notices = f"{one.attribute} & {other.attribute}", one.notices + other.notices
-    return Segments(attribute, one.side, _largest(both), one.size, notices)
+    return Segments(
+        attribute, one.side, _largest(both), one.size, notices, one.reading + other.reading
+    )
 
 
 def _largest(classes: Classes) -> Classes:

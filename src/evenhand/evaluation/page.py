@@ -3,10 +3,9 @@
 import math
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from evenhand.core.words import joined
-from evenhand.evaluation import curves, provenance, tables
+from evenhand.evaluation import curves, plots, provenance, tables
 from evenhand.evaluation.answer import percent, plural
 from evenhand.evaluation.measurements import Measurements
 from evenhand.evaluation.scores import Progress
@@ -25,10 +24,6 @@ from evenhand.report import (
 from evenhand.report.blocks import Block
 from evenhand.report.page import versions
 from evenhand.strategies.learned.weights import MOST_TOLD
-
-if TYPE_CHECKING:
-    from altair import TopLevelMixin
-
 
 GENERATED = "The data is generated, so this shows that the code works, not that a method is better."
 _CITATION = re.compile(r" \([^()]*(\d|et al)[^()]*\)(?=\.$)")
@@ -87,8 +82,8 @@ def glossary(evaluation: Measurements) -> dict[str, str]:
     }
     for name in evaluation.headline:
         metric = evaluation.scores.metrics[name]
-        basis = "what was held out" if metric.coupled else "predictions, not by what people did"
-        words[name] = f"{_CITATION.sub('', metric.summary())} It is judged by {basis}."
+        basis = "" if metric.coupled else " This is a prediction, not what people did."
+        words[name] = f"{_CITATION.sub('', metric.summary())}{basis}"
     return words
 
 
@@ -102,8 +97,6 @@ def _meanings(evaluation: Measurements) -> dict[str, str]:
 
 
 def _frontier(evaluation: Measurements) -> Section:
-    from evenhand.evaluation import plots
-
     goal, metrics = evaluation.goal, evaluation.scores.metrics
     shown = evaluation.leading(_MOST_POINTS)
     results = [r for r in evaluation.results if r.k == evaluation.k and r.strategy in shown]
@@ -111,9 +104,7 @@ def _frontier(evaluation: Measurements) -> Section:
     points = {label: at for label, at in points.items() if not math.isnan(at[0].mean + at[1].mean)}
     if not points:
         return Section("", [])
-    charts: list[TopLevelMixin] = [
-        plots.frontier(evaluation.answer, points, metrics[goal.fairness])
-    ]
+    charts = [plots.frontier(evaluation.answer, points, metrics[goal.fairness])]
     caption = (
         f"Means at k = {evaluation.k} with 95% intervals. Up and to the right is better. The "
         f"green band is within {percent(goal.max_loss)} of the best {goal.accuracy}."
@@ -121,7 +112,7 @@ def _frontier(evaluation: Measurements) -> Section:
     if len(points) > 1:
         gaps = {
             metrics[name]: {result.strategy: result.differences[name] for result in results[1:]}
-            for name in goal.measures
+            for name in evaluation.headline
         }
         charts.append(plots.differences(gaps, evaluation.baseline))
         caption += (
@@ -142,8 +133,6 @@ def _learned(evaluation: Measurements) -> Section:
 
 
 def _agreement(evaluation: Measurements) -> Section:
-    from evenhand.evaluation import plots
-
     title, agreement = "Which fairness measure?", evaluation.agreement
     if evaluation.compared != "strategy":
         return Section(title, [])
@@ -198,8 +187,6 @@ def _measures(evaluation: Measurements) -> Section:
 
 
 def _curves(evaluation: Measurements, progress: Progress | None) -> Section:
-    from evenhand.evaluation import plots
-
     def figure(swept: curves.Curves, along: str, caption: str) -> Figure:
         metrics = [evaluation.scores.metrics[name] for name in evaluation.goal.measures]
         if swept.cases < evaluation.cases:

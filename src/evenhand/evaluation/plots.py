@@ -2,31 +2,33 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any
 
-import altair as alt
+import numpy as np
 
 from evenhand.evaluation.agreement import Agreement
 from evenhand.evaluation.answer import Conclusion
 from evenhand.evaluation.curves import Curves
 from evenhand.evaluation.intervals import Estimate
 from evenhand.metrics import Metric
-from evenhand.report.charts import ACCENT, BAD, GOOD, INK, MUTED, PALETTE, inline
+from evenhand.report.charts import ACCENT, BAD, GOOD, INK, MUTED, PALETTE, Chart, shortened
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 _WIDTH, _HEIGHT = 440, 370
 _LINE, _LETTER = 13, 6.2
 """The room that a label takes, in pixels."""
-_LONGEST_LABEL = 28
-_DASHES = [[1, 0], [8, 4], [2, 3]]
-_SHIFTS: dict[Literal["left", "right"], int] = {"left": 2, "right": -2}
+_DASHES = ("solid", "dashed", "dotted")
+_ROLES = {"The answer": GOOD, "On the frontier": ACCENT, "Beaten on both": MUTED}
 
 
 def frontier(
     answer: Conclusion, points: Mapping[str, tuple[Estimate, Estimate]], fairness: Metric
-) -> alt.LayerChart:
+) -> Chart:
     """Accuracy against fairness, drawn so that up and to the right is better."""
     rows: list[dict[str, Any]] = [
-        {"strategy": _short(label), "x": x.mean, "x0": x.low, "x1": x.high}
+        {"strategy": shortened(label), "x": x.mean, "x0": x.low, "x1": x.high}
         | {"y": y.mean, "y0": y.low, "y1": y.high, "role": _role(answer, label)}
         for label, (x, y) in points.items()
     ]
@@ -35,138 +37,105 @@ def frontier(
     up = _padded(row[end] for row in rows for end in ("y0", "y1"))
     up = up if fairness.better == "higher" else up[::-1]
     _place_labels(rows, across, up)
-    x_scale, y_scale = (alt.Scale(domain=ends, nice=False, zero=False) for ends in (across, up))
-    ticks = alt.Axis(tickCount=6)
 
-    def x(field: str) -> alt.X:
-        return alt.X(f"{field}:Q", scale=x_scale, axis=ticks, title=f"{answer.goal.accuracy} →")
-
-    def y(field: str) -> alt.Y:
-        return alt.Y(f"{field}:Q", scale=y_scale, axis=ticks, title=f"{fairness.name}, fairer →")
-
-    roles = {"The answer": GOOD, "On the frontier": ACCENT, "Beaten on both": MUTED}
-    roles = {role: hue for role, hue in roles.items() if any(r["role"] == role for r in rows)}
-    colour = alt.Color(
-        "role:N",
-        scale=alt.Scale(domain=list(roles), range=list(roles.values())),
-        legend=alt.Legend(title=None, orient="top", symbolOpacity=1),
-    )
-    base, edge = inline(rows), inline(row for row in rows if row["role"] != "Beaten on both")
-    band = inline([{"x": limit, "x1": across[1]}]).mark_rect(color=GOOD, opacity=0.09)
-    layers = [
-        band.encode(x("x"), x2="x1:Q"),
-        edge.mark_line(strokeDash=[4, 3], strokeWidth=1.5, color=ACCENT).encode(x("x"), y("y")),
-        base.mark_rule(opacity=0.4).encode(x("x0"), y("y"), colour, x2="x1:Q"),
-        base.mark_rule(opacity=0.4).encode(x("x"), y("y0"), colour, y2="y1:Q"),
-        base.mark_rule(color=INK, strokeWidth=0.5).encode(x("x"), y("y"), x2="lx:Q", y2="ly:Q"),
-        base.mark_circle(size=80, opacity=1).encode(x("x"), y("y"), colour),
-    ]
-    for side, shift in _SHIFTS.items():
-        labels = inline(row for row in rows if row["side"] == side)
-        layers.append(
-            labels.mark_text(align=side, dx=shift).encode(x("lx"), y("ly"), text="strategy:N")
+    def draw(axes: "Axes") -> None:
+        axes.set(xlim=across, xlabel=f"{answer.goal.accuracy} →")
+        axes.set(ylim=up, ylabel=f"{fairness.name}, fairer →")
+        axes.locator_params(nbins=6)
+        axes.axvspan(limit, across[1], color=GOOD, alpha=0.09, linewidth=0)
+        edge = sorted((row["x"], row["y"]) for row in rows if row["role"] != "Beaten on both")
+        axes.plot(*zip(*edge, strict=True), color=ACCENT, linestyle="dashed")
+        dots = {}
+        for row in rows:
+            x, y, hue = row["x"], row["y"], _ROLES[row["role"]]
+            cross = [row["x0"], row["x1"], math.nan, x, x], [y, y, math.nan, row["y0"], row["y1"]]
+            axes.plot(*cross, color=hue, alpha=0.4, linewidth=1)
+            axes.plot([x, row["lx"]], [y, row["ly"]], color=INK, linewidth=0.5)
+            dots[row["role"]] = axes.plot(x, y, "o", color=hue, markersize=9, zorder=3)[0]
+            axes.text(row["lx"], row["ly"], row["strategy"], ha=row["side"], va="center")
+        roles = [role for role in _ROLES if role in dots]
+        handles = [dots[role] for role in roles]
+        axes.legend(
+            handles, roles, loc="lower left", bbox_to_anchor=(0, 1), ncols=3, handlelength=1
         )
-    return alt.LayerChart(layer=layers, width=_WIDTH, height=_HEIGHT)
+
+    return Chart(draw, _WIDTH, _HEIGHT)
 
 
-def differences(gaps: Mapping[Metric, Mapping[str, Estimate]], baseline: str) -> alt.VConcatChart:
+def differences(gaps: Mapping[Metric, Mapping[str, Estimate]], baseline: str) -> Chart:
     """Each strategy minus the baseline, which pairing makes far sharper than the two intervals."""
-    charts = [_differences(each, metric, baseline) for metric, each in gaps.items()]
-    return alt.VConcatChart(vconcat=charts, spacing=24)
+    each = max(40, 17 * max(map(len, gaps.values())))
+    step = each + 62
+    height = step * (len(gaps) - 1) + each
+
+    def draw(whole: "Axes") -> None:
+        whole.set_axis_off()
+        for place, (metric, own) in enumerate(reversed(list(gaps.items()))):
+            axes = whole.inset_axes((0, place * step / height, 1, each / height))
+            sign = 1 if metric.better == "higher" else -1
+            for row, gap in enumerate(own.values()):
+                hue = MUTED if not gap.excludes_zero else GOOD if sign * gap.mean > 0 else BAD
+                axes.plot([gap.low, gap.high], [row, row], color=hue, linewidth=2)
+                axes.plot(gap.mean, row, "o", color=hue, markersize=7)
+            axes.axvline(0, color=INK, linewidth=0.8)
+            axes.set_yticks(range(len(own)), map(shortened, own))
+            axes.set(
+                ylim=(len(own) - 0.5, -0.5), xlabel=f"{metric.name} minus {shortened(baseline)}'s"
+            )
+            axes.locator_params("x", nbins=4)
+            axes.tick_params("y", length=0, grid_alpha=0)
+            axes.spines.left.set_visible(False)
+
+    return Chart(draw, 260, height)
 
 
-def _differences(gaps: Mapping[str, Estimate], metric: Metric, baseline: str) -> alt.LayerChart:
-    sign = 1 if metric.better == "higher" else -1
-    rows = [
-        {"strategy": label, **gap.to_dict()}
-        | {"hue": MUTED if not gap.excludes_zero else GOOD if sign * gap.mean > 0 else BAD}
-        for label, gap in gaps.items()
-    ]
-    title, ticks = f"{metric.name} minus {_short(baseline)}'s", alt.Axis(tickCount=4)
-    base = inline(rows).encode(
-        alt.Y(
-            "strategy:N",
-            sort=None,
-            title=None,
-            axis=alt.Axis(ticks=False, domain=False, labelPadding=8),
-        ),
-        alt.Color("hue:N", scale=None),
-    )
-    layers = [
-        base.mark_rule(strokeWidth=2).encode(alt.X("low:Q", title=title, axis=ticks), x2="high:Q"),
-        base.mark_circle(size=55, opacity=1).encode(x="mean:Q"),
-        inline([{"zero": 0}]).mark_rule(color=INK, strokeWidth=0.8).encode(x="zero:Q"),
-    ]
-    return alt.LayerChart(layer=layers, width=260, height=max(40, 17 * len(rows)))
+def lines(curves: Curves, metric: Metric, along: str) -> Chart:
+    def draw(axes: "Axes") -> None:
+        labels, handles = list(dict.fromkeys(label for label, _ in curves.points)), []
+        for number, label in enumerate(labels):
+            own = {at: e[metric.name] for (line, at), e in curves.points.items() if line == label}
+            mean, low, high = np.array([(e.mean, e.low, e.high) for e in own.values()]).T
+            hue, places = PALETTE[number % len(PALETTE)], list(own)
+            axes.fill_between(places, low, high, color=hue, alpha=0.06, linewidth=0)
+            # Strategies often coincide, and a dashed line lets the one beneath it show.
+            dash = _DASHES[number % len(_DASHES)]
+            handles += axes.plot(places, mean, color=hue, linestyle=dash, marker="o", markersize=4)
+        axes.set(xlabel=along, ylabel=f"{metric.name}, {metric.better} is better")
+        axes.set_xticks(sorted({at for _, at in curves.points}))
+        names = [shortened(label, 18) for label in labels]
+        axes.legend(handles, names, loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=3)
+
+    return Chart(draw, 370, 230)
 
 
-def lines(curves: Curves, metric: Metric, along: str) -> alt.LayerChart:
-    rows = [
-        {"line": label, "at": at, **estimates[metric.name].to_dict()}
-        for (label, at), estimates in curves.points.items()
-    ]
-    labels = list(dict.fromkeys(label for label, _ in curves.points))
-    swatch: dict[str, Any] = {"symbolOpacity": 1, "symbolStrokeWidth": 0, "labelLimit": 110}
-    places = sorted({at for _, at in curves.points})
-    base = inline(rows).encode(
-        alt.X(
-            "at:Q",
-            title=along,
-            scale=alt.Scale(zero=False, nice=False),
-            axis=alt.Axis(values=places, format="d"),
-        ),
-        alt.Color(
-            "line:N",
-            scale=alt.Scale(domain=labels, range=list(PALETTE)),
-            legend=alt.Legend(title=None, orient="bottom", columns=3, **swatch),
-        ),
-    )
-    title = f"{metric.name}, {metric.better} is better"
-    up = alt.Y("low:Q", title=title, scale=alt.Scale(zero=False))
-    # Strategies often coincide, and a dashed line lets the one beneath it show.
-    dash = alt.StrokeDash("line:N", scale=alt.Scale(domain=labels, range=_DASHES), legend=None)
-    layers = [
-        base.mark_area(opacity=0.06).encode(up, y2="high:Q"),
-        base.mark_line(strokeWidth=2).encode(dash, y="mean:Q"),
-        base.mark_circle(size=28, opacity=1).encode(y="mean:Q"),
-    ]
-    return alt.LayerChart(layer=layers, width=370, height=230)
+def heat_map(agreement: Agreement) -> Chart:
+    names, tau = agreement.measures, agreement.tau
 
+    def draw(axes: "Axes") -> None:
+        from matplotlib.colors import to_rgba_array
 
-def heat_map(agreement: Agreement) -> alt.LayerChart:
-    names = list(agreement.measures)
-    rows = [
-        {"one": one, "other": other, "tau": float(agreement.tau[row, column])}
-        for row, one in enumerate(names)
-        for column, other in enumerate(names)
-    ]
-    bare: dict[str, Any] = {"ticks": False, "domain": False, "labelPadding": 6}
-    base = inline(rows).encode(
-        alt.X("other:N", sort=names, title=None, axis=alt.Axis(labelAngle=-40, **bare)),
-        alt.Y("one:N", sort=names, title=None, axis=alt.Axis(**bare)),
-    )
-    # Opacity rather than lightness, so that the same cells suit a dark page.
-    cells = base.mark_rect(cornerRadius=2).encode(
-        color=alt.condition("datum.tau < 0", alt.value(BAD), alt.value(ACCENT)),
-        opacity=alt.Opacity(
-            "size:Q", scale=alt.Scale(domain=[0, 1], range=[0.03, 0.7]), legend=None
-        ),
-    )
-    layers = [
-        cells.transform_calculate(size="abs(datum.tau)"),
-        base.mark_text(fontSize=10).encode(text=alt.Text("tau:Q", format=".2f")),
-    ]
-    return alt.LayerChart(layer=layers, width=37 * len(names), height=27 * len(names))
+        # Opacity rather than lightness, so that the same cells suit a dark page.
+        hues = to_rgba_array(np.where(tau < 0, BAD, ACCENT).ravel()).reshape(*tau.shape, 4)
+        hues[..., 3] = 0.03 + 0.67 * np.abs(tau)
+        axes.grid(False)
+        axes.pcolormesh(hues)
+        for (row, column), value in np.ndenumerate(tau):
+            where = column + 0.5, row + 0.5
+            axes.text(*where, f"{value:.2f}", ha="center", va="center", size=10, in_layout=False)
+        middles = np.arange(len(names)) + 0.5
+        axes.set_xticks(middles, names, rotation=40, ha="right", rotation_mode="anchor")
+        axes.set_yticks(middles, names)
+        axes.invert_yaxis()
+        axes.tick_params(length=0)
+        axes.spines[:].set_visible(False)
+
+    return Chart(draw, 37 * len(names), 27 * len(names))
 
 
 def _role(answer: Conclusion, label: str) -> str:
     if label == answer.strategy:
         return "The answer"
     return "On the frontier" if label in answer.frontier else "Beaten on both"
-
-
-def _short(label: str) -> str:
-    return label if len(label) <= _LONGEST_LABEL else label[: _LONGEST_LABEL - 1] + "…"
 
 
 def _padded(values: Iterable[float]) -> list[float]:

@@ -2,10 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
-if TYPE_CHECKING:
-    from altair import TopLevelMixin
+from evenhand.report.charts import Chart
 
 Tone: TypeAlias = Literal["plain", "best", "good", "bad", "muted"]
 
@@ -61,7 +60,7 @@ class Code:
 class Figure:
     """Charts side by side, which stack on a narrow screen. About 330 pixels fit a phone."""
 
-    charts: "Sequence[TopLevelMixin]"
+    charts: Sequence[Chart]
     caption: str
 
 
