@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
 
 from typer import Exit, Option
 
@@ -111,7 +111,7 @@ def audit(
         )
     columns = reading.arguments().get("columns", {})
     of_data = [f"{role}={header}" for role, header in columns.items() if not _OUTSIDE.match(role)]
-    reading = replace(reading, column=of_data or None)
+    reading = replace(cast("Any", reading), column=of_data or None)
     check_apart(closing.output, source, reading, closing.rerank, holding.test, holding.predictions)
     data = reading.read(source)
     notify(data.notices)
