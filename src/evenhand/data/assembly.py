@@ -1,6 +1,7 @@
 """Put the tables of a recipe together as one data set."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -15,6 +16,7 @@ from evenhand.core.merging import joined_choices, with_sorted_choices
 from evenhand.data import group_choices, ratings, side_tables
 from evenhand.data.coding import Ids, Lists, ids_in, lookalikes
 from evenhand.data.context_columns import context_codes, contexts_of
+from evenhand.data.external import external_model
 from evenhand.data.recipe import Recipe
 from evenhand.data.shapes import SHAPES
 from evenhand.data.table_reader import open_table
@@ -30,6 +32,8 @@ class LoadedData:
     data: Dataset
     tables: dict[str, Table]
     recipe: Recipe
+    doubts: tuple[Any, ...] = ()
+    """Titles that could be one of several items, and were left unmatched."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,6 +114,7 @@ def assemble(recipe: Recipe) -> LoadedData:
 
     people, things = tables.get("users"), tables.get("items")
     labels, schedule = tables.get("tags"), tables.get("availability")
+    tags, tag_times = (None, None) if labels is None else side_tables.tags(labels, items)
     data = Dataset(
         users.vocabulary,
         items.vocabulary,
@@ -122,9 +127,13 @@ def assemble(recipe: Recipe) -> LoadedData:
         titles=() if things is None else side_tables.titles(things, items),
         user_attributes={} if people is None else side_tables.attributes(people, "user", users),
         item_attributes={} if things is None else side_tables.attributes(things, "item", items),
-        tags=None if labels is None else side_tables.tags(labels, items),
+        tags=tags,
+        tag_times=tag_times,
+        limits={} if people is None else side_tables.limits(people),
+        includes_together=recipe.includes_together,
         availability=None if schedule is None else side_tables.availability(schedule, items),
         opinions=side_tables.opinions(opinions),
+        external=external_model(tables, users, items),
         name=recipe.name,
         generated=recipe.generated,
         spelling=recipe.spelling(),
