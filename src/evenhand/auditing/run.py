@@ -26,8 +26,7 @@ from evenhand.core.words import counted
 from evenhand.data.held_out import HeldOut
 from evenhand.engine.query import Query, takes_query
 from evenhand.engine.resolve import LONGEST_LIST
-from evenhand.evaluation.comparison import SET_BY_CASES
-from evenhand.evaluation.protocol import checked_seed
+from evenhand.evaluation.protocol import SET_BY_CASES, checked_seed
 from evenhand.scorers.base import Scorer
 from evenhand.splitting.sampling import Sampler
 from evenhand.splitting.splits import SplitKind
@@ -153,7 +152,8 @@ def _of_model(setup: AuditSetup, by: list[str], shuffles: int, method: Method | 
             "shuffles": int(shuffles),
             "seed": setup.seed,
         },
-        notices=(*setup.notices, *_notices(divisions)),
+        notices=(*setup.notices, *_once(divided.notices for divided in divisions)),
+        reading=_once(divided.reading for divided in divisions),
         process=process,
         mitigation=mitigation,
     )
@@ -218,10 +218,10 @@ def _of_predictions(
             "Nothing is measured inside groups."
         ),
         settings={"k": int(k), "shuffles": int(shuffles), "seed": int(seed)},
-        notices=_notices(divisions),
-        reading=outside.notices,
+        notices=_once(divided.notices for divided in divisions),
+        reading=_once([outside.notices, *(divided.reading for divided in divisions)]),
     )
 
 
-def _notices(divisions: list[Segments]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(notice for divided in divisions for notice in divided.notices))
+def _once(notices: Iterable[Iterable[str]]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(notice for each in notices for notice in each))
