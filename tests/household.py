@@ -1,5 +1,6 @@
 """A tiny survey in which each person has one clear favourite, and fixtures for ledgers on it."""
 
+import numpy as np
 import polars as pl
 import pytest
 
@@ -17,6 +18,48 @@ def ratings(scores=SCORES, items=ITEMS):
 
 def survey(scores=SCORES, items=ITEMS, **tables):
     return eh.fit(eh.read(ratings(scores, items), scale=(1, 5), **tables), "given")
+
+
+def film_tables(seed=0, people=30):
+    """Generated ratings of 24 films: even people like comedies, and odd people dramas."""
+    random = np.random.default_rng(seed)
+    rows = [
+        (
+            f"p{person}",
+            f"f{film:02}",
+            int(random.integers(2)) + (4 if (person + film) % 2 == 0 else 1),
+        )
+        for person in range(people)
+        for film in random.choice(24, 9, replace=False).tolist()
+    ]
+    feedback = pl.DataFrame(rows, schema=["user", "item", "rating"], orient="row")
+    described = [
+        (f"f{film:02}", f"Film {film}", ("Comedy", "Drama")[film % 2], 1990 + film)
+        for film in range(24)
+    ]
+    users = [(f"p{person}", "fm"[person % 3 == 0]) for person in range(people)]
+    said = feedback.select(
+        "user", "item", feature=pl.lit("plot"), sentiment=pl.col("rating") / 2 - 1.5
+    )
+    return feedback, {
+        "items": pl.DataFrame(described, ["item", "title", "genres", "year"], orient="row"),
+        "users": pl.DataFrame(users, ["user", "gender"], orient="row"),
+        "opinions": said,
+    }
+
+
+def films(**options):
+    feedback, tables = film_tables(**options)
+    return eh.read(feedback, scale=(1, 5), **tables)
+
+
+def listed(model, members, **settings):
+    return [pick.item for pick in model.recommend(members, **{"k": 99} | settings).items]
+
+
+def utilities(model, member, **settings):
+    picks = model.recommend([member], k=99, seen="keep", **settings).items
+    return {pick.item: pick.utilities[member] for pick in picks}
 
 
 def first(model, members, **settings):

@@ -4,12 +4,7 @@ import polars as pl
 import pytest
 
 import evenhand as eh
-from tests.household import SCORES, balances, first, ratings, survey
-
-
-def utilities(model, member, **settings):
-    picks = model.recommend([member], k=10, seen="keep", **settings).items
-    return {pick.item: pick.utilities[member] for pick in picks}
+from tests.household import SCORES, balances, first, ratings, survey, utilities
 
 
 def influence(model, **settings):

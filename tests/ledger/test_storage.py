@@ -13,8 +13,9 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 import evenhand as eh
-from evenhand.ledger import queries, schema
+from evenhand.ledger import schema
 from evenhand.ledger.errors import ConflictError
+from evenhand.ledger.transaction import Transaction
 from tests.household import balances, survey
 
 FIRST_FORMAT = Path(__file__).parent.parent / "fixtures" / "ledger-1.sqlite"
@@ -81,12 +82,12 @@ def test_racing_retries_record_one_choice_each(anywhere, model, where):
 
 
 def test_a_write_that_fails_half_way_leaves_nothing(anywhere, monkeypatch):
-    def interrupted(connection, choice, write=queries.write_choice):
+    def interrupted(connection, choice, write=Transaction.add_choice):
         write(connection, choice)
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(queries, "write_choice", interrupted)
+        patch.setattr(Transaction, "add_choice", interrupted)
         anywhere.choose(["ana", "bo"], "x", key="evening")
     assert anywhere.ledger.choices() == []
     assert anywhere.choose(["ana", "bo"], "y", key="evening").id == 1

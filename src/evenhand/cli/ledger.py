@@ -26,7 +26,9 @@ def ledger(
     export_feedback: Annotated[
         Path | None, Option(metavar="FILE", help="Write the new ratings as a feedback table.")
     ] = None,
-    force: Annotated[bool, Option("--force", help="Let an export replace a file.")] = False,
+    force: Annotated[
+        bool, Option("--force", help="Replace a file, or erase an id that the ledger lacks.")
+    ] = False,
     undo: Annotated[
         int | None, Option(metavar="N", help="Take back the choice with this number.")
     ] = None,
@@ -36,31 +38,31 @@ def ledger(
     as_json: Json = False,
 ) -> None:
     """Show who has been giving way, export a ledger, undo a choice, or erase a person."""
+    from evenhand.core.ids import as_id
     from evenhand.ledger.ledger import Ledger
 
     tasks = (members or None, export, export_feedback, undo, erase)
     if sum(task is not None for task in tasks) > 1:
         raise InputError("Give one of: members, --export, --export-feedback, --undo, --erase.")
-    with Ledger(database) as book:
-        if not book.database.exists():
-            raise InputError(f"{book.database.name} does not exist. evenhand choose starts one.")
+    with Ledger(database) as opened:
+        if not opened.database.exists():
+            raise InputError(f"{opened.database.name} does not exist. evenhand choose starts one.")
         if erase is not None:
-            _erase(book, erase, as_json)
+            _erase(opened, as_id(erase), force, as_json)
         elif undo is not None:
-            _undo(book, undo, as_json)
+            _undo(opened, undo, as_json)
         elif target := export or export_feedback:
-            _export(book, target, "choices" if export else "feedback", force, as_json)
+            _export(opened, target, "choices" if export else "feedback", force, as_json)
         else:
-            _balances(book, members or [], as_json)
+            _balances(opened, list(map(as_id, members or ())), as_json)
 
 
-def _balances(book: "Ledger", members: list[str], as_json: bool) -> None:
-    records = book.records(members or book.people(), book.state())
-    for record in records:
-        if not record:
-            near = did_you_mean(record.name, book.people())
-            raise InputError(f"The ledger has nothing on {quoted(record.name)}.{near}")
-    standings = [record.standing() for record in records]
+def _balances(opened: "Ledger", members: list[str], as_json: bool) -> None:
+    state = opened.state()
+    for name in (name for name in members if name not in state.records):
+        near = did_you_mean(name, state.people)
+        raise InputError(f"The ledger has nothing on {quoted(name)}.{near}")
+    standings = opened.balances(members or sorted(state.people), state)
     if as_json:
         print_json({"members": standings})
     elif standings:
@@ -69,29 +71,32 @@ def _balances(book: "Ledger", members: list[str], as_json: bool) -> None:
         say("Nothing is recorded yet.")
 
 
-def _export(book: "Ledger", target: Path, table: str, force: bool, as_json: bool) -> None:
+def _export(opened: "Ledger", target: Path, table: str, force: bool, as_json: bool) -> None:
     if target.exists() and not force:
         raise InputError(f"{target} exists. Name another file, or add --force to replace it.")
-    rows = book.export(target, table)
+    rows = opened.export(target, table)
     if as_json:
         print_json({"table": table, "file": str(target), "rows": rows})
     else:
         say(f"Wrote {target}. Rows of {table}: {rows:,}.")
 
 
-def _undo(book: "Ledger", number: int, as_json: bool) -> None:
-    choice = book.undo(number)
+def _undo(opened: "Ledger", number: int, as_json: bool) -> None:
+    choice = opened.undo(number)
     if as_json:
         print_json(choice.to_dict())
     else:
         say(f"Took back choice {number}: {choice.item} for {', '.join(choice.members)}.")
 
 
-def _erase(book: "Ledger", name: str, as_json: bool) -> None:
-    removed = book.erase(name)
-    if not any(removed.values()):
-        notify([f"The ledger had nothing on {quoted(name)}.{did_you_mean(name, book.people())}"])
-    notify(["Fitted models, data files and backups still hold them. See docs/ledger.md."])
+def _erase(opened: "Ledger", name: str, force: bool, as_json: bool) -> None:
+    if not (force or opened.holds(name) or name in opened.state().erased):
+        raise InputError(
+            f"The ledger has nothing on {quoted(name)}.{did_you_mean(name, opened.people())} "
+            "If that is exactly their id in your data, add --force."
+        )
+    removed = opened.erase(name)
+    notify(["Data files, backups and saved models still hold them. fit --ledger leaves them out."])
     if as_json:
         print_json({"erased": removed})
     else:

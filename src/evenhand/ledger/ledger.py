@@ -15,7 +15,8 @@ from evenhand.ledger import queries, room_tables, schema
 from evenhand.ledger.database import Database
 from evenhand.ledger.errors import NotFoundError, RepeatError
 from evenhand.ledger.export import export_table
-from evenhand.ledger.limits import LARGEST_ID
+from evenhand.ledger.limits import LARGEST_ID as LARGEST_ID
+from evenhand.ledger.limits import LONGEST_KEY as LONGEST_KEY
 from evenhand.ledger.records import (
     KEY_PREFIX,
     BalanceDict,

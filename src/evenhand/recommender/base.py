@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from evenhand.core.dataset import Dataset
@@ -14,6 +14,7 @@ from evenhand.engine.resolve import resolve
 from evenhand.preferences.utilities import Preferences
 from evenhand.recommender import storage
 from evenhand.recommender.decision import Decision
+from evenhand.recommender.origin import Origin
 from evenhand.scorers.base import Scorer
 from evenhand.strategies.sequential import Past
 
@@ -24,10 +25,12 @@ class Recommender:
 
     Attributes:
         notices: What reading and fitting assumed, merged, skipped or chose.
+        origin: The scorer as asked for, the seed, and which entries of a ledger it was fitted on.
     """
 
     preferences: Preferences
     notices: tuple[str, ...] = ()
+    origin: Origin = field(default_factory=Origin)
 
     @property
     def data(self) -> Dataset:
@@ -117,7 +120,10 @@ class Recommender:
         Raises:
             InputError: The folder holds something else.
         """
-        storage.write(folder, self.scorer, self.notices)
+        storage.save(folder, self._saved())
+
+    def _saved(self) -> storage.Saved:
+        return storage.Saved(self.scorer, self.notices, self.origin, {})
 
     def __repr__(self) -> str:
         return f"Model({self.scorer.spec} on {self.data!r})"

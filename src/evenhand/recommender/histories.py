@@ -28,7 +28,9 @@ class Changes(NamedTuple):
 def usable(data: Dataset, entry: Rating) -> bool:
     """Whether the data has the entry's item, and feedback of its kind and scale."""
     on_scale = entry.kind != "rating" or data.scale.low <= entry.value <= data.scale.high
-    return entry.kind in (data.kind, SEEN, WISH, WITHDRAWAL) and on_scale and entry.item in data.items
+    return (
+        entry.kind in (data.kind, SEEN, WISH, WITHDRAWAL) and on_scale and entry.item in data.items
+    )
 
 
 def known_part(contexts: Contexts, values: dict[str, str]) -> dict[str, str]:
@@ -65,7 +67,9 @@ def reconcile(data: Dataset, user: int, entries: Sequence[Rating]) -> Changes:
     for entry in in_force(entries):
         theirs = unmatched[items[entry.item]] if entry.kind == data.kind else []
         candidates = in_its_context(entry) if entry.kind == "rating" else theirs
-        same = (r for r in candidates if (fitted.time[r], fitted.value[r]) == (entry.time, entry.value))
+        same = (
+            r for r in candidates if (fitted.time[r], fitted.value[r]) == (entry.time, entry.value)
+        )
         if (row := next(same, None)) is None:
             pending.append(entry)
         else:

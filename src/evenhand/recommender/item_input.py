@@ -74,7 +74,7 @@ def _attribute(item: str, name: str, given: Any) -> Value | list[Value]:
             return str(value)
         raise InputError(
             f"The attribute {quoted(name)} of {quoted(item)} is a number, text of at most "
-            f"{limits.LONGEST_VALUE:,} characters, or a list of up to {limits.MOST_VALUES} of them.",
+            f"{limits.LONGEST_VALUE:,} characters, or a list of up to {limits.MOST_VALUES}.",
             "attributes",
         )
 

@@ -91,7 +91,9 @@ def with_ratings(data: Dataset, entries: Sequence[Rating], derive: bool = True) 
         changes = reconcile(data, data.users.find(name), own)
         kept[changes.dropped] = False
         added += changes.added
-    builder = DatasetBuilder(_keeping_apart(replace(data, feedback=data.feedback.take(kept)), added))
+    builder = DatasetBuilder(
+        _keeping_apart(replace(data, feedback=data.feedback.take(kept)), added)
+    )
     builder.add_users(list(by_member))
     # An amount of 0 is no feedback, as in a file.
     if new := [e for e in added if e.kind == data.kind and (e.value or e.kind == "rating")]:

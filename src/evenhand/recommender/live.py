@@ -88,7 +88,7 @@ class LiveModel:
 
     Examples:
         >>> import evenhand as eh, tempfile
-        >>> with tempfile.TemporaryDirectory() as folder, eh.LiveModel(None, f"{folder}/l.db") as live:
+        >>> with tempfile.TemporaryDirectory() as temp, eh.LiveModel(None, f"{temp}/db") as live:
         ...     _ = live.current.put_items({"Pizza": {}, "Sushi": {}})
         ...     _ = live.current.rate("ana", {"Pizza": 2, "Sushi": 5})
         ...     live.current.recommend(["ana"], k=1).items[0].item
@@ -103,8 +103,8 @@ class LiveModel:
         ledger: Ledger | str | os.PathLike[str],
         scorer: str | Scorer | None = None,
         seed: int | None = None,
-        *,
         link_ledger: bool = False,
+        *,
         policy: RefitPolicy | None = None,
     ) -> None:
         start = DatasetBuilder(name="the service").build() if source is None else source

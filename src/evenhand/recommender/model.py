@@ -9,6 +9,7 @@ from evenhand.core.errors import InputError
 from evenhand.preferences.utilities import Preferences
 from evenhand.recommender import storage
 from evenhand.recommender.base import Recommender
+from evenhand.recommender.origin import Origin
 from evenhand.scorers import SCORERS
 from evenhand.scorers.base import Scorer
 
@@ -21,11 +22,14 @@ if TYPE_CHECKING:
 class Model(Recommender):
     """Each person's utilities, learned from a data set. `fit` and `load` make one."""
 
-    def remembering(self, ledger: "Ledger | str | os.PathLike[str]") -> "Remembering":
+    def remembering(
+        self, ledger: "Ledger | str | os.PathLike[str]", *, link_ledger: bool = False
+    ) -> "Remembering":
         """Pair this model with a ledger, so that it takes turns and learns of new ratings.
 
         Args:
             ledger: A SQLite file's path, a PostgreSQL URL or an open `Ledger`.
+            link_ledger: Accept, from now on, a ledger that was written with other data.
 
         Returns:
             A model that reads and writes the ledger. This one is unchanged.
@@ -37,7 +41,12 @@ class Model(Recommender):
         from evenhand.recommender.remembering import Remembering
 
         opened = ledger if isinstance(ledger, Ledger) else Ledger(ledger)
-        return Remembering(self.preferences, self.notices, ledger=opened)
+        fitted = self.preferences, self.notices, self.origin
+        return Remembering(*fitted, ledger=opened, link_ledger=link_ledger)
+
+    @classmethod
+    def _restored(cls, saved: storage.Saved) -> "Model":
+        return cls(Preferences.of(saved.scorer), saved.notices, saved.origin)
 
 
 def fit(data: Dataset, scorer: str | Scorer = "auto", seed: int = 0) -> Model:
@@ -61,8 +70,10 @@ def fit(data: Dataset, scorer: str | Scorer = "auto", seed: int = 0) -> Model:
     """
     if not isinstance(data, Dataset):
         raise InputError("fit takes a data set. Read the file or frame first: fit(read(...)).")
-    chosen, notices = SCORERS.parse(scorer).choose(data)
-    return Model(Preferences.of(chosen.fit(data, seed)), (*data.notices, *notices))
+    asked = SCORERS.parse(scorer)
+    chosen, notices = asked.choose(data)
+    origin = Origin("" if chosen is asked else asked.spec, int(seed))
+    return Model(Preferences.of(chosen.fit(data, seed)), (*data.notices, *notices), origin)
 
 
 def load(folder: str | os.PathLike[str]) -> Model:
@@ -77,5 +88,4 @@ def load(folder: str | os.PathLike[str]) -> Model:
     Raises:
         InputError: The folder is no model, is damaged, or is of a newer format.
     """
-    scorer, notices = storage.read(folder)
-    return Model(Preferences.of(scorer), notices)
+    return Model._restored(storage.load(folder))

@@ -22,7 +22,8 @@ def scorer_for(fitted: Scorer, data: Dataset) -> Scorer:
         same = copy.copy(fitted)
         vars(same).update(vars(fitted), data=data)  # With all that it has worked out so far.
         return same
-    if type(fitted) in (Given, Shares):  # These only quote people, so a fit takes no time.
+    # These two only quote people, so a fit takes no time. Nor does one on nothing.
+    if type(fitted) in (Given, Shares) or not len(fitted.data.feedback):
         return fitted.fit(data)
     return WithNewItems(fitted).restore(data, fitted.state)
 

@@ -110,7 +110,9 @@ class Base:
         if _is_fitted_afresh(fitted, origin, state):
             # The ledger's own choices are left to be read as recent ones.
             whole = ledger_data.without_choices(data, held.choices > 0)
-            whole = ledger_data.with_catalogue(ledger_data.without_erased(whole, erased), state.items)
+            whole = ledger_data.with_catalogue(
+                ledger_data.without_erased(whole, erased), state.items
+            )
             whole = ledger_data.with_ratings(whole, ledger.ratings(), derive=False)
             with suppress(InputError):  # The scorer needs more than there is so far.
                 scorer = SCORERS.parse(origin.scorer or fitted.scorer).fit(whole, origin.seed)
@@ -170,7 +172,12 @@ class Overlay:
 
     @classmethod
     def of(
-        cls, fitted: Preferences, origin: Origin, ledger: Ledger, state: State, old: "Overlay | None"
+        cls,
+        fitted: Preferences,
+        origin: Origin,
+        ledger: Ledger,
+        state: State,
+        old: "Overlay | None",
     ) -> "Overlay":
         """The overlay at `state`, with all that still holds of an earlier one."""
         if old is None or _outdates_base(fitted, origin, old.state, state):
@@ -182,7 +189,9 @@ class Overlay:
         if state.head.last_undo != before.head.last_undo:
             base = replace(base, logs={})
         users = old.users.joined_by(state.people[len(before.people) :])
-        same = users is old.users and state.limits is before.limits and state.groups is before.groups
+        same = (
+            users is old.users and state.limits is before.limits and state.groups is before.groups
+        )
         data = old.data if same else _with_people(base, users, state)
         return cls(ledger, state, base, users, data)
 

@@ -111,7 +111,9 @@ def export_of(overlay: Overlay, name: str) -> PersonExport:
 
     def marks(fitted: Marks | None, kind: str) -> list[str]:
         items = [] if fitted is None else fitted.item[fitted.user == user].tolist()
-        return sorted({*(data.items[i] for i in items), *(e.item for e in marked if e.kind == kind)})
+        return sorted(
+            {*(data.items[i] for i in items), *(e.item for e in marked if e.kind == kind)}
+        )
 
     fitted = user < len(overlay.users.fitted)
     return {

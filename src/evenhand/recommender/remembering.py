@@ -16,6 +16,7 @@ from evenhand.core.errors import InputError, blaming, quoted, setting
 from evenhand.core.ids import as_id
 from evenhand.engine import resolve
 from evenhand.engine.case import Case
+from evenhand.engine.item_names import find_item, reject_typos
 from evenhand.engine.notices import notices_of
 from evenhand.engine.query import LIST_FIELDS, Id, Query, listed_ids, takes_query
 from evenhand.ledger.limits import MOST_HISTORY
@@ -126,8 +127,8 @@ class Remembering(Directory):
         if earlier := self.ledger.receipt(retry):
             return _titled(data, self.ledger.choice(earlier))
         # What the members missed is judged against the shortlist, and is recorded for good.
-        resolve.reject_typos(data, question["only"] or [], "shortlist")
-        case, chosen = _seated(now, asked)[0], resolve.find_item(data, item)
+        reject_typos(data, question["only"] or [], "shortlist")
+        case, chosen = _seated(now, asked)[0], find_item(data, item)
         shares = {n: share for n, share in _satisfaction(case, chosen).items() if n not in visitors}
         if not shares:
             raise InputError("Guests are not remembered, so name at least one member.", "members")
@@ -242,7 +243,7 @@ class Remembering(Directory):
         if self.ledger.receipt(retry):
             return len(given)
         name, data, recorded = new_or_known(now, member), now.data, _second()
-        values = {data.items[resolve.find_item(data, item)]: value for item, value in given.items()}
+        values = {data.items[find_item(data, item)]: value for item, value in given.items()}
         if not values or len(values) < len(given):
             raise InputError(f"Give at least one {data.kind}, and name each item once.", "ratings")
         _check_values(data, {item: value for item, value in values.items() if value is not None})
@@ -292,7 +293,7 @@ class Remembering(Directory):
             undated = when is None or math.isnan(when) or when > recorded
             second = recorded if undated else _second(when or 0, "timestamp")
             kind = (mark, 0.0) if value is None else (data.kind, float(value))
-            new.append(Rating(name, data.items[resolve.find_item(data, item)], {}, second, *kind))
+            new.append(Rating(name, data.items[find_item(data, item)], {}, second, *kind))
         with self._writing(now, [name]) as write:
             return write.add_missing_ratings(name, new, recorded)
 

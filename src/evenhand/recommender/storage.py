@@ -23,7 +23,15 @@ from evenhand.core.arrays import Arrays
 from evenhand.core.atomic import is_scratch, move, replacing, scratch_in
 from evenhand.core.availability import Availability
 from evenhand.core.contexts import Contexts, Dimension
-from evenhand.core.dataset import Attribute, Choices, Dataset, Marks, Opinions
+from evenhand.core.dataset import (
+    Attribute,
+    Choices,
+    Dataset,
+    ExternalScores,
+    ExternalVectors,
+    Marks,
+    Opinions,
+)
 from evenhand.core.errors import InputError
 from evenhand.core.feedback import Feedback, Scale
 from evenhand.core.groups import Groups
@@ -37,10 +45,11 @@ MANIFEST = "model.json"
 _KIND = "evenhand-model"
 _ARCHIVE = re.compile(r"arrays-[0-9a-f]{16}\.npz")
 _DAMAGE = (FileNotFoundError, ValueError, LookupError, TypeError, OverflowError, RecursionError)
-_STORED = (Attribute, Availability, Choices, Contexts, Dataset, Dimension, Feedback, Groups)
-_TYPES = {
-    kind.__name__: kind for kind in (*_STORED, Held, Marks, Opinions, Origin, Scale, Vocabulary)
-}
+_STORED = (
+    *(Attribute, Availability, Choices, Contexts, Dataset, Dimension, ExternalScores),
+    *(ExternalVectors, Feedback, Groups, Held, Marks, Opinions, Origin, Scale, Vocabulary),
+)
+_TYPES = {kind.__name__: kind for kind in _STORED}
 
 
 class Saved(NamedTuple):
@@ -74,14 +83,6 @@ def check_target(folder: str | os.PathLike[str]) -> None:
             f"{folder} exists and is not an Evenhand model, so it was left as it is. "
             "Choose a new or empty folder."
         )
-
-
-def write(folder: str | os.PathLike[str], scorer: Scorer, notices: tuple[str, ...]) -> None:
-    save(folder, Saved(scorer, notices, Origin(), {}))
-
-
-def read(folder: str | os.PathLike[str]) -> tuple[Scorer, tuple[str, ...]]:
-    return load(folder)[:2]
 
 
 def save(folder: str | os.PathLike[str], model: Saved) -> None:
