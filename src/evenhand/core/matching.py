@@ -124,7 +124,7 @@ class TitleIndex:
         confirmed = (gap == 0) | (undated & (pl.col("evidence") == _SAME_YEAR))
         # A festival and a release fall in different years, but so do two films called "Hunger".
         long = pl.col("letters").str.len_chars() >= _DISTINCTIVE
-        distinctive = long | (pl.col("asked_name").str.count_matches(" ") > 1)
+        distinctive = long | pl.col("asked_name").str.contains(" ", literal=True)
         # Many a series is named after a film.
         series = pl.col("row").is_in(self._series()), pl.col("asked").is_in(asked._series())
         dated_alike = pl.when(year.is_null()).then(series[0] <= series[1])
