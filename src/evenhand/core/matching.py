@@ -7,14 +7,24 @@ Beside its title, an item may have keys, which say what else is known of it: an 
 import re
 import string
 from collections.abc import Collection, Iterator, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import polars as pl
 from rapidfuzz import fuzz, process
 
 from evenhand.core.arrays import Ints
-from evenhand.core.titles import AMBIGUOUS_ARTICLES, ARTICLES, LONGEST_TITLE, YEAR
+from evenhand.core.titles import (
+    AMBIGUOUS_ARTICLES,
+    ARTICLES,
+    LONGEST_TITLE,
+    YEAR,
+    has_year,
+    with_year,
+)
+
+if TYPE_CHECKING:
+    from evenhand.core.dataset import Dataset
 
 UNMATCHED = -1
 
@@ -70,6 +80,17 @@ class TitleIndex:
         self._keys = pl.DataFrame(flat, schema, orient="row")
         self._names = _names(pl.Series("title", titles, pl.String), self._keys)
 
+    @classmethod
+    def of(cls, data: "Dataset", titles: Sequence[str | None]) -> "TitleIndex":
+        """Index a data set's items under these titles, with their years and keys."""
+        if (years := data.item_attributes.get("year")) is not None:
+            titles = [
+                title if not title or has_year(title) else with_year(title, "".join(years[item]))
+                for item, title in enumerate(titles)
+            ]
+        keys = data.item_keys
+        return cls(titles, [keys[item] for item in range(len(titles))] if keys else ())
+
     def find(self, typed: str) -> int:
         """The only item that a typed title names, else UNMATCHED. Year and article are optional."""
         pairs = self._namesakes(TitleIndex([typed.encode(errors="replace").decode()]))
@@ -86,8 +107,11 @@ class TitleIndex:
         """
         ids = asked._keys.filter(pl.col("kind").is_in(_IDS + _EDITION_IDS)).rename({"row": "asked"})
         shared = ids.join(self._keys, on=["kind", "value"]).select(_evidence(_SAME_ID))
-        named = self._by_years(asked, self._compatible(asked, self._namesakes(asked)))
-        pairs = pl.concat([shared, named])
+        namesakes = self._namesakes(asked)
+        named = self._by_years(asked, self._compatible(asked, namesakes))
+        # Sites renumber an item now and then, so a pair that only its keys part is a doubt.
+        parted = namesakes.filter(pl.col("year") == pl.col("asked_year"))
+        pairs = pl.concat([shared, named, parted.select(_evidence(_NAMESAKE))])
         certain = _strongest(pairs.filter(pl.col("evidence") < _ONLY_NAMESAKE))
         left = asked._names.join(certain, left_on="row", right_on="asked", how="anti")
         near = self._compatible(asked, self._near(left)).join(certain, on="row", how="anti")

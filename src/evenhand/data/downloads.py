@@ -24,11 +24,14 @@ DOWNLOADS = {
     "movielens-1m": Download(
         f"{_GROUPLENS}/ml-1m.zip", "c4d9eecfca2ab87c1945afe126590906", "ml-1m"
     ),
+    "movielens-small": Download(
+        f"{_GROUPLENS}/ml-latest-small.zip", "31a303aabbc519bd33d025e44d6c2570", "ml-latest-small"
+    ),
 }
 
 
 def fetch(name: str) -> Path:
-    """The data set's folder. It appears whole or not at all, so one that exists is complete."""
+    """The data set's folder, downloaded if need be. It is renamed into place only once complete."""
     import pooch
 
     url, md5, inside = DOWNLOADS[name]

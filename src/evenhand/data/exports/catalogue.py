@@ -21,7 +21,8 @@ class Catalogue:
     def add(self, rows: pl.DataFrame) -> pl.Series:
         """Each row's item. The rows are of one source, whose identities tell its items apart."""
         items = rows.group_by("identity").agg(
-            pl.col("title").min(), pl.col("keys", "attributes").explode().drop_nulls().unique().sort()
+            pl.col("title").min(),
+            pl.col("keys", "attributes").explode().drop_nulls().unique().sort(),
         )
         items = items.sort("title", "identity")
         titles, keys = items["title"].to_list(), items["keys"].to_list()
@@ -29,7 +30,8 @@ class Catalogue:
         if self.titles:
             found, doubts = TitleIndex(self.titles, self.keys).match(TitleIndex(titles, keys))
         self.doubts += (
-            Doubt(titles[at], tuple(self.titles[row] for row in near)) for at, near in doubts.items()
+            Doubt(titles[at], tuple(self.titles[row] for row in near))
+            for at, near in doubts.items()
         )
         described = zip(found.tolist(), titles, keys, items["attributes"].to_list(), strict=True)
         numbers = [self._enter(*item) for item in described]

@@ -17,7 +17,7 @@ from evenhand.core.words import some
 from evenhand.data.assembly import LoadedData, assemble
 from evenhand.data.doubts import doubt_notices
 from evenhand.data.exports.files import ExportFile, Unpacker, files_in, is_zip
-from evenhand.data.exports.histories import Histories
+from evenhand.data.exports.histories import LIKE, Histories
 from evenhand.data.exports.layouts import NAMES
 from evenhand.data.exports.recognising import Export, not_an_export, open_export
 from evenhand.data.folders import folder_recipe
@@ -25,8 +25,6 @@ from evenhand.data.recipe import Recipe
 from evenhand.tables.files import load, room_for
 from evenhand.tables.source import Source
 
-LIKE = 0.75
-"""The utility at which a like begins."""
 _TABLES = ("rows", "survey")
 
 
@@ -111,7 +109,9 @@ def _loaded(recipe: Recipe, exports: Sequence[Export], others: Sequence[ExportFi
         raise InputError(f"{recipe.name} has nothing that anyone has rated or seen. {said}".strip())
 
     ids = pl.Series(histories.catalogue.ids())
-    frame = feedback.with_columns(item=ids.gather(feedback["item"]), timestamp=_written_time(recipe))
+    frame = feedback.with_columns(
+        item=ids.gather(feedback["item"]), timestamp=_written_time(recipe)
+    )
     sides = {
         name: source
         for name, source in recipe.tables.items()
@@ -156,7 +156,9 @@ def _feedback(
     if len(unrated):
         people = some(unrated["user"].unique().sort())
         notices.append(f"Nothing is rated by {people}, so what they have seen counts as liked.")
-    liked = unrated.sort("time", "date_only", nulls_last=True).unique(["user", "item"], keep="first")
+    liked = unrated.sort("time", "date_only", nulls_last=True).unique(
+        ["user", "item"], keep="first"
+    )
     rows = pl.concat([ratings, liked.with_columns(utility=LIKE).select(ratings.columns)])
     rating = (scale.low + pl.col("utility") * (scale.high - scale.low)).round(9)
     return rows.select(*columns, rating=rating), viewings.join(ratings, on="user", how="semi")
@@ -174,7 +176,7 @@ def _with_items(data: Dataset, histories: Histories, seen: pl.DataFrame) -> Data
     """The data with every person and item, and what is known of them. An items table stands."""
     catalogue = histories.catalogue
     ids, people = catalogue.ids(), histories.rows["user"].unique().to_list()
-    builder = DatasetBuilder(kind=data.kind, scale=data.scale).add_users(people)
+    builder = DatasetBuilder(kind=data.kind, scale=data.scale, name=data.name).add_users(people)
     known = builder.add_items(ids, titles=ids, attributes=catalogue.attributes).build()
     index = known.items.find_all(ids)
 
@@ -184,10 +186,10 @@ def _with_items(data: Dataset, histories: Histories, seen: pl.DataFrame) -> Data
 
     known = replace(
         known,
+        contexts=data.contexts,
+        spelling=data.spelling,
         seen=marks(seen),
         wishes=marks(histories.wishes()),
         item_keys=Attribute.of(catalogue.keys[row] for row in np.argsort(index)),
     )
-    return DatasetBuilder(replace(data, titles=(), item_attributes={})).add(known).add(
-        replace(data, feedback=data.feedback.take(index[:0]), choices=data.choices.take(index[:0]), opinions=None, availability=None)
-    ).build()
+    return DatasetBuilder(known).add(data).build()

@@ -30,7 +30,7 @@ _STANDARD = (
 )
 _STANDARD_WORD = re.compile(rf"(?<![^\W_])(?:{_SITES}|{_STANDARD})(?![^\W_])", re.IGNORECASE)
 _STAMP = re.compile(r"\d{4}-\d\d-\d\d(?:-\d\d-\d\d-utc)?|\(\d+\)$")
-_PACKED = (b"PK\x03\x04", b"\x1f\x8b", b"PAR1", b"\xd0\xcf\x11\xe0")
+PACKED = (b"PK\x03\x04", b"\x1f\x8b", b"PAR1", b"\xd0\xcf\x11\xe0")
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, NotImplementedError)
 
 
@@ -122,7 +122,7 @@ class Unpacker:
             file = ExportFile(archive.root, (*archive.parts, *parts[wrapped:]), content)
             if not nested and is_zip(parts[-1], content):
                 yield from self.files(file, nested=True)
-            elif not content.startswith(_PACKED):
+            elif not content.startswith(PACKED):
                 yield file
 
     def members(self, archive: ExportFile, named: re.Pattern[str]) -> dict[tuple[str, ...], bytes]:

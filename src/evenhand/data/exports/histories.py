@@ -13,6 +13,8 @@ from evenhand.data.exports.layouts import LAYOUTS
 from evenhand.data.exports.recognising import Export
 from evenhand.data.exports.rows import export_rows
 
+LIKE = 0.75
+"""The utility at which a like begins."""
 _PAIR = ("user", "item")
 _COUNTED = {"rated": "rated", "seen": "seen", "wish": "wished for", "listed": "only listed"}
 

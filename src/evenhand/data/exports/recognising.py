@@ -9,7 +9,7 @@ from evenhand.core.words import joined
 from evenhand.data.exports.files import ExportFile
 from evenhand.data.exports.layouts import JELLYFIN, LAYOUTS, TRAKT, Layout
 from evenhand.data.exports.trakt import trakt_table
-from evenhand.tables.columns import Role, Shape, Wanted, key, listed
+from evenhand.tables.columns import Shape, Wanted, key, listed
 from evenhand.tables.files import as_utf8, read_content
 from evenhand.tables.headers import unnamed
 from evenhand.tables.source import Source
@@ -17,7 +17,7 @@ from evenhand.tables.table import Conventions, Table
 
 _SMALL = 2**20
 """A larger file is known by its first line, so that a large table is not parsed twice."""
-_NO_ROLES = Wanted(Shape("export", (Role("title"),)))
+_NO_ROLES = Wanted(Shape("export", ("title",)))
 _TRAKT = re.compile(rb'\W*\[\s*\{.*"ids"\s*:', re.DOTALL)
 _GUID = re.compile(r"[0-9a-f]{32}|[0-9a-f-]{36}")
 _JELLYFIN_TYPES = ("Movie", "Episode", "Audio", "Video", "Trailer", "TvChannel", "MusicVideo")
@@ -28,6 +28,10 @@ class Export:
     file: ExportFile
     layout: Layout
     table: Table
+
+    def header(self, name: str) -> str | None:
+        """How this file spells one of its layout's columns, if it has it."""
+        return next((each for each in self.table.frame.columns if key(each) == key(name)), None)
 
 
 def open_export(file: ExportFile, name: str | None, conventions: Conventions) -> Export | None:
@@ -41,12 +45,16 @@ def open_export(file: ExportFile, name: str | None, conventions: Conventions) ->
     start, table, layout = file.content[: 2**14], None, None
     if _TRAKT.match(start.replace(b"\0", b"")):
         text, _ = as_utf8(file.name, file.content, conventions.encoding)
-        layout, table = (TRAKT, trakt_table(file.name, text[:])) if TRAKT in layouts else (None,) * 2
+        layout, table = (
+            (TRAKT, trakt_table(file.name, text[:])) if TRAKT in layouts else (None,) * 2
+        )
     else:
         with suppress(InputError):
             table = read(file.content[:]) if len(file.content) <= _SMALL else None
         try:
-            headers = (table if table is not None else read(start.partition(b"\n")[0])).frame.columns
+            headers = (
+                table if table is not None else read(start.partition(b"\n")[0])
+            ).frame.columns
         except InputError:
             return None
         if layout := _layout_of(file, headers, layouts):

@@ -30,14 +30,16 @@ def export_rows(export: Export, given: Scale | None) -> tuple[pl.DataFrame, Scal
     _assign_roles(table, layout)
     table.tidy("item")
     table.require("user", "item")
-    extras = _cells(table, layout.extra).with_columns(layout.extra.fill_null(False).alias("x"))
+    extras = _cells(export, layout.extra).with_columns(layout.extra.fill_null(False).alias("x"))
     table.skip(extras["x"].to_numpy(), "of trailers and clips")
     minutes = _minutes(table, layout)
     ratings, scale = _ratings(table, layout, given)
-    seconds, date_only = _times(table, layout)
+    seconds, date_only = _times(export)
     read = pl.DataFrame(
         {
-            "user": table.text("user") if layout.user else pl.repeat(export.file.person, len(table), dtype=pl.String, eager=True),
+            "user": table.text("user")
+            if layout.user
+            else pl.repeat(export.file.person, len(table), dtype=pl.String, eager=True),
             "utility": scale.utility(ratings) if scale else ratings,
             "minutes": minutes,
             "time": seconds,
@@ -46,7 +48,7 @@ def export_rows(export: Export, given: Scale | None) -> tuple[pl.DataFrame, Scal
         nan_to_null=True,
     )
     status = pl.when(pl.col("utility").is_null()).then("status").otherwise(pl.lit("rated"))
-    rows = read.hstack(_described(table, layout))
+    rows = read.hstack(_described(export))
     return rows.with_columns(status, secondary=layout.secondary), scale
 
 
@@ -71,25 +73,23 @@ def _assign_roles(table: Table, layout: Layout) -> None:
     table.used = {header: used[header] for header in table.extras() if header in used}
 
 
-def _header(table: Table, name: str) -> str | None:
-    return next((header for header in table.frame.columns if key(header) == key(name)), None)
-
-
-def _cells(table: Table, *expressions: pl.Expr) -> pl.DataFrame:
+def _cells(export: Export, *expressions: pl.Expr) -> pl.DataFrame:
     """The text of the columns that these expressions read, under the layout's names for them."""
+    table = export.table
     blank = pl.repeat(None, len(table), dtype=pl.String, eager=True)
     names = {name for each in expressions for name in each.meta.root_names()}
-    found = {name: _header(table, name) for name in names}
+    found = {name: export.header(name) for name in names}
     columns = {name: table.text(header) if header else blank for name, header in found.items()}
     return pl.DataFrame({"": blank, **columns})
 
 
-def _described(table: Table, layout: Layout) -> pl.DataFrame:
+def _described(export: Export) -> pl.DataFrame:
     """Each row's status, and its item. An episode stands for its series."""
+    layout, table = export.layout, export.table
     title = pl.col(layout.title) if layout.tidy_title is None else layout.tidy_title
     identity = pl.lit(None, pl.String) if layout.identity is None else layout.identity
     expressions = [*layout.keys.values(), *layout.attributes.values(), layout.series]
-    cells = _cells(table, title, identity, layout.status, *expressions)
+    cells = _cells(export, title, identity, layout.status, *expressions)
     years = numbers(table, "year") if "year" in table else np.full(len(table), np.nan)
     cells = cells.with_columns(_year=pl.Series(years, nan_to_null=True))
     episode = layout.series.is_not_null()
@@ -153,12 +153,13 @@ def _ratings(table: Table, layout: Layout, given: Scale | None) -> tuple[Floats,
     return ratings, scale
 
 
-def _times(table: Table, layout: Layout) -> tuple[Floats, np.ndarray]:
+def _times(export: Export) -> tuple[Floats, np.ndarray]:
     """Seconds since 1970, and which rows have no time of day."""
+    layout, table = export.layout, export.table
     if layout.utc:
         table.conventions = replace(table.conventions, timezone="UTC")
     seconds, date_only = np.full(len(table), np.nan), np.zeros(len(table), np.bool_)
-    for header in filter(None, (_header(table, name) for name in layout.times)):
+    for header in filter(None, (export.header(name) for name in layout.times)):
         read, lacking = times(table, header), np.isnan(seconds)
         seconds[lacking] = read.seconds[lacking]
         date_only[lacking] = False if read.dated is None else read.dated[lacking]

@@ -1,0 +1,155 @@
+"""One person's uploaded export, as their history of an existing catalogue."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from evenhand.core.dataset import Dataset
+from evenhand.core.errors import InputError, quoted, setting
+from evenhand.core.matching import UNMATCHED, TitleIndex
+from evenhand.core.words import some
+from evenhand.data.doubts import Doubt
+from evenhand.data.exports.files import PACKED, ExportFile, Unpacker, is_zip
+from evenhand.data.exports.histories import LIKE, Histories
+from evenhand.data.exports.recognising import Export, not_an_export, open_export
+from evenhand.tables.table import Conventions
+
+MOST_BYTES = 8 * 2**20
+MOST_UNPACKED_BYTES = 32 * 2**20
+MOST_FILES = 200
+MOST_ROWS = 100_000
+MOST_ITEMS = 20_000
+
+HistoryRow = tuple[str, float | None, float | None]
+"""An item's id; its rating or amount, or None if it was only seen; and the time, if known."""
+
+
+@dataclass(frozen=True)
+class UploadedHistory:
+    rows: list[HistoryRow]
+    wishes: list[str]
+    unmatched: dict[str, dict[str, list[str]]]
+    """The attributes of each item that the catalogue lacks, by its title."""
+    doubts: list[Doubt]
+    """Items that may be in the catalogue. They are in none of the other fields."""
+    notices: list[str]
+
+
+def read_upload(
+    name: str,
+    content: bytes,
+    data: Dataset,
+    person: str,
+    *,
+    profile: str | None = None,
+    keep_unmatched: bool = False,
+) -> UploadedHistory:
+    """Read one export, which is a text file or a ZIP of some.
+
+    Args:
+        name: The file's name, which may say whether it is a watchlist.
+        content: The file.
+        data: Has the catalogue, and the kind and scale of feedback to give.
+        person: Whose history it is. In a file of several profiles, the one of this name is read.
+        profile: The profile to read instead.
+        keep_unmatched: Whether to give rows for items that the catalogue lacks, with titles as ids.
+
+    Raises:
+        InputError: The file is no export, has a bad cell, or is past a limit.
+    """
+    exports = [_own_part(export, person, profile) for export in _exports(name, content)]
+    histories = Histories.of(exports, None)
+    people = histories.rows["user"].unique().sort().to_list()
+    if len(people) > 1:
+        raise InputError(f"{name} holds the files of {some(people)}. Upload only your own.")
+    catalogue = histories.catalogue
+    if len(catalogue.titles) > MOST_ITEMS:
+        raise InputError(f"{name} has more than {MOST_ITEMS:,} items, the most in one upload.")
+
+    known = TitleIndex.of(data, [data.label(item) for item in range(len(data.items))])
+    rows, doubtful = known.match(TitleIndex(catalogue.titles, catalogue.keys))
+    ids: list[str | None] = [None if row == UNMATCHED else data.items[row] for row in rows]
+    unmatched = {}
+    for item, title in enumerate(catalogue.ids()):
+        if ids[item] is None and item not in doubtful and title not in data.items:
+            unmatched[title] = catalogue.attributes[item]
+            ids[item] = title if keep_unmatched else None
+
+    def named(frame: pl.DataFrame) -> pl.DataFrame:
+        item = pl.Series(ids, dtype=pl.String).gather(frame["item"])
+        return frame.with_columns(item=item).drop_nulls("item")
+
+    history = named(_history(histories, data)).sort("time", "value", nulls_last=False)
+    history = history.unique("item", keep="last").sort("item")
+    wishes = named(histories.wishes()).join(history, on="item", how="anti")
+    return UploadedHistory(
+        history.rows(),
+        wishes["item"].unique().sort().to_list(),
+        unmatched,
+        [
+            Doubt(catalogue.titles[at], tuple(map(data.label, near)))
+            for at, near in doubtful.items()
+        ],
+        [notice for export in exports for notice in export.table.notices],
+    )
+
+
+def _exports(name: str, content: bytes) -> list[Export]:
+    if len(content) > MOST_BYTES:
+        raise InputError(f"{name} is larger than {MOST_BYTES >> 20} MiB, the most in one upload.")
+    files = [ExportFile(name, (), content)]
+    if is_zip(name, content):
+        files = list(Unpacker(MOST_UNPACKED_BYTES, MOST_FILES).files(files[0]))
+    elif content.startswith(PACKED):
+        raise InputError(f"{name} is not CSV, JSON or a ZIP. Upload the file as the site gave it.")
+    if (
+        sum(file.content[:].count(b"\n") for file in files if not file.name.endswith(".json"))
+        > 10 * MOST_ROWS
+    ):
+        raise _too_long(name)
+    exports = [export for file in files if (export := open_export(file, None, Conventions()))]
+    if not exports:
+        raise not_an_export(name, None)
+    if sum(len(export.table) for export in exports) > MOST_ROWS:
+        raise _too_long(name)
+    return exports
+
+
+def _too_long(name: str) -> InputError:
+    return InputError(f"{name} has more than {MOST_ROWS:,} rows, the most in one upload.")
+
+
+def _own_part(export: Export, person: str, profile: str | None) -> Export:
+    """Without other profiles' rows, and without the days of viewings, which may be ambiguous."""
+    layout, table = export.layout, export.table
+    if layout.only is not None and layout.name:
+        layout = replace(layout, times=())
+    if layout.user and len(table):
+        owners = table.text(export.header(layout.user) or "")
+        profiles = owners.drop_nulls().unique().sort().to_list()
+        wanted = (profile or person).casefold()
+        own = [name for name in profiles if name.casefold() == wanted]
+        if not own and (profile or len(profiles) > 1):
+            raise InputError(
+                f"{table.name} has the profiles {some(map(quoted, profiles))}. "
+                f"Say which is yours with {setting('profile')}."
+            )
+        table.keep(owners.is_in(own or profiles).fill_null(False).to_numpy())
+    return replace(export, layout=layout)
+
+
+def _history(histories: Histories, data: Dataset) -> pl.DataFrame:
+    """Item, value and time. Where the data has no ratings, a like is its usual amount."""
+    ratings, viewings = histories.ratings(), histories.viewings()
+    seen = viewings.group_by("item").agg(pl.col("time").max(), utility=pl.lit(None, pl.Float64))
+    if not len(ratings):
+        seen = seen.with_columns(utility=LIKE)
+    rows = pl.concat([ratings.select(seen.columns), seen])
+    utility = pl.col("utility")
+    if data.kind == "rating":
+        value = (data.scale.low + utility * (data.scale.high - data.scale.low)).round(9)
+    else:
+        usual = float(np.median(data.feedback.value)) if len(data.feedback) else 1.0
+        value = pl.when(utility.fill_null(LIKE) >= LIKE).then(usual)
+    return rows.select("item", value.alias("value"), "time")
