@@ -18,7 +18,7 @@ from evenhand.data.assembly import LoadedData, assemble
 from evenhand.data.doubts import doubt_notices
 from evenhand.data.exports.files import ExportFile, Unpacker, files_in, is_zip
 from evenhand.data.exports.histories import LIKE, Histories
-from evenhand.data.exports.layouts import NAMES
+from evenhand.data.exports.layouts import NAMES, TRAKT
 from evenhand.data.exports.recognising import Export, not_an_export, open_export
 from evenhand.data.folders import folder_recipe
 from evenhand.data.recipe import Recipe
@@ -98,6 +98,7 @@ def _packed_tables(recipe: Recipe, path: Path) -> LoadedData:
 
 
 def _loaded(recipe: Recipe, exports: Sequence[Export], others: Sequence[ExportFile]) -> LoadedData:
+    _refuse_nameless_rivals(exports)
     histories = Histories.of(exports, recipe.scale)
     scale = recipe.scale or max(histories.scales, key=lambda s: (s.high, -s.low), default=None)
     notices = [notice for export in exports for notice in export.table.notices]
@@ -141,6 +142,19 @@ def _loaded(recipe: Recipe, exports: Sequence[Export], others: Sequence[ExportFi
         tables={f"export {n}": export.table for n, export in enumerate(exports, 1)} | loaded.tables,
         doubts=tuple(histories.catalogue.doubts),
     )
+
+
+def _refuse_nameless_rivals(exports: Sequence[Export]) -> None:
+    """A person has one file of ratings from each site, so two that bear no name may be two people's."""
+    first: dict[str, str] = {}
+    for export in exports:
+        layout, name = export.layout, export.file.name
+        whole = layout.rating and not (layout.user or layout.secondary or layout is TRAKT)
+        if whole and not export.file.named_person and first.setdefault(layout.what, name) != name:
+            raise InputError(
+                f"{quoted(first[layout.what])} and {quoted(name)} are both {layout.what}. "
+                "Name each after its person, as in ivo.csv."
+            )
 
 
 def _feedback(

@@ -50,14 +50,16 @@ class ExportFile:
 
     @property
     def person(self) -> str:
-        """The first name on the path that is not a site's own, as "ivo" in ivo/ratings.csv.
+        """Whose file it is: as its path says, else as what was given is called."""
+        stem = _SUFFIX.sub("", self.root)
+        return self.named_person or as_id(_personal(stem) or stem) or "someone"
 
-        A ZIP that was given by itself is named first only if it holds no such name.
-        """
-        stems = [_SUFFIX.sub("", part) for part in (*self.parts, self.root)]
+    @property
+    def named_person(self) -> str | None:
+        """The first name on the path that is not a site's own, as "ivo" in ivo/ratings.csv."""
+        stems = [_SUFFIX.sub("", part) for part in self.parts]
         sites = [stem for stem in stems[:1] if re.fullmatch(_SITES, stem, re.IGNORECASE)]
-        named = [*map(_personal, stems[:-1]), *sites, _personal(stems[-1]), stems[-1], self.root]
-        return next(filter(None, map(as_id, named)), "someone")
+        return next(filter(None, map(as_id, [*map(_personal, stems), *sites])), None)
 
 
 def _personal(stem: str) -> str:
@@ -116,7 +118,7 @@ class Unpacker:
     def files(self, archive: ExportFile, nested: bool = False) -> Iterator[ExportFile]:
         """The text files that may be exports."""
         members = self.members(archive, _SUFFIX)
-        # The folder that holds everything in a ZIP is the ZIP again, under the name that it came with.
+        # A folder that holds all of a ZIP is no person's name: the ZIP may have been renamed.
         wrapped = len({parts[0] for parts in members}) == 1 and min(map(len, members)) > 1
         for parts, content in members.items():
             file = ExportFile(archive.root, (*archive.parts, *parts[wrapped:]), content)
