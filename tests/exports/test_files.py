@@ -25,7 +25,10 @@ def test_a_folder_a_zip_and_a_list_are_the_same_data(tmp_path):
         ({"letterboxd/ivo.csv": f.LETTERBOXD, "imdb/una.csv": f.IMDB}, ["ivo", "una"]),
         ({"ivo-letterboxd.csv": f.LETTERBOXD, "ivo_imdb (1).csv": f.IMDB}, ["ivo"]),
         ({"ivo/imdb.csv": f.IMDB, "ivo/letterboxd-x99.zip": f.LETTERBOXD_ZIP}, ["ivo"]),
-        ({"ivo.zip": f.LETTERBOXD_ZIP, "una.csv.gz": gzip.compress(f.IMDB.encode())}, ["ivo", "una"]),
+        (
+            {"ivo.zip": f.LETTERBOXD_ZIP, "una.csv.gz": gzip.compress(f.IMDB.encode())},
+            ["ivo", "una"],
+        ),
         ({"user_1.csv": f.IMDB, "user_2.csv": f.IMDB}, ["user_1", "user_2"]),
         ({"imdb.csv": f.IMDB, "trakt.json": f.TRAKT}, ["imdb", "trakt"]),
         (f.LETTERBOXD_ZIP, ["home"]),
@@ -79,7 +82,11 @@ def test_a_zip_of_ordinary_tables_is_read_as_their_folder(tmp_path):
 @pytest.mark.parametrize("nested", [False, True])
 def test_a_zip_has_gzips_limit_also_for_the_zips_in_it(tmp_path, nested):
     half = f.zipped({"ratings.csv": b"0" * 33 * 2**20})
-    files = {"a.zip": half, "b.zip": half} if nested else dict.fromkeys(("a.csv", "b.csv"), b"0" * 33 * 2**20)
+    files = (
+        {"a.zip": half, "b.zip": half}
+        if nested
+        else dict.fromkeys(("a.csv", "b.csv"), b"0" * 33 * 2**20)
+    )
     with pytest.raises(eh.InputError, match="holds more than 64 MiB"):
         eh.read(write(tmp_path, {"big.zip": files}) / "big.zip")
 
@@ -105,7 +112,9 @@ def test_a_large_export_is_known_by_its_first_line(tmp_path):
     [
         lambda text: text.replace(",", ";").replace("1.5", "1,5").encode("cp1252"),
         lambda text: text.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
-        lambda text: ("\ufeffMy films\n\n" + text.lower().replace("zoé", "Zoé") + ",,,,\n").encode(),
+        lambda text: (
+            "\ufeffMy films\n\n" + text.lower().replace("zoé", "Zoé") + ",,,,\n"
+        ).encode(),
     ],
 )
 def test_an_export_that_a_spreadsheet_has_saved_again_is_the_same(tmp_path, saved):

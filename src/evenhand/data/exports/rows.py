@@ -140,7 +140,7 @@ def _ratings(table: Table, layout: Layout, given: Scale | None) -> tuple[Floats,
         unknown = thumbs.is_null() & ~is_nothing(codes) & (codes != "0")
         table.refuse(unknown, "thumbs", f"is none of 0, {', '.join(meanings)}. Correct it.")
         # Beside a thumb, the stars hold a code for "none".
-        ratings = np.where(thumbs.is_null() & (ratings > 0), ratings, thumbs.to_numpy())
+        ratings = np.where(thumbs.is_null().to_numpy() & (ratings > 0), ratings, thumbs.to_numpy())
     if np.isnan(ratings).all():
         return ratings, None
     if (scale := layout.scale) is None:

@@ -58,7 +58,8 @@ def read_upload(
     Raises:
         InputError: The file is no export, has a bad cell, or is past a limit.
     """
-    exports = [_own_part(export, person, profile) for export in _exports(name, content)]
+    exports = list(map(_undated, _exports(name, content)))
+    _keep_own_profile(exports, person, profile)
     histories = Histories.of(exports, None)
     people = histories.rows["user"].unique().sort().to_list()
     if len(people) > 1:
@@ -111,32 +112,35 @@ def _exports(name: str, content: bytes) -> list[Export]:
     exports = [export for file in files if (export := open_export(file, None, Conventions()))]
     if not exports:
         raise not_an_export(name, None)
+    exports = [export for file in files if (export := open_export(file, None, Conventions()))]
+    if not exports:
+        raise not_an_export(name, None)
     if sum(len(export.table) for export in exports) > MOST_ROWS:
-        raise _too_long(name)
+        raise InputError(f"{name} has more than {MOST_ROWS:,} rows, the most in one upload.")
     return exports
 
 
-def _too_long(name: str) -> InputError:
-    return InputError(f"{name} has more than {MOST_ROWS:,} rows, the most in one upload.")
+def _keep_own_profile(exports: list[Export], person: str, profile: str | None) -> None:
+    owners = {
+        export: export.table.text(header)
+        for export in exports
+        if export.layout.user and (header := export.header(export.layout.user))
+    }
+    profiles = sorted({name for each in owners.values() for name in each.drop_nulls().unique()})
+    own = [name for name in profiles if name.casefold() == (profile or person).casefold()]
+    if not own and len(profiles) > (0 if profile else 1):
+        raise InputError(
+            f"This export has the profiles {some(map(quoted, profiles))}. "
+            f"Say which is yours with {setting('profile')}."
+        )
+    for export, owner in owners.items():
+        export.table.keep(owner.is_in(own or profiles).fill_null(False).to_numpy())
 
 
-def _own_part(export: Export, person: str, profile: str | None) -> Export:
-    """Without other profiles' rows, and without the days of viewings, which may be ambiguous."""
-    layout, table = export.layout, export.table
-    if layout.only is not None and layout.name:
-        layout = replace(layout, times=())
-    if layout.user and len(table):
-        owners = table.text(export.header(layout.user) or "")
-        profiles = owners.drop_nulls().unique().sort().to_list()
-        wanted = (profile or person).casefold()
-        own = [name for name in profiles if name.casefold() == wanted]
-        if not own and (profile or len(profiles) > 1):
-            raise InputError(
-                f"{table.name} has the profiles {some(map(quoted, profiles))}. "
-                f"Say which is yours with {setting('profile')}."
-            )
-        table.keep(owners.is_in(own or profiles).fill_null(False).to_numpy())
-    return replace(export, layout=layout)
+def _undated(export: Export) -> Export:
+    """A date such as 3/2/26 is ambiguous, and an upload can do without the day of a viewing."""
+    rated = export.layout.rating is not None
+    return export if rated else replace(export, layout=replace(export.layout, times=()))
 
 
 def _history(histories: Histories, data: Dataset) -> pl.DataFrame:
