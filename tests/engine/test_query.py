@@ -2,12 +2,14 @@
 
 import inspect
 import json
+from dataclasses import replace
 
 import polars as pl
 import pytest
 from fastapi.testclient import TestClient
 
 import evenhand as eh
+from evenhand.core.dataset import Attribute
 from evenhand.engine.query import FIELDS, GROUP_FIELDS, LIST_FIELDS
 from evenhand.service.app import create_app
 
@@ -23,6 +25,11 @@ SAMPLES = {
     "weights": ({"ana": 9}, ["--weight", "ana=9"]),
     "only": (["News 24", "Cup Final"], ["--only", "News 24", "--only", "Cup Final"]),
     "veto": (["Cup Final"], ["--veto", "Cup Final"]),
+    "where": (["genre!=sport"], ["--where", "genre!=sport"]),
+    "limits": ({"bo": "genre=news|music"}, ["--limit", "bo:genre=news|music"]),
+    "at_most": ({"provider": 1}, ["--at-most", "provider=1"]),
+    "budget": ({"price": 9}, ["--budget", "price=9"]),
+    "variety": (1, ["--variety", "1"]),
     "seen": ("any", ["--seen", "any"]),
     "backoff": ("group", ["--backoff", "group"]),
     "fill": ("constant:scope=all", ["--fill", "constant:scope=all"]),
@@ -32,7 +39,15 @@ NEEDS = {"backoff": ({"context": {"slot": "morning"}}, ["--context", "slot=morni
 
 @pytest.fixture(scope="module")
 def model():
-    return eh.fit(eh.sample())
+    data = eh.sample()
+    prices = Attribute.of([str(item % 7)] for item in range(len(data.items)))
+    return eh.fit(replace(data, item_attributes={**data.item_attributes, "price": prices}))
+
+
+def unworded(text):
+    """Each door words the settings that a notice names in its own way."""
+    document = json.loads(text)
+    return document | {"notices": len(document["notices"])}
 
 
 def test_every_field_has_a_sample():
@@ -43,15 +58,16 @@ def test_every_field_has_a_sample():
 def test_a_field_changes_the_answer_alike_through_every_door(name, model, cli, tmp_path):
     (value, words), (beside, more_words) = SAMPLES[name], NEEDS.get(name, ({}, []))
     query = {**BASE, **beside, name: value}
-    answer = json.loads(model.recommend(**query).to_json())
-    assert answer != json.loads(model.recommend(**BASE, **beside).to_json())
+    answer = unworded(model.recommend(**query).to_json())
+    assert answer != unworded(model.recommend(**BASE, **beside).to_json())
 
     model.save("model")
     code, out, err = cli("recommend", "model", *BASE["members"], *words, *more_words, "--json")
-    assert (code, json.loads(out)) == (0, answer), err
+    assert (code, unworded(out)) == (0, answer), err
     app = create_app(model.remembering(tmp_path / "ledger.db"))
     with TestClient(app, base_url="http://localhost") as client:
-        assert client.post("/v1/recommendations", json=query | {"detail": "full"}).json() == answer
+        reply = client.post("/v1/recommendations", json=query | {"detail": "full"})
+        assert unworded(reply.text) == answer
 
 
 @pytest.mark.parametrize("name", FIELDS)
