@@ -57,6 +57,8 @@ _DISTINCTIVE, _DISTINCTIVE_IF_REWORDED = 10, 12
 _SIMILAR, _NEARLY_EQUAL = 75, 90
 _MOST_SIMILAR = 3
 _BLOCK = 1_000
+# These keep the work in proportion to the number of items, whatever their titles.
+_MOST_NAMESAKES, _LONGEST_RESPELLED = 50, 64
 
 # The evidence for a pair, strongest first. An alias, or another article, adds to _SAME_YEAR.
 _SAME_ID, _SAME_YEAR, _ONLY_NAMESAKE, _NEAR, _NAMESAKE = 0, 1, 5, 6, 7
@@ -106,7 +108,7 @@ class TitleIndex:
         another item has a claim to it.
         """
         ids = asked._keys.filter(pl.col("kind").is_in(_IDS + _EDITION_IDS)).rename({"row": "asked"})
-        shared = ids.join(self._keys, on=["kind", "value"]).select(_evidence(_SAME_ID))
+        shared = _rare(ids, "value").join(self._keys, on=["kind", "value"]).select(_evidence(_SAME_ID))
         namesakes = self._namesakes(asked)
         named = self._by_years(asked, self._compatible(asked, namesakes))
         # Sites renumber an item now and then, so a pair that only its keys part is a doubt.
@@ -128,7 +130,7 @@ class TitleIndex:
 
     def _namesakes(self, asked: "TitleIndex") -> pl.DataFrame:
         """Pairs that share a name, with their evidence should the years agree."""
-        theirs = asked._names.rename(lambda c: "asked" if c == "row" else f"asked_{c}")
+        theirs = _rare(asked._names).rename(lambda c: "asked" if c == "row" else f"asked_{c}")
         pairs = self._names.join(theirs, left_on="letters", right_on="asked_letters")
         articles = [
             pl.col(name).str.extract(_ARTICLE, 0).str.strip_chars(",: ")
@@ -172,10 +174,10 @@ class TitleIndex:
 
     def _near(self, asked: pl.DataFrame) -> pl.DataFrame:
         """Pairs of one year where a name lacks the other's subtitle, or is spelled otherwise."""
-        asked = asked.drop_nulls("year").rename({"row": "asked"})
+        asked = _rare(asked).drop_nulls("year").rename({"row": "asked"})
         known = self._names.join(asked, on="year", how="semi")
         pairs = [
-            _shortened(asked).join(known, on=["letters", "year"]),
+            _rare(_shortened(asked), "letters", "year").join(known, on=["letters", "year"]),
             asked.join(_shortened(known), on=["letters", "year"]),
             pl.DataFrame(
                 list(_respelled(asked, known)), {"asked": pl.UInt32, "row": pl.UInt32}, orient="row"
@@ -188,6 +190,11 @@ def _evidence(strength: int | pl.Expr) -> list[pl.Expr]:
     """The columns of a table of pairs."""
     column = pl.repeat(strength, pl.len()) if isinstance(strength, int) else strength
     return [pl.col("asked", "row"), column.cast(pl.Int8).alias("evidence")]
+
+
+def _rare(rows: pl.DataFrame, *shared: str) -> pl.DataFrame:
+    """Without the names or ids that so many items share that they tell nothing."""
+    return rows.filter(pl.len().over(shared or "letters") <= _MOST_NAMESAKES)
 
 
 def _strongest(pairs: pl.DataFrame) -> pl.DataFrame:
@@ -256,28 +263,29 @@ def _shortened(names: pl.DataFrame) -> pl.DataFrame:
 
 
 def _respelled(asked: pl.DataFrame, known: pl.DataFrame) -> Iterator[tuple[int, int]]:
-    by_year = known.select("year", "row", "name", "letters").partition_by("year", as_dict=True)
-    for year, questions in asked.partition_by("year", as_dict=True).items():
-        if (candidates := by_year.get(year)) is None:
-            continue
-        letters, rows, names = (
-            candidates["letters"].to_list(),
-            candidates["row"],
-            candidates["name"],
+    """Pairs of one year whose names are rewordings of each other."""
+    short = pl.col("letters").str.len_bytes() <= _LONGEST_RESPELLED
+    by_year = known.filter(short).partition_by("year", as_dict=True)
+    for year, questions in asked.filter(short).partition_by("year", as_dict=True).items():
+        if (others := by_year.get(year)) is not None:
+            for at, row, likeness in _similar(questions["letters"], others["letters"]):
+                remark = questions["bracketed"][at] and others["bracketed"][row]
+                if not remark and _is_rewording(questions["name"][at], others["name"][row], likeness):
+                    yield questions["asked"][at], others["row"][row]
+
+
+def _similar(asked: pl.Series, known: pl.Series) -> Iterator[tuple[int, int, int]]:
+    """For each text, the places of the few most similar ones, and the per cent that they share."""
+    choices = known.to_list()
+    for start in range(0, len(asked), _BLOCK):
+        block = asked[start : start + _BLOCK].to_list()
+        shared = process.cdist(
+            block, choices, scorer=fuzz.ratio, score_cutoff=_SIMILAR, dtype=np.uint8
         )
-        for block in questions.iter_slices(_BLOCK):
-            likeness = process.cdist(
-                block["letters"].to_list(),
-                letters,
-                scorer=fuzz.ratio,
-                score_cutoff=_SIMILAR,
-                dtype=np.uint8,
-            )
-            for at in np.flatnonzero(likeness.any(axis=1)).tolist():
-                scores, similar = likeness[at], np.flatnonzero(likeness[at])
-                for other in similar[np.argsort(scores[similar])[-_MOST_SIMILAR:]].tolist():
-                    if _is_rewording(block["name"][at], names[other], scores[other]):
-                        yield block["asked"][at], rows[other]
+        for at in np.flatnonzero(shared.any(axis=1)).tolist():
+            similar = np.flatnonzero(shared[at])
+            for row in similar[np.argsort(shared[at, similar])[-_MOST_SIMILAR:]].tolist():
+                yield start + at, row, shared[at, row]
 
 
 def _is_rewording(one: str, other: str, likeness: int) -> bool:

@@ -34,12 +34,13 @@ def with_community(loaded: LoadedData, community: LoadedData) -> LoadedData:
         Doubt(own.label(item), tuple(map(other.label, near))) for item, near in doubtful.items()
     ]
     found = np.count_nonzero(rows != UNMATCHED)
+    known = f"{found:,} of the {counted(len(own.items), 'item')} in {own.name}"
+    if not found:
+        known = f"no item in {own.name}, so it can tell only what is popular"
     notices = (
         *own.notices,
         f"The community {other.name} adds {len(added.users):,} people to learn from, and "
-        f"{counted(len(data.items) - len(own.items), 'item')}. It knows "
-        f"{f'{found:,}' if found else 'none'} of the {counted(len(own.items), 'item')} in {own.name}"
-        f"{'' if found else ', so it says nothing of their tastes'}.",
+        f"{counted(len(data.items) - len(own.items), 'item')}. It knows {known}.",
         *doubt_notices(doubts),
     )
     return replace(loaded, data=replace(data, notices=notices), doubts=(*loaded.doubts, *doubts))

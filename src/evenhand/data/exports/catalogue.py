@@ -11,6 +11,10 @@ from evenhand.core.titles import natural
 from evenhand.data.doubts import Doubt
 
 
+_MOST_FACTS = 30
+"""Keys, and attributes, of one item."""
+
+
 @dataclass(eq=False)
 class Catalogue:
     titles: list[str] = field(default_factory=list)
@@ -22,7 +26,7 @@ class Catalogue:
         """Each row's item. The rows are of one source, whose identities tell its items apart."""
         items = rows.group_by("identity").agg(
             pl.col("title").min(),
-            pl.col("keys", "attributes").explode().drop_nulls().unique().sort(),
+            pl.col("keys", "attributes").explode().drop_nulls().unique().sort().head(_MOST_FACTS),
         )
         items = items.sort("title", "identity")
         titles, keys = items["title"].to_list(), items["keys"].to_list()

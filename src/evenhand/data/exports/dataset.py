@@ -145,7 +145,7 @@ def _loaded(recipe: Recipe, exports: Sequence[Export], others: Sequence[ExportFi
 
 
 def _refuse_nameless_rivals(exports: Sequence[Export]) -> None:
-    """A person has one file of ratings from each site, so two that bear no name may be two people's."""
+    """A person has one ratings file from a site, so two without names may be two people's."""
     first: dict[str, str] = {}
     for export in exports:
         layout, name = export.layout, export.file.name

@@ -15,6 +15,7 @@ from evenhand.data.exports.rows import export_rows
 
 LIKE = 0.75
 """The utility at which a like begins."""
+_ORDER = {layout.what: place for place, layout in enumerate(LAYOUTS)}
 _PAIR = ("user", "item")
 _COUNTED = {"rated": "rated", "seen": "seen", "wish": "wished for", "listed": "only listed"}
 
@@ -36,7 +37,7 @@ class Histories:
             scales += [own] if own else []
             layout = export.layout
             # A site spells an item alike for everyone, while each typed list has its own spelling.
-            source = LAYOUTS.index(layout), 0 if layout.name else number
+            source = _ORDER[layout.what], 0 if layout.name else number
             undated = pl.col("episode") & (not layout.describes_series) | (layout.year is None)
             sources[False, *source].append(rows.filter(~undated))
             sources[True, *source].append(rows.filter(undated))

@@ -19,6 +19,7 @@ _SMALL = 2**20
 """A larger file is known by its first line, so that a large table is not parsed twice."""
 _NO_ROLES = Wanted(Shape("export", ("title",)))
 _TRAKT = re.compile(rb'\W*\[\s*\{.*"ids"\s*:', re.DOTALL)
+_JSON = re.compile(rb"[^\w{]*\{")
 _GUID = re.compile(r"[0-9a-f]{32}|[0-9a-f-]{36}")
 _JELLYFIN_TYPES = ("Movie", "Episode", "Audio", "Video", "Trailer", "TvChannel", "MusicVideo")
 
@@ -37,34 +38,37 @@ class Export:
 def open_export(file: ExportFile, name: str | None, conventions: Conventions) -> Export | None:
     """The file as the named layout or else any, or None if it has not the columns of one."""
     layouts = [layout for layout in LAYOUTS if name in (None, layout.name)]
-
-    def read(content: bytes, header: tuple[str, ...] | None = None) -> Table:
-        source = Source(None, header=header)
-        return read_content(file.name, content, source, _NO_ROLES, conventions.encoding)
-
-    start, table, layout = file.content[: 2**14], None, None
-    if _TRAKT.match(start.replace(b"\0", b"")):
+    start = file.content[: 2**14].replace(b"\0", b"")
+    found: tuple[Layout, Table] | None = None
+    if _TRAKT.match(start) and TRAKT in layouts:
         text, _ = as_utf8(file.name, file.content, conventions.encoding)
-        layout, table = (
-            (TRAKT, trakt_table(file.name, text[:])) if TRAKT in layouts else (None,) * 2
-        )
-    else:
-        with suppress(InputError):
-            table = read(file.content[:]) if len(file.content) <= _SMALL else None
-        try:
-            headers = (
-                table if table is not None else read(start.partition(b"\n")[0])
-            ).frame.columns
-        except InputError:
-            return None
-        if layout := _layout_of(file, headers, layouts):
-            table = read(file.content[:]) if table is None else table
-        elif JELLYFIN in layouts and _is_playback(headers, named=name is not None):
-            layout, table = JELLYFIN, read(file.content[:], JELLYFIN.headers)
-    if layout is None or table is None:
+        found = TRAKT, trakt_table(file.name, text[:])
+    elif not (_JSON.match(start) or ".json" in file.name.casefold()):
+        found = _open_table(file, layouts, conventions.encoding)
+    if found:
+        found[1].conventions = conventions
+    return found and Export(file, *found)
+
+
+def _open_table(
+    file: ExportFile, layouts: list[Layout], encoding: str | None
+) -> tuple[Layout, Table] | None:
+    def read(content: bytes, header: tuple[str, ...] | None = None) -> Table:
+        return read_content(file.name, content, Source(None, header=header), _NO_ROLES, encoding)
+
+    # An export that cannot be parsed is known by its first line too, and then raises its error.
+    whole = None
+    with suppress(InputError):
+        whole = read(file.content[:]) if len(file.content) <= _SMALL else None
+    try:
+        start = read(file.content[: 2**14].partition(b"\n")[0]) if whole is None else whole
+    except InputError:
         return None
-    table.conventions = conventions
-    return Export(file, layout, table)
+    if layout := _layout_of(file, start.frame.columns, layouts):
+        return layout, read(file.content[:]) if whole is None else whole
+    if JELLYFIN in layouts and _is_playback(start.frame.columns, named=len(layouts) == 1):
+        return JELLYFIN, read(file.content[:], JELLYFIN.headers)
+    return None
 
 
 def not_an_export(file: str, name: str | None) -> InputError:

@@ -104,11 +104,8 @@ def _exports(name: str, content: bytes) -> list[Export]:
         files = list(Unpacker(MOST_UNPACKED_BYTES, MOST_FILES).files(files[0]))
     elif content.startswith(PACKED):
         raise InputError(f"{name} is not CSV, JSON or a ZIP. Upload the file as the site gave it.")
-    if (
-        sum(file.content[:].count(b"\n") for file in files if not file.name.endswith(".json"))
-        > 10 * MOST_ROWS
-    ):
-        raise _too_long(name)
+    if sum(_cells(file.content[:]) for file in files) > MOST_CELLS:
+        raise InputError(f"{name} has more than {MOST_CELLS:,} cells, the most in one upload.")
     exports = [export for file in files if (export := open_export(file, None, Conventions()))]
     if not exports:
         raise not_an_export(name, None)
