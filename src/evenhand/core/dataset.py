@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import compress
+from typing import Any
 
 import numpy as np
 
@@ -73,6 +74,23 @@ class Marks:
     item: Ints
 
 
+@dataclass(frozen=True, eq=False)
+class ExternalScores:
+    """Another model's scores, sorted by user and then item, one for a pair at most."""
+
+    user: Ints
+    item: Ints
+    score: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class ExternalVectors:
+    """Another model's vectors, a row for each user and item. One that it lacks is all 0."""
+
+    users: Floats
+    items: Floats
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
     """Feedback and all that belongs with it, as arrays of indices into `users` and `items`.
@@ -107,7 +125,7 @@ class Dataset:
     generated: bool = False
     notices: tuple[str, ...] = ()
     """What the reader assumed, merged or skipped."""
-    spelling: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    spelling: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     """What the reader was told of the files' headers, dates and numbers."""
     limits: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """User id to the conditions, as text, that hold whenever that person is in a group."""
@@ -117,6 +135,12 @@ class Dataset:
     """On a watchlist, and so not yet seen."""
     item_keys: Attribute | None = None
     """Each item's ids in other catalogues and its other titles, such as "imdb:tt0133093"."""
+    includes_together: bool | None = None
+    """Whether people's own feedback includes what they chose together. None if nobody said."""
+    tag_times: Floats | None = None
+    """For each of `tags.codes`, when the item first got that tag. NaN if that is not known."""
+    external: ExternalScores | ExternalVectors | None = None
+    """Another model's output, which the scorer `external` uses in place of learning."""
 
     @cached_property
     def is_member(self) -> Bools:
