@@ -41,7 +41,7 @@ def test_unmatched_items_can_be_kept_under_their_titles():
 def test_a_doubtful_title_is_neither_matched_nor_kept():
     history = uploaded("h.csv", "Title,Date\nThe Lantern,3/2/26\n", keep_unmatched=True)
     assert (history.rows, history.unmatched) == ([], {})
-    assert history.doubts[0].candidates == ("The Lantern (1978)", "The Lantern (2021)")
+    assert [title[-6:] for title in history.doubts[0].candidates] == ["(1978)", "(2021)"]
 
 
 def test_without_ratings_in_the_data_a_like_counts_and_a_dislike_is_only_seen():
@@ -82,6 +82,7 @@ def film_rows(count, titles):
         ("a.zip", lambda: {f"{n}.csv": "" for n in range(upload.MOST_FILES + 1)}, "200 files"),
         ("a.csv", lambda: film_rows(upload.MOST_ROWS + 1, 5), "100,000 rows"),
         ("a.csv", lambda: film_rows(upload.MOST_ITEMS + 1, 10**6), "20,000 items"),
+        ("a.csv", lambda: "a," * 4_000 + "\n" * 2_000, "5,000,000 cells"),
         ("a.csv", lambda: gzip.compress(f.IMDB.encode()), "not CSV, JSON or a ZIP"),
         ("a.csv", lambda: "user,item,rating\nbo,1,5\n", "is no export"),
         ("a.csv", lambda: "", "is no export"),

@@ -14,6 +14,7 @@ import polars as pl
 from rapidfuzz import fuzz, process
 
 from evenhand.core.arrays import Ints
+from evenhand.core.folding import without_accents
 from evenhand.core.titles import (
     AMBIGUOUS_ARTICLES,
     ARTICLES,
@@ -37,8 +38,8 @@ _EXCLUSIVE = [*_IDS, "kind", "author"]
 _ARTICLES = f"{ARTICLES}|{AMBIGUOUS_ARTICLES}".lower()
 _ARTICLE = rf"^(?:(?:{_ARTICLES}) |l')|, (?:{_ARTICLES})(?:: |$)"
 _SUBTITLE = r": | - |, or |'s |s' "
-_MARKS = "[\u0300-\u036f\u00a1-\u00bf\u2000-\u206f]"
-_LETTERS = {"æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "đ": "d", "ß": "ss", "\u2019": "'"}
+_MARKS = "[\u00a1-\u00bf\u2000-\u206f]"
+"""Punctuation beyond ASCII."""
 _SYMBOLS = {mark: "" for mark in string.punctuation + " " if mark not in "+#"} | {"&": "and"}
 
 _NUMBERS = "one two three four five six seven eight nine ten eleven twelve thirteen"
@@ -91,7 +92,7 @@ class TitleIndex:
                 for item, title in enumerate(titles)
             ]
         keys = data.item_keys
-        return cls(titles, [keys[item] for item in range(len(titles))] if keys else ())
+        return cls(titles, [keys[item] for item in range(len(keys.offsets) - 1)] if keys else ())
 
     def find(self, typed: str) -> int:
         """The only item that a typed title names, else UNMATCHED. Year and article are optional."""
@@ -108,7 +109,9 @@ class TitleIndex:
         another item has a claim to it.
         """
         ids = asked._keys.filter(pl.col("kind").is_in(_IDS + _EDITION_IDS)).rename({"row": "asked"})
-        shared = _rare(ids, "value").join(self._keys, on=["kind", "value"]).select(_evidence(_SAME_ID))
+        shared = (
+            _rare(ids, "value").join(self._keys, on=["kind", "value"]).select(_evidence(_SAME_ID))
+        )
         namesakes = self._namesakes(asked)
         named = self._by_years(asked, self._compatible(asked, namesakes))
         # Sites renumber an item now and then, so a pair that only its keys part is a doubt.
@@ -154,8 +157,8 @@ class TitleIndex:
         # Many a series is named after a film.
         series = pl.col("row").is_in(self._series()), pl.col("asked").is_in(asked._series())
         dated_alike = pl.when(year.is_null()).then(series[0] <= series[1])
-        plausible = pl.when(gap == 1).then(distinctive)
-        plausible = plausible.otherwise(dated_alike.otherwise(series[1] <= series[0]))
+        alike = dated_alike.otherwise(series[1] <= series[0])
+        plausible = pl.when(gap == 1).then(distinctive).otherwise(alike)
         only = pl.col("row").n_unique().over("asked") == 1
         weak = pl.when(only & plausible & ~pl.col("other_article")).then(_ONLY_NAMESAKE)
         evidence = pl.when(confirmed).then("evidence").otherwise(weak.otherwise(_NAMESAKE))
@@ -241,8 +244,9 @@ def _unaccented(names: pl.Series) -> pl.Series:
     """In lower case, too. Decomposing is slow, and ASCII needs none."""
     names = names.str.to_lowercase()
     rows = (names.str.len_bytes() != names.str.len_chars()).arg_true()
-    plain = names.gather(rows).str.replace_many(_LETTERS).str.normalize("NFKD")
-    return names.scatter(rows, plain.str.replace_all(_MARKS, "")) if len(rows) else names
+    text = pl.lit(names.gather(rows)).str.replace_all("[\u2019\u00b4]", "'")
+    plain = pl.select(without_accents(text).str.replace_all(_MARKS, "")).to_series()
+    return names.scatter(rows, plain) if len(rows) else names
 
 
 def _letters() -> pl.Expr:
@@ -270,7 +274,9 @@ def _respelled(asked: pl.DataFrame, known: pl.DataFrame) -> Iterator[tuple[int, 
         if (others := by_year.get(year)) is not None:
             for at, row, likeness in _similar(questions["letters"], others["letters"]):
                 remark = questions["bracketed"][at] and others["bracketed"][row]
-                if not remark and _is_rewording(questions["name"][at], others["name"][row], likeness):
+                if not remark and _is_rewording(
+                    questions["name"][at], others["name"][row], likeness
+                ):
                     yield questions["asked"][at], others["row"][row]
 
 

@@ -163,7 +163,7 @@ def _converted(own: Dataset, other: Dataset) -> tuple[Bools, Floats]:
 
 def _seen_as_twins(own: Dataset, rows: Ints) -> Dataset:
     """Where two own items are one of the community's, whoever has seen one has seen the other."""
-    known = [own.feedback, *filter(None, [own.seen])]
+    known: list[Feedback | Marks] = [own.feedback, *filter(None, [own.seen])]
     user, item = np.concatenate([(each.user, each.item) for each in known], axis=1)
     shared = np.flatnonzero(np.bincount(rows + 1)[1:] > 1)
     pairs = {

@@ -10,7 +10,6 @@ from evenhand.core.matching import UNMATCHED, TitleIndex
 from evenhand.core.titles import natural
 from evenhand.data.doubts import Doubt
 
-
 _MOST_FACTS = 30
 """Keys, and attributes, of one item."""
 

@@ -91,10 +91,8 @@ def _packed_tables(recipe: Recipe, path: Path) -> LoadedData:
                 Path(scratch, parts[-1]).write_bytes(content)
         inner = folder_recipe(Path(scratch))
         given = {name: source for name, source in recipe.tables.items() if name != "feedback"}
-        settings = {"scale": recipe.scale or inner.scale, "guess_contexts": inner.guess_contexts}
-        return assemble(
-            replace(recipe, tables=inner.tables | given, unread=inner.unread, **settings)
-        )
+        unpacked = replace(recipe, tables=inner.tables | given, scale=recipe.scale or inner.scale)
+        return assemble(replace(unpacked, guess_contexts="any", unread=inner.unread))
 
 
 def _loaded(recipe: Recipe, exports: Sequence[Export], others: Sequence[ExportFile]) -> LoadedData:

@@ -42,8 +42,8 @@ class Histories:
             sources[False, *source].append(rows.filter(~undated))
             sources[True, *source].append(rows.filter(undated))
         catalogue, parts = Catalogue(), []
-        for source in sorted(sources):
-            rows = pl.concat(sources[source])
+        for _, frames in sorted(sources.items(), key=lambda each: each[0]):
+            rows = pl.concat(frames)
             item = catalogue.add(rows) if len(rows) else pl.Series(dtype=pl.Int32)
             parts.append(rows.drop("identity", "keys", "attributes").with_columns(item=item))
         return cls(pl.concat(parts), catalogue, scales)

@@ -1,5 +1,6 @@
 """One person's uploaded export, as their history of an existing catalogue."""
 
+import re
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -18,6 +19,7 @@ from evenhand.tables.table import Conventions
 MOST_BYTES = 8 * 2**20
 MOST_UNPACKED_BYTES = 32 * 2**20
 MOST_FILES = 200
+MOST_CELLS = 5_000_000
 MOST_ROWS = 100_000
 MOST_ITEMS = 20_000
 
@@ -109,12 +111,16 @@ def _exports(name: str, content: bytes) -> list[Export]:
     exports = [export for file in files if (export := open_export(file, None, Conventions()))]
     if not exports:
         raise not_an_export(name, None)
-    exports = [export for file in files if (export := open_export(file, None, Conventions()))]
-    if not exports:
-        raise not_an_export(name, None)
     if sum(len(export.table) for export in exports) > MOST_ROWS:
         raise InputError(f"{name} has more than {MOST_ROWS:,} rows, the most in one upload.")
     return exports
+
+
+def _cells(content: bytes) -> int:
+    """At most how many cells a text has once its short rows are padded, without parsing it."""
+    lines = max(content.count(b"\n"), content.count(b"\r")) + 1
+    start = re.sub(rb'"[^"]*"', b"", content[: 2**18])
+    return lines * max(sum(map(line.count, b",;\t|")) + 1 for line in [b"", *start.splitlines()])
 
 
 def _keep_own_profile(exports: list[Export], person: str, profile: str | None) -> None:
