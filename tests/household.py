@@ -9,6 +9,8 @@ from tests.services import running_postgres
 
 ITEMS = ("x", "y", "z", "w")
 SCORES = {"ana": (5, 1, 1, 2), "bo": (1, 5, 1, 2), "cy": (1, 1, 5, 2), "zelda": (3, 4, 2, 5)}
+_NEEDS = {"fair-mf": "fair-mf:by=gender"}
+SCORERS = [_NEEDS.get(kind.name, kind.name) for kind in eh.SCORERS if kind.name != "external"]
 
 
 def ratings(scores=SCORES, items=ITEMS):

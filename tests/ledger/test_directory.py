@@ -9,7 +9,7 @@ import pytest
 import evenhand as eh
 from evenhand.ledger.errors import ConflictError, NotFoundError, RepeatError
 from evenhand.recommender.live import LiveModel
-from tests.household import films, first, listed, utilities
+from tests.household import SCORERS, films, first, listed, utilities
 
 
 @pytest.fixture
@@ -61,7 +61,7 @@ def test_a_fitted_item_is_described_with_its_attributes(tmp_path):
     ]
 
 
-@pytest.mark.parametrize("scorer", sorted({kind.name for kind in eh.SCORERS} - {"external"}))
+@pytest.mark.parametrize("scorer", SCORERS)
 def test_a_new_item_is_rated_chosen_and_recommended_before_any_refit(scorer, tmp_path):
     model = eh.fit(films(), scorer)
     home, before = model.remembering(tmp_path / "ledger.db"), utilities(model, "p1")
