@@ -19,7 +19,7 @@ HISTORY_POINTS = 100
 REVISIONS_AT_ONCE = 1_000
 _DECIMALS = 9
 
-_NAMES = sa.bindparam("names", expanding=True)
+_NAMES = sa.bindparam("names", type_=sa.Text, expanding=True)
 _SPAN = sa.bindparam("first", type_=sa.BigInteger), sa.bindparam("last", type_=sa.BigInteger)
 _RATINGS = sa.select(*(feedback.c[name] for name in Rating._fields)).order_by(
     feedback.c.revision, feedback.c.place

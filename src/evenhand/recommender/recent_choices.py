@@ -29,7 +29,7 @@ class RecentChoices(ChoiceLog):
         vars(self).update(_items=items, _read=read)
 
     @cached_property
-    def choices(self) -> Choices:  # type: ignore[override]
+    def choices(self) -> Choices:
         return self._read()
 
     def chosen_items(self, users: Ints) -> tuple[Ints, Ints]:

@@ -36,7 +36,7 @@ class RefitSource:
         if not isinstance(source, Recommender):
             raise InputError("A refit starts from a data set or a model. Read the file first.")
         origin = source.origin
-        unfitted = SCORERS.parse(scorer or origin.scorer or replace(source.scorer))  # type: ignore[type-var]
+        unfitted = SCORERS.parse(scorer or origin.scorer or replace(source.scorer))
         return cls(source.scorer.data, unfitted, origin.seed if seed is None else seed, origin.held)
 
     @cached_property

@@ -187,7 +187,7 @@ def _with_incidental(data: Dataset) -> Dataset:
 
     def keeps_ratings_apart(axis: int) -> bool:
         others = rows.context - contexts.digits(rows.context, axis) * contexts.strides[axis]
-        return np.unique([rows.user, rows.item, others], axis=1).shape[1] < len(rows)
+        return len(np.unique([rows.user, rows.item, others], axis=1).T) < len(rows)
 
     repeats = data.kind == "rating" and (np.diff(rows.item) == 0).any()
     incidental = tuple(

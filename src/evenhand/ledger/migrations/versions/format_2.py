@@ -21,7 +21,7 @@ def upgrade() -> None:
 
 def _add_running_totals() -> None:
     """`Database` fills in the seats' totals, by today's rule, after any migration."""
-    totals = {
+    totals: dict[str, dict[str, Any]] = {
         "evenhand_head": {"last_undo": WHOLE, "entries": WHOLE, "ratings": WHOLE},
         "evenhand_seats": {"choices": WHOLE, "counted": WHOLE, "total": REAL, "balance": REAL},
     }
