@@ -23,7 +23,7 @@ RETURNED = (
     "evenhand.explain.answer.Explanation",
     "evenhand.explain.base.Explainer",
     "evenhand.explain.base.Finding",
-    "evenhand.batching.jobs.Summary",
+    "evenhand.batching.run.Summary",
     "evenhand.core.options.Registry",
 )
 """Public types that users get or subclass, but that `evenhand` does not export."""

@@ -1,5 +1,5 @@
 """Recommend to many groups at once, from a table to a table."""
 
-from evenhand.batching.jobs import batch, batch_to
+from evenhand.batching.run import batch, batch_to
 
 __all__ = ["batch", "batch_to"]

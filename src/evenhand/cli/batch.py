@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 from evenhand.cli.options.common import Json, ParallelOptions, Source
 from evenhand.cli.options.fitting import FittingOptions
+from evenhand.cli.options.ledger import LedgerPath, remembering
 from evenhand.cli.options.query import Deciding
 from evenhand.cli.options.reading import ReadingOptions
 from evenhand.cli.output import notify, print_json, progress, say
@@ -17,7 +18,10 @@ from evenhand.core.words import counted
 def batch(
     source: Source,
     groups: Annotated[
-        Path, Argument(metavar="GROUPS", help="A table of group, members and context columns.")
+        Path,
+        Argument(
+            metavar="GROUPS", help="A table of group, members, contexts, where, only, veto and k."
+        ),
     ],
     output: Annotated[
         Path,
@@ -32,13 +36,18 @@ def batch(
     parallel: ParallelOptions,
     reading: ReadingOptions,
     fitting: FittingOptions,
+    ledger: LedgerPath = None,
+    reasons: Annotated[bool, Option("--reasons", help="Add each item's title and reason.")] = False,
+    basic: Annotated[
+        bool, Option("--basic", help="Add them without revealing any member's taste.")
+    ] = False,
     as_json: Json = False,
 ) -> None:
     """Recommend to every group in a table. One bad group does not stop the rest."""
     from evenhand.batching import batch_to
 
     check_apart(output, source, reading)
-    model = fitting.open(source, reading)
+    model = remembering(fitting.open(source, reading), ledger)
     with progress("Deciding") as report:
         summary = batch_to(
             output,
@@ -48,6 +57,7 @@ def batch(
             encoding=reading.encoding,
             date_order=reading.date_order,
             progress=report,
+            reasons="basic" if basic else reasons,
             **vars(parallel),
             **deciding.settings(),
         )

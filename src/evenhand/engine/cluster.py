@@ -17,6 +17,8 @@ Result = TypeVar("Result")
 MOST_WORKERS = 256
 _LOOPBACK = "127.0.0.1"
 _CONNECT_SECONDS = 10
+_PATIENCE_SECONDS = 60
+"""How long a cluster may be without workers, such as while they start or restart."""
 _PIECES_PER_WORKER = 3
 
 
@@ -51,6 +53,9 @@ class Cluster:
             return
         with ExitStack() as stack:
             client, name = self._connect(stack), f"evenhand-{uuid.uuid4()}"
+            # The scheduler drops the model when this client goes, even if it is killed.
+            client.register_plugin(_cleaner(client.id, name), name=name)
+            _wait_for_workers(client)
             # Unlike scattered data, a plugin also reaches workers that join or restart later.
             client.register_plugin(_plugin(shared), name=name)
             stack.callback(client.unregister_worker_plugin, name)
@@ -58,9 +63,9 @@ class Cluster:
             for piece in pieces:
                 pending.append(client.submit(_run, work, name, _Opaque(piece), pure=False))
                 while len(pending) > _PIECES_PER_WORKER * max(1, sum(client.nthreads().values())):
-                    yield pending.popleft().result()
+                    yield _result(client, pending.popleft())
             while pending:
-                yield pending.popleft().result()
+                yield _result(client, pending.popleft())
 
     def _connect(self, stack: ExitStack) -> Any:
         distributed = import_extra("distributed", "cluster")
@@ -92,6 +97,46 @@ class _Opaque:
     """Keeps Dask from searching a piece for tasks of its own."""
 
     piece: Any
+
+
+def _wait_for_workers(client: Any) -> None:
+    if client.nthreads():
+        return
+    logging.getLogger("evenhand").warning("The Dask cluster has no workers. Waiting for one.")
+    try:
+        client.wait_for_workers(1, timeout=_PATIENCE_SECONDS)
+    except TimeoutError as error:
+        raise InputError(
+            f"The Dask cluster had no workers for {_PATIENCE_SECONDS} seconds. Start one.",
+            "scheduler",
+        ) from error
+
+
+def _result(client: Any, future: Any) -> Any:
+    wait = import_extra("distributed", "cluster").wait
+    while not future.done():
+        try:
+            wait(future, timeout=_CONNECT_SECONDS)
+        except TimeoutError:
+            _wait_for_workers(client)
+    return future.result()
+
+
+def _cleaner(owner: str, name: str) -> Any:
+    """The class is local so that it travels whole: the scheduler need not have Evenhand."""
+
+    class Cleaner(import_extra("distributed", "cluster").SchedulerPlugin):  # type: ignore[misc]
+        def remove_client(self, scheduler: Any, client: str) -> None:
+            import asyncio
+
+            if client == owner:
+                scheduler.remove_plugin(name)
+                if name in scheduler.worker_plugins:
+                    self.task = asyncio.ensure_future(
+                        scheduler.unregister_worker_plugin(None, name)
+                    )
+
+    return Cleaner()
 
 
 def _plugin(shared: object) -> Any:

@@ -76,10 +76,7 @@ def resolve_rules(
 
     With `seats`, the members of one group by name, a limit for anyone else is an error.
     """
-    data, k, notices = preferences.data, query.k, list[str]()
-    if not isinstance(k, numbers.Integral) or k < 1 or min(k, len(data.items)) > LONGEST_LIST:
-        valid = f"a whole number from 1 to {LONGEST_LIST:,}"
-        raise InputError(f"{setting('k')} is {valid}, not {quoted(k)}.")
+    data, notices = preferences.data, list[str]()
     with blaming("strategy"):
         strategy = STRATEGIES.parse(query.strategy)
     with blaming("fill"):
@@ -91,7 +88,7 @@ def resolve_rules(
     find = partial(find_user, data) if seats is None else partial(_seat, seats, "limit")
     rules = Rules(
         strategy=strategy,
-        k=min(int(k), max(len(data.items), 1)),
+        k=list_length(data, query.k),
         seen=query.seen or ("keep" if keeps_seen else "any"),
         fill=fill,
         only=find_items(data, query.only, "only", notices),
@@ -108,6 +105,14 @@ def resolve_settings(
 ) -> tuple[Preferences, Rules, list[str]]:
     """`resolve_rules`, for a query given as keywords."""
     return resolve_rules(preferences, Query(**query))
+
+
+def list_length(data: Dataset, k: Any) -> int:
+    """The k that was asked for, or the catalogue's size if that is less."""
+    if not isinstance(k, numbers.Integral) or k < 1 or min(k, len(data.items)) > LONGEST_LIST:
+        valid = f"a whole number from 1 to {LONGEST_LIST:,}"
+        raise InputError(f"{setting('k')} is {valid}, not {quoted(k)}.")
+    return min(int(k), max(len(data.items), 1))
 
 
 def situation(

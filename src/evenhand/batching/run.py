@@ -1,36 +1,30 @@
 """Decide for every group of a table, in this process or on a cluster."""
 
-import hashlib
-import json
 import logging
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import polars as pl
 
-from evenhand.batching.coding import Occasion, coded
+from evenhand.batching.coding import Occasion
+from evenhand.batching.job import OUTPUT, WITH_REASONS, Job, Reasons
 from evenhand.batching.parts import Parts
-from evenhand.batching.pieces import Pieces, pieces_of
+from evenhand.batching.pieces import pieces_of
 from evenhand.core.atomic import replacing
-from evenhand.core.errors import InputError
-from evenhand.core.lazy import cached_property
+from evenhand.core.errors import InputError, setting
 from evenhand.data.writing import refuse_replacing_data
 from evenhand.engine import run
 from evenhand.engine.cluster import Cluster
 from evenhand.engine.query import GROUP_FIELDS, Query, takes_query
-from evenhand.engine.request import Batch, Rules
 from evenhand.engine.resolve import resolve_rules
-from evenhand.preferences.utilities import Preferences
-from evenhand.recommender import storage
 from evenhand.recommender.base import Recommender
 from evenhand.tables.source import TableLike
 
-_NOTHING_LISTED = "No item can be recommended: all are seen, ruled out or unavailable."
+_MOST_NOTICES = 20
 
 
 @dataclass(frozen=True)
@@ -50,54 +44,12 @@ class Summary:
     notices: list[str]
 
 
-@dataclass(frozen=True, eq=False)
-class _Job:
-    preferences: Preferences
-    query: Query
-    rules: Rules
-    usual: Occasion
-    threads: int
-
-    def decide(self, requests: pl.DataFrame) -> pl.DataFrame:
-        data = self.preferences.data
-        groups, errors = coded(requests, data, self._users, self.usual)
-        slates = run.select(self.preferences, Batch(groups), self.rules, self.threads)
-        good = np.flatnonzero(errors.is_null().to_numpy())
-        group, place = np.nonzero(slates.items >= 0)
-        lists = {
-            "row": good[group],
-            "rank": place + 1,
-            "item": self._items.gather(slates.items[group, place]),
-            "score": slates.scores[group, place].round(9) + 0.0,
-        }
-        errors = errors.scatter(good[slates.lengths == 0], _NOTHING_LISTED)
-        failures = pl.DataFrame({"row": np.arange(len(errors)), "error": errors}).drop_nulls()
-        rows = pl.concat([pl.DataFrame(lists), failures], how="diagonal")
-        rows = rows.sort("row", maintain_order=True) if len(failures) else rows
-        return rows.select(requests["group"].gather(rows["row"]), pl.exclude("row"))
-
-    def stamp(self, pieces: Pieces) -> str:
-        """A digest of all that decides the lists, so that parts of two jobs are never mixed."""
-        # Two spellings of one strategy or one default give the same lists.
-        resolved = {name: getattr(self.rules, name) for name in ("strategy", "fill", "seen")}
-        query = replace(self.query, **resolved, **vars(self.usual)).to_dict()
-        inputs = storage.fingerprint(self.preferences.scorer), pieces.digest(), len(pieces), query
-        return hashlib.sha256(json.dumps(inputs, sort_keys=True, default=str).encode()).hexdigest()
-
-    @cached_property
-    def _users(self) -> pl.Enum:
-        return pl.Enum(self.preferences.data.users.ids)
-
-    @cached_property
-    def _items(self) -> pl.Series:
-        return pl.Series(self.preferences.data.items.ids, dtype=pl.String)
-
-
 @takes_query(*GROUP_FIELDS)
 def batch(
     model: Recommender,
     groups: TableLike,
     *,
+    reasons: Reasons = False,
     threads: int | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
@@ -106,9 +58,10 @@ def batch(
     """Recommend to every group in a table. Notices are logged as warnings.
 
     Args:
-        model: What `fit` or `load` returned.
-        groups: A file or a frame of `group`, `members` and context columns. `context` and `at`
-            fill what it leaves blank.
+        model: What `fit`, `load` or `remembering` returned.
+        groups: A file or a frame of `group`, `members` and context columns, and perhaps each
+            group's own `where`, `only`, `veto` and `k`. `context` and `at` fill its blanks.
+        reasons: Add `title` and `reason` columns. With `"basic"`, no member's taste shows.
         threads: How many to use; one per core by default.
         workers: Run on this many new local Dask workers.
         scheduler: Run on the Dask cluster at this address.
@@ -127,9 +80,11 @@ def batch(
         >>> eh.batch(eh.fit(eh.sample()), groups, k=2)["rank"].to_list()
         [1, 2]
     """
-    job, cluster, notices = _plan(model, Query(**query), threads, Cluster(workers, scheduler))
+    job, cluster, notices = _plan(
+        model, Query(**query), reasons, threads, Cluster(workers, scheduler)
+    )
     pieces = pieces_of(groups, model.data.contexts)
-    lists = pl.concat(cluster.map(_Job.decide, job, map(pieces.read, range(len(pieces)))))
+    lists = pl.concat(_decided(job, cluster, map(pieces.read, range(len(pieces))), notices))
     for notice in dict.fromkeys([*notices, *pieces.notices]):
         logging.getLogger("evenhand").warning("%s", notice)
     return lists
@@ -144,6 +99,7 @@ def batch_to(
     encoding: str | None = None,
     date_order: str | None = None,
     progress: Callable[[int, int], None] = lambda done, total: None,
+    reasons: Reasons = False,
     threads: int | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
@@ -153,11 +109,12 @@ def batch_to(
 
     Args:
         output: A .csv or .parquet file, or else a folder of Parquet parts, which can resume.
-        model: What `fit` or `load` returned.
+        model: What `fit`, `load` or `remembering` returned.
         groups: A file or a frame, as for `batch`.
         encoding: The text encoding of `groups`.
         date_order: `dmy` or `mdy`, for its dates.
         progress: Called with the parts done and the parts in all.
+        reasons: Add `title` and `reason` columns. With `"basic"`, no member's taste shows.
         threads: How many to use; one per core by default.
         workers: Run on this many new local Dask workers.
         scheduler: Run on the Dask cluster at this address.
@@ -175,15 +132,20 @@ def batch_to(
         raise InputError(f"{target} is the table of groups itself. Choose another output.")
     if single and target.is_dir():
         raise InputError(f"{target} is a folder. Name a file, or a folder without that ending.")
-    refuse_replacing_data(target, ["group", "rank", "item", "score", "error"])
-    job, cluster, notices = _plan(model, Query(**query), threads, Cluster(workers, scheduler))
+    try:
+        refuse_replacing_data(target, list(WITH_REASONS))
+    except InputError:
+        refuse_replacing_data(target, list(OUTPUT))
+    job, cluster, notices = _plan(
+        model, Query(**query), reasons, threads, Cluster(workers, scheduler)
+    )
     pieces = pieces_of(groups, model.data.contexts, encoding=encoding, date_order=date_order)
     with ExitStack() as stack:
         draft = stack.enter_context(replacing(target)) if single else None
         parts = Parts(draft.with_name("parts"), "") if draft else Parts(target, job.stamp(pieces))
         missing = parts.missing(len(pieces))
         resumed = len(pieces) - len(missing)
-        results = cluster.map(_Job.decide, job, map(pieces.read, missing))
+        results = _decided(job, cluster, map(pieces.read, missing), notices)
         for done, lists in enumerate(results):
             parts.write(missing[done], lists)
             progress(resumed + done + 1, len(pieces))
@@ -191,17 +153,27 @@ def batch_to(
         if draft:
             parts.join_into(draft, len(pieces))
         parts.finish()
-    return Summary(pieces.groups, failed, resumed, [*notices, *dict.fromkeys(pieces.notices)])
+    return Summary(pieces.groups, failed, resumed, list(dict.fromkeys([*notices, *pieces.notices])))
 
 
 def _plan(
-    model: Recommender, query: Query, threads: int | None, cluster: Cluster
-) -> tuple[_Job, Cluster, list[str]]:
+    model: Recommender, query: Query, reasons: Reasons, threads: int | None, cluster: Cluster
+) -> tuple[Job, Cluster, list[str]]:
     if not isinstance(model, Recommender):
         raise InputError("batch takes a model. Fit the data first: batch(fit(data), groups).")
-    if hasattr(model, "ledger"):
-        raise InputError("A batch does not read a ledger. Give it the model without one.")
+    if hasattr(model, "ledger") and cluster.remote:
+        raise InputError(
+            f"A batch with {setting('ledger')} runs in this process, not on a cluster."
+        )
     threads = run.thread_count(1 if threads is None and cluster.remote else threads)
     usual = Occasion.of(model.data, query.context, query.at)
     preferences, rules, notices = resolve_rules(model.preferences, query)
-    return _Job(preferences, query, rules, usual, threads), cluster, notices
+    return Job(model, preferences, query, rules, usual, reasons, threads), cluster, notices
+
+
+def _decided(
+    job: Job, cluster: Cluster, pieces: Iterable[pl.DataFrame], notices: list[str]
+) -> Iterator[pl.DataFrame]:
+    for lists, said in cluster.map(Job.decide, job, pieces):
+        notices += said[: max(0, _MOST_NOTICES - len(notices))]
+        yield lists
