@@ -7,17 +7,16 @@ from evenhand.cli.flags import with_flags
 from evenhand.cli.options.common import Data, Json, refuse_model
 from evenhand.cli.options.reading import ReadingOptions
 from evenhand.cli.output import print_json, print_table, say
-from evenhand.core.words import some
+from evenhand.core.words import joined, some
 
 
 def check(source: Data, reading: ReadingOptions, as_json: Json = False) -> None:
     """Show what was read, merged and skipped, and why."""
-    from evenhand.data.assembly import assemble
-    from evenhand.data.reader import recipe_for
+    from evenhand.data.reader import load, recipe_for
     from evenhand.data.summary import summarise
 
     refuse_model(source)
-    found = summarise(assemble(recipe_for(source, **reading.arguments())))
+    found = summarise(load(recipe_for(source, **reading.arguments())))
     found["notices"] = list(map(with_flags, found["notices"]))
     if as_json:
         print_json(found)
@@ -27,7 +26,10 @@ def check(source: Data, reading: ReadingOptions, as_json: Json = False) -> None:
     print_table(
         ["Table", "From", "Rows", "Merged", "Skipped", "Columns"], map(_row, found["tables"])
     )
-    notes = found["notices"]
+    notes = found["notices"] + [
+        f"Unmatched: {doubt['title']} could be {joined(doubt['candidates'], 'or')}."
+        for doubt in found["unmatched"]
+    ]
     if found["unread_files"]:
         notes = [*notes, f"Not read: {some(found['unread_files'])}."]
     if notes:
@@ -53,7 +55,15 @@ def _facts(found: dict[str, Any]) -> Iterator[tuple[str, str]]:
         disliked = found["choices"] - found["chosen"]
         aside = f", of which {disliked:,} are not liked and do not count" if disliked else ""
         yield "Group choices", f"{found['choices']:,}{aside}"
-    sizes = {"Named groups": "groups", "Tags": "tags", "Time windows": "availability"}
+    sizes = {
+        "Seen, unrated": "seen",
+        "Wishes": "wishes",
+        "Community's people": "community",
+        "People with limits": "limits",
+        "Named groups": "groups",
+        "Tags": "tags",
+        "Time windows": "availability",
+    }
     yield from ((label, f"{found[key]:,}") for label, key in sizes.items() if found[key])
     if found["opinions"]:
         yield "Opinions", f"{found['opinions']:,} on {some(found['features'])}"
