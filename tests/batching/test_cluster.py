@@ -1,5 +1,9 @@
 """Real worker processes, on loopback."""
 
+import subprocess
+import sys
+import time
+
 import numpy as np
 import polars as pl
 import psutil
@@ -35,3 +39,46 @@ def test_a_killed_worker_changes_nothing(tmp_path, monkeypatch):
     assert killed == [2]
     assert listening == {"127.0.0.1"}
     assert pl.read_parquet(tmp_path / "out").equals(eh.batch(model, tmp_path / "g.parquet"))
+
+
+@pytest.fixture
+def empty_cluster():
+    import distributed
+
+    addresses = {"dashboard_address": "127.0.0.1:0", "worker_dashboard_address": "127.0.0.1:0"}
+    settings = {"host": "127.0.0.1", "processes": True, "scheduler_kwargs": {"dashboard": False}}
+    with distributed.LocalCluster(
+        n_workers=0, threads_per_worker=1, **settings, **addresses
+    ) as local:
+        yield local
+
+
+def test_a_cluster_without_workers_says_so(empty_cluster, monkeypatch):
+    monkeypatch.setattr("evenhand.engine.cluster._PATIENCE_SECONDS", 1)
+    groups = pl.DataFrame({"group": ["g"], "members": ["ana|bo"]})
+    with pytest.raises(eh.InputError, match="no workers"):
+        eh.batch(eh.fit(eh.sample(users=24)), groups, scheduler=empty_cluster.scheduler_address)
+
+
+def test_a_terminated_batch_leaves_no_model_on_the_cluster(empty_cluster):
+    def held():
+        return [name for name in empty_cluster.scheduler.worker_plugins if "evenhand" in name]
+
+    def wait_until(condition):
+        deadline = time.monotonic() + 120
+        while not condition():
+            assert time.monotonic() < deadline
+            time.sleep(0.05)
+
+    empty_cluster.scale(1)
+    endless = (
+        "import itertools, sys\n"
+        "from evenhand.engine.cluster import Cluster\n"
+        "for _ in Cluster(scheduler=sys.argv[1]).map(max, 1, itertools.count()): pass"
+    )
+    with subprocess.Popen([sys.executable, "-c", endless, empty_cluster.scheduler_address]) as job:
+        try:
+            wait_until(held)
+        finally:
+            job.terminate()
+    wait_until(lambda: not held())
