@@ -3,7 +3,7 @@
 import runpy
 import sys
 
-STUDIES = "scorers thesis learned balanced coverage explanations fairness rounds"
+STUDIES = "scorers thesis learned balanced coverage explanations fairness rounds titles"
 
 for name in STUDIES.split():
     print(f"\n## {name}", flush=True)

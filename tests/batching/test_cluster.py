@@ -65,7 +65,7 @@ def test_a_terminated_batch_leaves_no_model_on_the_cluster(empty_cluster):
         return [name for name in empty_cluster.scheduler.worker_plugins if "evenhand" in name]
 
     def wait_until(condition):
-        deadline = time.monotonic() + 120
+        deadline = time.monotonic() + 60
         while not condition():
             assert time.monotonic() < deadline
             time.sleep(0.05)
@@ -78,7 +78,8 @@ def test_a_terminated_batch_leaves_no_model_on_the_cluster(empty_cluster):
     )
     with subprocess.Popen([sys.executable, "-c", endless, empty_cluster.scheduler_address]) as job:
         try:
-            wait_until(held)
+            wait_until(lambda: held() or job.poll() is not None)
+            assert held()
         finally:
             job.terminate()
     wait_until(lambda: not held())

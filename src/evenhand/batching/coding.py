@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from datetime import UTC
 from typing import Any
 
 import numpy as np
@@ -47,9 +48,9 @@ def coded(
     members, member_errors = _members(requests["members"], data, users)
     written = requests.get_column("timestamp", default=_repeated(None, len(requests)))
     written = written.fill_null(_repeated(usual.at, len(requests)))
-    times, time_errors = _times(written, data.contexts)
+    times, clocks, time_errors = _times(written, data.contexts)
     dated = written.str.contains(calendar.DATE_ALONE).fill_null(False)
-    contexts, context_errors = _contexts(requests, data.contexts, usual.context, times, dated)
+    contexts, context_errors = _contexts(requests, data.contexts, usual.context, clocks, dated)
     errors = member_errors.fill_null(time_errors).fill_null(context_errors)
     good = errors.is_null()
     groups = Groups(
@@ -82,26 +83,34 @@ def _members(written: pl.Series, data: Dataset, users: pl.Enum) -> tuple[pl.Seri
     return members, errors.fill_null(_tried(sized, [members.list.len()], pl.Null())[1])
 
 
-def _times(written: pl.Series, contexts: Contexts) -> tuple[pl.Series, pl.Series]:
+def _times(written: pl.Series, contexts: Contexts) -> tuple[pl.Series, pl.Series, pl.Series]:
+    """Seconds since 1970; the same as if the local clock were UTC; and errors."""
     seconds = written.cast(pl.Float64, strict=False)
     plain = seconds.is_between(0, _LATEST).fill_null(False)
 
     def read(text: str | None) -> float | None:
         return None if text is None else calendar.moment(text, contexts).timestamp()
 
+    def clock(text: str | None) -> float | None:
+        if text is None:
+            return None
+        return calendar.moment(text, contexts).replace(tzinfo=UTC).timestamp()
+
     others, errors = _tried(read, [written.set(plain, None)], pl.Float64())
-    return seconds.zip_with(plain, others), errors
+    local = calendar.to_local(seconds.set(~plain, None).to_numpy(), contexts.timezone)
+    clocks = _tried(clock, [written.set(plain, None)], pl.Float64())[0]
+    clocks = pl.Series(local, nan_to_null=True).zip_with(plain, clocks)
+    return seconds.zip_with(plain, others), clocks, errors
 
 
 def _contexts(
     requests: pl.DataFrame,
     contexts: Contexts,
     context: Mapping[str, str],
-    times: pl.Series,
+    clocks: pl.Series,
     dated: pl.Series,
 ) -> tuple[pl.Series, pl.Series]:
-    local = (times * 1000).cast(pl.Int64).cast(pl.Datetime("ms", "UTC"))
-    local = local.dt.convert_time_zone(contexts.timezone)
+    local = (clocks * 1000).cast(pl.Int64).cast(pl.Datetime("ms", "UTC"))
     minute = (local.dt.hour().cast(pl.Int64) * 60 + local.dt.minute()).fill_null(0)
     slots = pl.Series(calendar.slots_of(minute.to_numpy())).set(dated, None)
     moments = [local.dt.weekday() - 1, slots]

@@ -16,7 +16,7 @@ from evenhand.batching.parts import Parts
 from evenhand.batching.pieces import pieces_of
 from evenhand.core.atomic import replacing
 from evenhand.core.errors import InputError, setting
-from evenhand.data.writing import refuse_replacing_data
+from evenhand.data.writing import refuse_replacing_data, writing
 from evenhand.engine import run
 from evenhand.engine.cluster import Cluster
 from evenhand.engine.query import GROUP_FIELDS, Query, takes_query
@@ -141,6 +141,7 @@ def batch_to(
     )
     pieces = pieces_of(groups, model.data.contexts, encoding=encoding, date_order=date_order)
     with ExitStack() as stack:
+        stack.enter_context(writing(target))
         draft = stack.enter_context(replacing(target)) if single else None
         parts = Parts(draft.with_name("parts"), "") if draft else Parts(target, job.stamp(pieces))
         missing = parts.missing(len(pieces))

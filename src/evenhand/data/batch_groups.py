@@ -7,7 +7,7 @@ import polars as pl
 
 from evenhand.core import calendar
 from evenhand.core.contexts import Contexts
-from evenhand.core.errors import InputError
+from evenhand.core.errors import InputError, quoted
 from evenhand.data.shapes import shape
 from evenhand.data.table_reader import open_table
 from evenhand.tables.columns import Wanted, named
@@ -16,6 +16,9 @@ from evenhand.tables.table import Conventions, Table, is_nothing
 from evenhand.tables.times import datetimes, only_dates, times
 
 _REQUESTS = shape("groups", ("members|user",), ("group", "timestamp"), also={"group": "id index"})
+_JOINERS = {"where": ";", "only": "|", "veto": "|", "k": "|"}
+"""A group's own columns, with what parts their entries."""
+_NOT_BY_GROUP = ("limit", "limits", "vetoes", "vetos", "exclude", "budget", "at_most", "variety")
 
 
 def read_requests(
@@ -34,6 +37,7 @@ def read_requests(
     seconds since 1970, or in ISO 8601 if they have an offset or are a date alone. One that cannot
     be read is left as written.
 
+    Columns `where`, `only`, `veto` and `k` are passed on as text.
     A table of `group` and `user` has a row for each member. Notices are added to `notices`.
     """
     names = [dimension.name for dimension in contexts.dimensions]
@@ -54,6 +58,15 @@ def read_requests(
             values = table.text(header)
             columns[name] = values.set(is_nothing(values), None)
             table.used[header] = "context"
+    for name in _JOINERS:
+        if name not in names and (header := named(name, table.extras())) is not None:
+            columns[name], table.used[header] = table.text(header), name
+    for name in _NOT_BY_GROUP:
+        if name not in names and (header := named(name, table.extras())) is not None:
+            raise InputError(
+                f"{table.name} has a column {quoted(header)}, which would be ignored. "
+                f"A batch reads these for each group: {', '.join(_JOINERS)}."
+            )
     if "timestamp" in table:
         columns["timestamp"] = _moments(table)
     if ignored := table.ignored():
@@ -62,8 +75,14 @@ def read_requests(
         notices += table.notices
     frame = pl.DataFrame(columns)
     if long:
-        situations = frame.group_by(pl.exclude("members"), maintain_order=True)
-        frame = situations.agg(pl.col("members").str.join("|").replace("", None)).select(*columns)
+        # A veto on any member's row holds for the whole group.
+        cells = {n: join for n, join in _JOINERS.items() if n in columns and n not in names}
+        cells["members"] = "|"
+        joined = (
+            pl.col(name).drop_nulls().unique(maintain_order=True).str.join(join).replace("", None)
+            for name, join in cells.items()
+        )
+        frame = frame.group_by(pl.exclude(*cells), maintain_order=True).agg(joined).select(*columns)
     return frame
 
 

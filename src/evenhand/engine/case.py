@@ -1,18 +1,21 @@
 """One group's question with the numbers that answered it: what explanations and checks read."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
 from evenhand.core.arrays import Bools, Floats, Ints
 from evenhand.core.compute.ranking import rounded
 from evenhand.core.dataset import Dataset
+from evenhand.core.feedback import Scale
 from evenhand.core.lazy import cached_property
 from evenhand.core.panel import Panel, Slates
 from evenhand.engine.decide import Decided, select
 from evenhand.engine.panels import plain_panel, shortlist_plan, strategy_panel
 from evenhand.engine.request import Batch, Rules
 from evenhand.preferences.utilities import Preferences, by_context
+from evenhand.scorers.base import Scorer
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +30,8 @@ class Case:
     """The members' ids, seat by seat."""
     carried: bool = False
     """Whether the batch's weights come from the members' past, and not from the question."""
+    from_histories: ClassVar[bool] = True
+    """Whether the utilities are the scorer's. In a room they come from the members' answers."""
 
     @property
     def data(self) -> Dataset:
@@ -45,7 +50,7 @@ class Case:
     @cached_property
     def decided(self) -> Decided:
         """From a shortlist where that is proven to change nothing, else from every item."""
-        if (plan := shortlist_plan(self.preferences, self.rules)) is not None:
+        if self.from_histories and (plan := shortlist_plan(self.preferences, self.rules)):
             from evenhand.engine.shortlist.search import shortlists
 
             for shortlist in shortlists(self.preferences, self.batch, self.rules, plan):
@@ -81,12 +86,32 @@ class Case:
         """Which listed items are there by default: no member's own feedback speaks for them."""
         preferences, members = self.preferences, self.batch.groups.members
         blank = (rounded(self.utilities) == 0) | ~self.has_history[:, None]
-        if not blank.all(axis=0).any() or self.rules.strategy.ranker.reads_histories:
+        other_evidence = self.rules.strategy.ranker.reads_histories or not self.from_histories
+        if other_evidence or not blank.all(axis=0).any():
             return np.zeros(len(self.listed), dtype=np.bool_)
         # A lowest rating is also a utility of 0, but it is evidence.
         return np.asarray(
             blank.all(axis=0) & ~np.isin(self.listed, preferences.people(members).item)
         )
+
+    def estimated(self, items: Ints) -> Bools:
+        """Members x these items: which utilities stand in for a blank."""
+        preferences, groups = self.preferences, self.batch.groups
+        marks = np.zeros((len(self.names), len(items)), dtype=np.bool_)
+        if type(preferences.scorer).estimated is Scorer.estimated:
+            return marks
+        for context, seats in by_context(preferences.contexts_used(groups)):
+            people = preferences.people(groups.members[seats])
+            blanks = preferences.scorer.estimated(people, preferences.situation(context))
+            if blanks is not None:
+                marks[seats] = blanks[:, items]
+        return marks
+
+    @property
+    def quoted_scale(self) -> Scale | None:
+        """The rating scale, where utilities are the members' own ratings and best said as such."""
+        own = self.preferences.scorer.name == "given" and self.data.kind == "rating"
+        return self.data.scale if own else None
 
     @property
     def weights(self) -> Floats:

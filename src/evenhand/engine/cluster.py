@@ -113,13 +113,13 @@ def _wait_for_workers(client: Any) -> None:
 
 
 def _result(client: Any, future: Any) -> Any:
-    wait = import_extra("distributed", "cluster").wait
-    while not future.done():
+    while True:
         try:
-            wait(future, timeout=_CONNECT_SECONDS)
+            return future.result(timeout=_CONNECT_SECONDS)
         except TimeoutError:
+            if future.done():
+                return future.result()
             _wait_for_workers(client)
-    return future.result()
 
 
 def _cleaner(owner: str, name: str) -> Any:

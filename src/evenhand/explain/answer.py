@@ -111,7 +111,7 @@ def explain(
 def ready(case: Case, spec: str | Explainer) -> Explainer:
     """The explainer, or an error that says what it needs."""
     explainer = EXPLAINERS.parse(spec)
-    if lacking := explainer.lacks(case):
+    if lacking := _lacking(explainer, case):
         raise InputError(f"The explanation method {explainer.name} needs {lacking}")
     return explainer
 
@@ -131,7 +131,13 @@ def _most_useful(case: Case, item: int | None) -> Sequence[Explainer]:
     one_decides = len(case.names) == 1 or case.rules.strategy.ranker.takes_turns
     idle = {"contribution": one_decides, "history": case.preferences.scorer.keeps_seen}
     explainers = (EXPLAINERS.parse(n) for n in names if not idle.get(n))
-    return [explainer for explainer in explainers if not explainer.lacks(case)]
+    return [explainer for explainer in explainers if not _lacking(explainer, case)]
+
+
+def _lacking(explainer: Explainer, case: Case) -> str | None:
+    if explainer.rescores and not case.from_histories:
+        return "a decision that came from the members' histories, and this came from answers."
+    return explainer.lacks(case)
 
 
 def _is_worth_saying(explanation: Explanation) -> bool:

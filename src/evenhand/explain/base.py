@@ -38,6 +38,8 @@ class Explainer(Configured, ABC):
     kind: ClassVar[Kind] = "post-hoc"
     """Exact evidence is the numbers that decided; post-hoc evidence is from a simpler model."""
     explains_unlisted: ClassVar[bool] = False
+    rescores: ClassVar[bool] = False
+    """Whether it asks the scorer again, which cannot speak for the answers given in a room."""
     speaks_of_group: ClassVar[bool] = False
     """Whether its evidence is about the group as a whole, and so fit for a crowd to see."""
 

@@ -25,7 +25,7 @@ from evenhand.explain.base import (
     number,
     place_of,
 )
-from evenhand.explain.member_ranks import in_effect, quoted_scale
+from evenhand.explain.member_ranks import in_effect
 from evenhand.explain.trials import at_once, coalitions
 from evenhand.explain.wording.strategies import RULES
 from evenhand.strategies.base import ItemWise
@@ -54,7 +54,7 @@ class Contribution(Explainer):
             "members": by_member(case, values[:, place]),
             "score": number(case.slates.scores[0, place]),
         }
-        scale, ranker = quoted_scale(case), in_effect(case).ranker.name
+        scale, ranker = case.quoted_scale, in_effect(case).ranker.name
         if scale and ranker in RULES and RULES[ranker].scores_a_rating:
             evidence["rating"] = number(scale.rating(evidence["score"]))
         if errors is not None:

@@ -12,7 +12,6 @@ import numpy as np
 from evenhand.core.arrays import Bools, Floats, Ints
 from evenhand.engine.case import Case
 from evenhand.engine.decide import select
-from evenhand.explain.member_ranks import quoted_scale
 from evenhand.explain.seen_items import tried
 from evenhand.explain.trials import altered, at_once, rerated
 
@@ -47,8 +46,8 @@ def rerates(case: Case) -> bool:
         logged = len(case.preferences.log.choices) + len(case.preferences.recent.choices) > 0
         return not complete or logged or case.rules.strategy.ranker.reads_histories
 
-    small = quoted_scale(case) is not None and len(case.names) <= _MOST_RERATED
-    return small and case.panel.once("rerates", has_side_effects)
+    small = case.quoted_scale is not None and len(case.names) <= _MOST_RERATED
+    return small and case.from_histories and case.panel.once("rerates", has_side_effects)
 
 
 def steps(case: Case) -> int:

@@ -28,6 +28,7 @@ class ForAndAgainst(Explainer):
 
     name: ClassVar[str] = "efm"
     kind: ClassVar[Kind] = "exact"
+    rescores: ClassVar[bool] = True
     explains_unlisted: ClassVar[bool] = True
     length: int = option(2, "The most features on each side", 1, 20)
 

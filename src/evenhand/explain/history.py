@@ -35,6 +35,7 @@ class History(Explainer):
 
     name: ClassVar[str] = "history"
     kind: ClassVar[Kind] = "exact"
+    rescores: ClassVar[bool] = True
     most: int = option(20, "The most past items to take away", 1, 200)
     trials: int = option(100, "Decisions to spend on finding a smaller set than the first", 0, 5000)
 

@@ -5,13 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from evenhand.core.arrays import Bools, Ints
-from evenhand.core.feedback import Scale
 from evenhand.engine.case import Case
 from evenhand.explain.wording.exact import kept_to
 from evenhand.explain.wording.strategies import Say, rule_of
-from evenhand.preferences.utilities import by_context
-from evenhand.scorers.base import Scorer
-from evenhand.scorers.given import Given
 from evenhand.strategies.base import STRATEGIES, Strategy
 
 
@@ -38,33 +34,12 @@ class MemberRanks:
 
 def stand_ins(case: Case, items: Ints) -> Bools:
     """Members x these items: which utilities stand in for a blank, or for a newcomer's taste."""
-    return estimated(case, items) | ~case.has_history[:, None]
+    return case.estimated(items) | ~case.has_history[:, None]
 
 
 def assumed(case: Case, items: Ints) -> Bools:
     """Members x these items: which are not the member's own, being unknown, filled or stand-ins."""
     return np.asarray(~case.plain.known[case.plain.rows[:, None], items] | stand_ins(case, items))
-
-
-def estimated(case: Case, items: Ints) -> Bools:
-    """Members x these items: which utilities stand in for a blank."""
-    preferences, groups = case.preferences, case.batch.groups
-    marks = np.zeros((len(case.names), len(items)), dtype=np.bool_)
-    if type(preferences.scorer).estimated is Scorer.estimated:
-        return marks
-    for context, seats in by_context(preferences.contexts_used(groups)):
-        people = preferences.people(groups.members[seats])
-        blanks = preferences.scorer.estimated(people, preferences.situation(context))
-        if blanks is not None:
-            marks[seats] = blanks[:, items]
-    return marks
-
-
-def quoted_scale(case: Case) -> Scale | None:
-    """The rating scale, where utilities are the members' own ratings and are best said as such."""
-    scorer = case.preferences.scorer
-    own = isinstance(scorer, Given) and case.data.kind == "rating"
-    return getattr(scorer, "quoted_scale", case.data.scale if own else None)
 
 
 def in_effect(case: Case) -> Strategy:

@@ -9,7 +9,7 @@ import numpy as np
 from evenhand.core.compute.ranking import rounded
 from evenhand.engine.case import Case
 from evenhand.explain.base import those
-from evenhand.explain.member_ranks import MemberRanks, in_effect, quoted_scale, say_of
+from evenhand.explain.member_ranks import MemberRanks, in_effect, say_of
 from evenhand.explain.wording import one_line
 from evenhand.explain.wording.strategies import placings
 
@@ -103,7 +103,7 @@ def _facts(case: Case, ranks: MemberRanks, place: int, behind: list[str]) -> Ite
 
 def _floor(case: Case, place: int) -> float | None:
     """The lowest rating that a member gave, if it is no lower than the middle of the scale."""
-    scale, lowest = quoted_scale(case), float(case.utilities[:, place].min())
+    scale, lowest = case.quoted_scale, float(case.utilities[:, place].min())
     return scale.rating(lowest) if scale and lowest >= 0.5 else None
 
 

@@ -18,7 +18,7 @@ from evenhand.explain.base import (
     place_of,
     those,
 )
-from evenhand.explain.member_ranks import assumed, in_effect, quoted_scale, stated_rule
+from evenhand.explain.member_ranks import assumed, in_effect, stated_rule
 from evenhand.explain.public_facts import audience, average_place, waiting_list
 from evenhand.explain.trials import ranked_panel
 
@@ -40,7 +40,7 @@ class ByStrategy(Explainer):
 
     def explain(self, case: Case, item: int, seed: int) -> Finding:
         panel, ranker, k = ranked_panel(case), case.rules.strategy.ranker, case.rules.k
-        place, scale = place_of(case, item) or 0, quoted_scale(case)
+        place, scale = place_of(case, item) or 0, case.quoted_scale
         utilities, best = panel.table[panel.rows, item], panel.best_totals(k)
         per_best = np.divide(1, best, out=np.zeros_like(best), where=best > 0)
         served = by_member(case, panel.totals(case.listed[None, : place + 1]) * per_best)

@@ -27,7 +27,7 @@ from evenhand.explain.base import (
     place_of,
     those,
 )
-from evenhand.explain.member_ranks import assumed, quoted_scale, stated_rule
+from evenhand.explain.member_ranks import assumed, stated_rule
 from evenhand.explain.public_facts import audience, average_place, waiting_list
 from evenhand.explain.trials import ranked_panel
 from evenhand.strategies.base import ItemWise
@@ -161,7 +161,7 @@ def _assumed(case: Case, item: int) -> Bools:
 
 def _coolest(case: Case, item: int) -> Evidence:
     """Who likes the item least of those whose taste is known, unless that is all of them."""
-    panel, scale = case.plain, quoted_scale(case)
+    panel, scale = case.plain, case.quoted_scale
     points = rounded(panel.utilities[:, item])
     known = ~_assumed(case, item)
     if len(set(points[known])) < 2:
@@ -174,7 +174,7 @@ def _coolest(case: Case, item: int) -> Evidence:
 
 def _confirmed(case: Case, item: int, tip: counterfactual.Tip) -> Evidence:
     """Decide again for this group alone, with the exact figure and with the rounded one."""
-    panel, scale = case.panel, quoted_scale(case)
+    panel, scale = case.panel, case.quoted_scale
     if not counterfactual.tips(case, item, tip.seat, np.array([tip.utility]))[0]:
         return {}
     start, axis = float(panel.utilities[tip.seat, item]), scale or Scale(0, 1)

@@ -15,7 +15,6 @@ from evenhand.engine.query import Id
 from evenhand.explain.answer import Explanations, Methods, explain
 from evenhand.explain.base import by_member, number, those
 from evenhand.explain.checks import Checks
-from evenhand.explain.member_ranks import estimated
 from evenhand.explain.reasons import reasons
 
 if TYPE_CHECKING:
@@ -110,7 +109,7 @@ class Decision:
     def items(self) -> list[Pick]:
         """The list, best first."""
         case = self.case
-        sentences, blanks = self._reasons(True), estimated(case, case.listed)
+        sentences, blanks = self._reasons(True), case.estimated(case.listed)
         scores, unknown = case.slates.scores[0], ~case.known
         return [
             Pick(
