@@ -200,7 +200,9 @@ class TestOtherData:
         assert json.loads(cli(*words, "--link-ledger")[1])["id"] == 2
 
     def test_movielens_and_another_set_with_its_ids(self, real, tmp_path):
-        small, large = (eh.fit(eh.read(real(name)), "popular") for name in ("ml-100k", "ml-latest-small"))
+        small, large = (
+            eh.fit(eh.read(real(name)), "popular") for name in ("ml-100k", "ml-latest-small")
+        )
         small.remembering(tmp_path / "films.db").choose([1, 2], 1)
         with pytest.raises(eh.InputError, match="written with other data"):
             large.remembering(tmp_path / "films.db").recommend([1, 2])
