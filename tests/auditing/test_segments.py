@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -132,3 +134,48 @@ def test_a_cut_is_pythons_comparison(sign, edge):
     counts = segments(SIX, f"age {sign} {edge!r}").counts()
     expected = sum(eval(f"{age} {sign} {edge!r}") for age in ages)
     assert counts.get(f"age{sign}{edge!r}", 0) == expected
+
+
+def test_movielens_1m_has_ages_in_bands(cli, tmp_path):
+    codes = [1, 18, 25, 35, 45, 50, 56] * 2
+    tables = {
+        "users": [f"{user}::F::{age}::1::00000" for user, age in enumerate(codes, 1)],
+        "movies": [f"{item}::Film {item} (1990)::Drama" for item in range(1, 6)],
+        "ratings": [
+            f"{u}::{i}::{1 + u * i % 5}::9783007{i}0" for u in range(1, 15) for i in range(1, 6)
+        ],
+    }
+    for name, lines in tables.items():
+        (tmp_path / f"{name}.dat").write_text("\n".join(lines))
+    code, _, err = cli("audit", tmp_path, "--by", "age<=20")
+    assert (code, 'falls inside "18-24"' in err) == (2, True)
+    assert "age<25: 4, age>=25: 10" in cli("audit", tmp_path, "--by", "age<25")[1]
+
+
+def test_codes_for_no_answer_are_not_segments(cli, tmp_path):
+    ages, budgets = [20] * 4 + [40] * 4 + [0, 0, 999, 999], ["low", "high", "?"] * 4
+    rows = [f"u{n},{budgets[n]},{ages[n]}" for n in range(12)]
+    (tmp_path / "people.csv").write_text("\n".join(["user,budget,age", *rows]))
+    rows = [f"u{n},m{item},{1 + (n + item) % 5}" for n in range(12) for item in range(6)]
+    (tmp_path / "r.csv").write_text("\n".join(["user,item,rating", *rows]))
+    words = [
+        "audit",
+        "r.csv",
+        "--users",
+        "people.csv",
+        "--by",
+        "budget",
+        "--by",
+        "age<25",
+        "--by",
+        "age",
+        "--json",
+    ]
+    _, out, err = cli(*words)
+    counts = [(each["name"], each["users"]) for each in json.loads(out)["segments"]]
+    names = ["high", "low", "unknown", "age<25", "age>=25", "unknown", "20", "40", "unknown"]
+    assert counts == [(name, 4) for name in names]
+    assert "--missing age=0 --missing age=999" in err
+    _, declared, err = cli(*words, "--missing", "age=0", "--missing", 999)
+    assert json.loads(declared)["segments"] == json.loads(out)["segments"]
+    assert "Nobody's age" not in err

@@ -52,6 +52,7 @@ def audit(
     groups: str | Sampler | None = None,
     seed: int = 0,
     threads: int | None = None,
+    trained_on: TableLike | None = None,
     **query: Any,
 ) -> Audit:
     """Find which segments are served worse, and whether chance could explain it.
@@ -72,6 +73,7 @@ def audit(
         groups: How to sample groups, as for `evaluate`. By default the data's own, else random.
         seed: Seeds all chance.
         threads: How many threads to use. By default, one for each core.
+        trained_on: The rows that another model's scores came from, as for `evaluate`.
         {query}
 
     Returns:
@@ -103,9 +105,15 @@ def audit(
         )
     method = None if mitigate is None else MITIGATIONS.parse(mitigate)
     if predictions is None:
-        setup = AuditSetup.of(data, scorer, split, test, groups, seed, threads, **query)
+        setup = AuditSetup.of(data, scorer, split, test, groups, seed, threads, trained_on, **query)
         return _of_model(setup, list(divisions), shuffles, method)
-    of_model = {"split": split, "test": test, "groups": groups, "mitigate": method}
+    of_model = {
+        "split": split,
+        "test": test,
+        "groups": groups,
+        "mitigate": method,
+        "trained_on": trained_on,
+    }
     given = {"scorer": scorer != "auto"} | {n: v is not None for n, v in of_model.items()}
     given |= {name: value != getattr(Query, name) for name, value in query.items() if name != "k"}
     for name in filter(given.get, given):
@@ -149,6 +157,7 @@ def _of_model(setup: AuditSetup, by: list[str], shuffles: int, method: Method | 
             "groups": "real" if setup.real_groups is not None else setup.drawing.spec,
             "seen": rules.seen,
             "fill": rules.fill and rules.fill.spec,
+            **_conditions(setup),
             "shuffles": int(shuffles),
             "seed": setup.seed,
         },
@@ -156,6 +165,16 @@ def _of_model(setup: AuditSetup, by: list[str], shuffles: int, method: Method | 
         reading=_once(divided.reading for divided in divisions),
         process=process,
         mitigation=mitigation,
+    )
+
+
+def _conditions(setup: AuditSetup) -> dict[str, object]:
+    """The other settings that were given. Limits name people, so the report only counts them."""
+    query, usual = Query(**setup.query).to_dict(), Query().to_dict()
+    told = ("strategy", "k", "seen", "fill")
+    given = {n: value for n, value in query.items() if value != usual[n] and n not in told}
+    return given | (
+        {"limits": counted(len(given["limits"]), "member")} if "limits" in given else {}
     )
 
 

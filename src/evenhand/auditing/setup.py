@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,11 +15,12 @@ from evenhand.core.feedback import Feedback
 from evenhand.core.groups import Groups
 from evenhand.core.lazy import cached_property
 from evenhand.core.words import counted
-from evenhand.data.held_out import HeldOut, read_held_out
+from evenhand.data.held_out import HeldOut
 from evenhand.engine.query import Query
 from evenhand.engine.request import Rules
 from evenhand.engine.resolve import resolve_rules
 from evenhand.engine.run import thread_count
+from evenhand.evaluation.external import require_held_out
 from evenhand.evaluation.measuring import Likes
 from evenhand.evaluation.protocol import (
     NOTHING_LEFT,
@@ -35,6 +37,7 @@ from evenhand.splitting.sampling import (
     RandomGroups,
     RealGroups,
     Sampler,
+    active_members,
     real_groups,
 )
 from evenhand.splitting.splits import Split, SplitKind
@@ -98,6 +101,7 @@ class AuditSetup:
         groups: str | Sampler | None = None,
         seed: int = 0,
         threads: int | None = None,
+        trained_on: TableLike | None = None,
         **query: Any,
     ) -> "AuditSetup":
         scorer, shared = SCORERS.parse(scorer), Query(**query)
@@ -108,8 +112,8 @@ class AuditSetup:
                 "An audit finds the minority in each group itself, and groups formed by an "
                 f"attribute would spoil its shuffles. Use {setting('groups', 'minority')} alone."
             )
-        data, parts, description, notices = _held_out(data, split, test, seed)
-        people = np.unique(parts.train.feedback.user)
+        data, parts, description, notices = hold_out(data, split, test, seed)
+        people = active_members(parts.train)
         if len(people) > MOST_PEOPLE:
             notices.append(f"{MOST_PEOPLE:,} of the {len(people):,} users are drawn at random.")
             people = np.sort(np.random.default_rng(seed).permutation(people)[:MOST_PEOPLE])
@@ -117,6 +121,8 @@ class AuditSetup:
         scorer, chosen = scorer.choose(parts.train)
         tracked = TrackedAttributes(data.user_attributes)
         fitted = scorer.fit(replace(parts.train, user_attributes=tracked), seed)
+        likes = partial(Likes.of, parts.train, parts.feedback, new_only=False)
+        require_held_out(data, parts.train, lambda: likes().pairs, [fitted], trained_on, seed)
         preferences, rules, resolved = resolve_rules(Preferences.of(fitted), shared)
         return cls(
             data=data,
@@ -184,7 +190,7 @@ def _real_groups(
     return None
 
 
-def _held_out(
+def hold_out(
     data: Dataset, kind: SplitKind | None, test: TableLike | HeldOut | None, seed: int
 ) -> tuple[Dataset, Split, str, list[str]]:
     if not len(data.feedback):
@@ -192,7 +198,7 @@ def _held_out(
     if test is not None and kind is not None:
         raise InputError(TEST_OR_SPLIT)
     if test is None:
-        parts, notices = split_feedback(data, kind, seed)
+        parts, notices = split_feedback(data, kind, seed, RandomGroups.size)
         how = f"held out {parts.describe()}"
     else:
         held = test if isinstance(test, HeldOut) else read_held_out(test, data)
@@ -200,6 +206,6 @@ def _held_out(
         parts, notices = held.apart()
     if not len(parts.train.feedback):
         raise InputError(NOTHING_LEFT.format(data.name), "split" if test is None else "test")
-    leaves = f"{len(parts.users):,} of {len(data.users):,} users with feedback on both sides"
+    leaves = f"{len(parts.users):,} of {len(data.members):,} users with feedback on both sides"
     description = f"Judged by {len(parts.feedback):,} feedback rows {how}, which leaves {leaves}."
     return data, parts, description, notices

@@ -46,8 +46,8 @@ def find(
     for divided in divisions:
         # A segment is compared with the other known units, and the unknown with all who are known.
         sets = [(divided.classes, divided.known)]
-        if not divided.known.all():
-            sets.append(({UNKNOWN: ~divided.known}, np.ones(divided.size, dtype=np.bool_)))
+        if divided.unknown.any():
+            sets.append(({UNKNOWN: divided.unknown}, np.ones(divided.size, dtype=np.bool_)))
         for number, (classes, pool) in enumerate(sets):
             key = [seed, zlib.crc32(ascii(divided.attribute).encode()), number]
             narrowed = [statistic.among(pool) for statistic in statistics[divided.side]]

@@ -12,6 +12,7 @@ from evenhand.cli.options.common import Data, Json, Threads
 from evenhand.cli.options.fitting import FittingOptions
 from evenhand.cli.options.query import Deciding
 from evenhand.cli.options.reading import ReadingOptions
+from evenhand.cli.options.training import TrainingOptions
 from evenhand.cli.output import notify, print_json
 from evenhand.cli.targets import check_apart, check_ending
 from evenhand.cli.views.audit import show_audit, show_mitigation
@@ -80,6 +81,7 @@ def audit(
     holding: AuditOptions,
     closing: MitigationOptions,
     deciding: Deciding,
+    training: TrainingOptions,
     reading: ReadingOptions,
     fitting: FittingOptions,
     by: Annotated[
@@ -113,10 +115,14 @@ def audit(
     of_data = [f"{role}={header}" for role, header in columns.items() if not _OUTSIDE.match(role)]
     reading = replace(cast("Any", reading), column=of_data or None)
     check_apart(closing.output, source, reading, closing.rerank, holding.test, holding.predictions)
+    training.check(source, reading, holding.test)
     data = reading.read(source)
     notify(data.notices)
     setup = _setup(data, holding, deciding, reading, fitting)
-    setup["threads"] = threads
+    protocol = {name: setup.get(name) for name in ("test", "split", "seed")}
+    if training.export(data, groups="random", **protocol):
+        return
+    setup |= {"threads": threads, "trained_on": training.trained_on}
     if closing.mitigate and not (by or report or fail_on_disparity or holding.predictions):
         fix = auditing.mitigate(data, closing.mitigate, **setup)
         notify(fix.setup.notices)

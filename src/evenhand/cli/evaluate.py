@@ -10,6 +10,7 @@ from evenhand.cli.flags import with_flags
 from evenhand.cli.options.common import Data, Json, ParallelOptions, number
 from evenhand.cli.options.query import query_flags
 from evenhand.cli.options.reading import ReadingOptions
+from evenhand.cli.options.training import TrainingOptions
 from evenhand.cli.output import notify, print_json, progress
 from evenhand.cli.targets import check_ending
 from evenhand.cli.views.evaluation import show_evaluation
@@ -99,6 +100,7 @@ def evaluate(
     testing: ProtocolOptions,
     judging: MeasureOptions,
     shared: SharedFlags,
+    training: TrainingOptions,
     reading: ReadingOptions,
     parallel: ParallelOptions,
     strategy: Annotated[
@@ -127,18 +129,19 @@ def evaluate(
             f"--csv would replace {quoted(csv.name)}, which is not an earlier evaluation. "
             "Name another file."
         )
+    training.check(source, reading, testing.test)
     max_loss, data = judging.loss(), reading.read(source)
+    protocol = {**vars(testing), "test": testing.held_out(data, reading), "seed": seed}
+    if training.export(data, **protocol):
+        return
     with progress("Evaluating") as advance:
         result = evaluation.evaluate(
             data,
             strategy or None,
             k=k or None,
-            test=testing.held_out(data, reading),
-            groups=testing.groups,
-            split=testing.split,
-            ephemeral=testing.ephemeral,
+            **protocol,
+            trained_on=training.trained_on,
             scorer=scorer or "auto",
-            seed=seed,
             max_loss=max_loss,
             accuracy=judging.accuracy,
             fairness=judging.fairness,
@@ -153,7 +156,9 @@ def evaluate(
     if report:
         with progress("Drawing the report") as advance:
             worded = replace(result, notices=tuple(map(with_flags, result.notices)))
-            worded.to_html(report, options=_flags(reading, testing), progress=advance)
+            worded.to_html(
+                report, options=_flags(reading, testing.test, training.trained_on), progress=advance
+            )
     if csv:
         result.to_csv(csv)
     if as_json:
@@ -170,10 +175,14 @@ def _holds_figures(path: Path) -> bool:
     return start in (b"", _CSV_START)
 
 
-def _flags(reading: ReadingOptions, testing: ProtocolOptions) -> list[str]:
+def _flags(reading: ReadingOptions, test: Path | None, trained_on: Path | None) -> list[str]:
     """The options that said what to read, with files by name only, since reports travel."""
     words = []
-    for name, given in {**vars(reading), "test": testing.test}.items():
-        for value in given if isinstance(given, list) else [given] * (given is not None):
-            words += [f"--{name.replace('_', '-')}", str(getattr(value, "name", value))]
+    for name, given in {**vars(reading), "test": test, "trained_on": trained_on}.items():
+        flag = name.replace("_", "-")
+        if isinstance(given, bool):
+            words.append(f"--{flag}" if given else f"--no-{flag}")
+            continue
+        for value in given if isinstance(given, list | tuple) else [given] * (given is not None):
+            words += [f"--{flag}", str(getattr(value, "name", value))]
     return words

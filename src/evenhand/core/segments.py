@@ -45,10 +45,16 @@ class Segments:
     notices: tuple[str, ...] = ()
     reading: tuple[str, ...] = ()
     """Notices that quote people's values, and so stay out of a report."""
+    outsiders: Bools | None = None
+    """The people of a community, who are learned from but are in no segment and are not counted."""
 
     @cached_property
     def known(self) -> Bools:
         return reduce(np.logical_or, self.classes.values(), np.zeros(self.size, dtype=np.bool_))
+
+    @property
+    def unknown(self) -> Bools:
+        return ~self.known if self.outsiders is None else ~(self.known | self.outsiders)
 
     @property
     def smallest(self) -> str:
@@ -56,7 +62,7 @@ class Segments:
 
     def counts(self) -> dict[str, int]:
         """Each segment's size, and last the number whose value is missing, if any."""
-        every = {**self.classes, UNKNOWN: ~self.known}
+        every = {**self.classes, UNKNOWN: self.unknown}
         return {name: int(inside.sum()) for name, inside in every.items() if inside.any()}
 
     def find(self, name: str) -> str:
@@ -72,7 +78,8 @@ class Segments:
     def take(self, rows: Ints) -> "Segments":
         """The segments of other units, each of which is the given row here, or -1 if absent."""
         taken = {name: np.append(inside, False)[rows] for name, inside in self.classes.items()}
-        return replace(self, classes=_largest(taken), size=len(rows))
+        outsiders = None if self.outsiders is None else np.append(self.outsiders, False)[rows]
+        return replace(self, classes=_largest(taken), size=len(rows), outsiders=outsiders)
 
 
 def segments(data: Dataset, by: str, whole: Dataset | None = None) -> Segments:
@@ -87,7 +94,8 @@ def segments(data: Dataset, by: str, whole: Dataset | None = None) -> Segments:
     ]
     if len({part.side for part in parts}) > 1:
         raise InputError(f"{quoted(by)} mixes users and items. Give {setting('by')} each apart.")
-    return reduce(_intersected, parts)
+    divided = reduce(_intersected, parts)
+    return replace(divided, outsiders=~data.is_member) if divided.side == "users" else divided
 
 
 def divisions_of(
@@ -205,7 +213,7 @@ def _without_impossible_ages(attribute: Attribute, notices: list[str]) -> Attrib
     codes = [attribute.labels[code] for code in np.unique(attribute.codes[dropped])]
     notices.append(
         f"Nobody's age is {some(codes)}, so {dropped.sum():,} such ages count as unknown. "
-        f"Declare codes for no answer with {setting('missing', codes[:3])}."
+        f"Declare codes for no answer with {setting('missing', [f'age={c}' for c in codes[:3]])}."
     )
     sizes = np.bincount(
         owners_of(attribute.offsets)[~dropped], minlength=len(attribute.offsets) - 1
@@ -273,7 +281,7 @@ def _behaviour(data: Dataset, name: str) -> Floats:
     """Rows of feedback; the mean popularity of a person's items; people per item."""
     rows = data.feedback
     lengths = np.diff(data.user_offsets).astype(np.float64)
-    lengths[lengths == 0] = np.nan
+    lengths[(lengths == 0) | ~data.is_member] = np.nan
     if name == "activity":
         return lengths
     opens = np.ones(len(rows), dtype=np.bool_)

@@ -3,7 +3,7 @@
 import numbers
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from evenhand.core.dataset import Dataset
 from evenhand.core.errors import InputError, quoted, setting
@@ -12,6 +12,7 @@ from evenhand.engine.query import DEFAULT_K, DEFAULT_STRATEGY, Query, takes_quer
 from evenhand.engine.resolve import resolve_rules
 from evenhand.engine.run import thread_count
 from evenhand.evaluation.explainers import compare_explainers, parse_explainers
+from evenhand.evaluation.external import feedback_frame, require_held_out
 from evenhand.evaluation.goal import choose_goal, measure_notices, without_likes
 from evenhand.evaluation.intervals import Overlap
 from evenhand.evaluation.lineup import (
@@ -29,12 +30,16 @@ from evenhand.evaluation.protocol import SET_BY_CASES, Test, checked_seed, choos
 from evenhand.evaluation.result import Evaluation
 from evenhand.evaluation.rounds import MOST_ROUNDS
 from evenhand.evaluation.scores import CaseValues, EvaluationRunner, Progress
-from evenhand.evaluation.seen import with_seen_rule
+from evenhand.evaluation.seen import ruled_out, with_seen_rule
 from evenhand.explain.base import Explainer
 from evenhand.metrics import Metric
 from evenhand.recommender.model import fit
 from evenhand.splitting.sampling import Sampler
 from evenhand.splitting.splits import SplitKind
+from evenhand.tables.source import TableLike
+
+if TYPE_CHECKING:
+    import polars as pl
 
 _FEWEST_SEPARATE = 5
 
@@ -50,6 +55,7 @@ def evaluate(
     split: SplitKind | None = None,
     ephemeral: bool = False,
     scorer: Scorers = "auto",
+    trained_on: TableLike | None = None,
     seed: int = 0,
     max_loss: float = 0.05,
     accuracy: str | None = None,
@@ -81,6 +87,8 @@ def evaluate(
         ephemeral: Judge only groups that never chose together in training.
         scorer: How utilities are learned, as for `fit`. Several, in a list or by label, are
             compared in pairs as strategies are.
+        trained_on: With another model's scores or vectors in the data, the rows that it was
+            trained on, as `training_rows` gave them. None of them may be held out here.
         seed: Seeds the split, the groups and the scorer.
         max_loss: The share of the best accuracy that fairness may cost.
         accuracy: The measure of accuracy that decides. By default "ndcg", or for choices "recall".
@@ -131,6 +139,8 @@ def evaluate(
     asked = metrics_of(metrics if metrics is not None else (), bool(rounds))
 
     fitted = {label: fit(protocol.train, each, seed) for label, each in scorers.items()}
+    fitted_scorers = [model.scorer for model in fitted.values()]
+    require_held_out(data, protocol.train, protocol.tested_pairs, fitted_scorers, trained_on, seed)
     resolved = {label: resolve_rules(model.preferences, shared) for label, model in fitted.items()}
     # Every scorer gets the first one's rules, or their lists would come from different items.
     preferences, rules, about_query = next(iter(resolved.values()))
@@ -148,6 +158,7 @@ def evaluate(
     likes = protocol.likes(new_only=rules.seen != "keep")
     if likes is not None and not likes.counts[protocol.trials.groups.members].any():
         goal = without_likes(goal, one_scorer, notices)
+    notices += ruled_out(preferences, rules, protocol.trials, likes)
     measures: list[str | Metric] = [*goal.measures, *goal.beside, *asked]
     if metrics is None:
         measures += usual_metrics(by_likes, one_scorer, bool(rounds))
@@ -187,6 +198,43 @@ def evaluate(
         explained,
         tuple(notices),
     )
+
+
+def training_rows(
+    data: Dataset,
+    *,
+    test: Test | None = None,
+    groups: str | Sampler | None = None,
+    split: SplitKind | None = None,
+    ephemeral: bool = False,
+    seed: int = 0,
+) -> "pl.DataFrame":
+    """The feedback that `evaluate` trains on under the same settings, to train another model.
+
+    For the feedback that `audit` trains on, give `groups="random"`.
+
+    Args:
+        data: What `read` gave.
+        test: As for `evaluate`.
+        groups: As for `evaluate`.
+        split: As for `evaluate`.
+        ephemeral: As for `evaluate`.
+        seed: As for `evaluate`.
+
+    Returns:
+        A Polars frame of `user`, `item`, and the rating or amount, time and contexts if any.
+
+    Raises:
+        InputError: A setting is wrong, or nothing is left to train on.
+
+    Examples:
+        >>> import evenhand as eh
+        >>> data = eh.sample(users=20, items=8, viewings=600, events=50)
+        >>> len(eh.training_rows(data)) < len(data.feedback)
+        True
+    """
+    _check(data, 0, seed, None)
+    return feedback_frame(choose_protocol(data, test, groups, split, ephemeral, seed).train)
 
 
 def _check(data: Dataset, max_loss: float, seed: int, rounds: int | None) -> None:

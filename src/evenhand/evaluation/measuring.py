@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from evenhand.core.arrays import Bools, Floats, Ints
+from evenhand.core.arrays import Floats, Ints
 from evenhand.core.dataset import Dataset
 from evenhand.core.errors import InputError
 from evenhand.core.feedback import Feedback
@@ -19,7 +19,7 @@ from evenhand.metrics import Genres, Hits, Metric, Outcome
 from evenhand.metrics.calibration import genre_mixes
 from evenhand.preferences.influence import influences
 from evenhand.preferences.utilities import Preferences
-from evenhand.splitting.splits import pair_codes
+from evenhand.splitting.pairs import among, pair_codes
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,13 +50,13 @@ class Likes:
         pairs = pairs[np.diff(pairs, prepend=-1) != 0]
         if new_only:
             pairs = pairs[
-                ~_among(pair_codes(train, train.feedback.user, train.feedback.item), pairs)
+                ~among(pair_codes(train, train.feedback.user, train.feedback.item), pairs)
             ]
         return cls(pairs, np.bincount(pairs // len(train.items), minlength=len(train.users)))
 
     def hits(self, users: Ints, lists: Ints, items: int) -> Hits:
         wanted = users.astype(np.int64)[:, None] * items + lists
-        found = _among(self.pairs, wanted)
+        found = among(self.pairs, wanted)
         return Hits((found & (lists >= 0)).astype(np.float64), self.counts[users])
 
 
@@ -98,19 +98,14 @@ def measure_each(
     return [measure(shared[0], chunk, shared[1]) for chunk in chunks]
 
 
-def _among(ordered: Ints, wanted: Ints) -> Bools:
-    if not len(ordered):
-        return np.zeros(wanted.shape, dtype=np.bool_)
-    return np.asarray(ordered.take(np.searchsorted(ordered, wanted), mode="clip") == wanted)
-
-
 def _hits(
     cases: Trials, likes: Likes | None, rules: Rules, panel: Panel, slates: Slates
 ) -> Hits | None:
     if cases.chosen is None:
         lists = slates.items[panel.owners]
         return None if likes is None else likes.hits(cases.groups.members, lists, panel.width)
-    if cases.candidates is None:
+    # Under list rules a lot could break a rule, so the list stands as it is.
+    if cases.candidates is None or rules.list_rules:
         found: Floats = (slates.items == cases.chosen[:, None]).astype(np.float64)
     else:
         found = place_chances(rules.strategy, panel, slates, cases.chosen)

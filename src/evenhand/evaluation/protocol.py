@@ -14,9 +14,19 @@ from evenhand.core.merging import fingerprints
 from evenhand.core.words import counted
 from evenhand.data.held_out import Cases, HeldOut, read_cases, read_held_out
 from evenhand.engine.query import GROUP_FIELDS
+from evenhand.evaluation.copies import includes_together
 from evenhand.evaluation.measuring import Likes, Trials
-from evenhand.splitting.sampling import GROUPS, RandomGroups, RealGroups, Sampler, real_groups
-from evenhand.splitting.splits import Split, SplitKind, marked, split
+from evenhand.splitting.leakage import same_events, undated_copies
+from evenhand.splitting.pairs import marked, pair_codes
+from evenhand.splitting.sampling import (
+    GROUPS,
+    RandomGroups,
+    RealGroups,
+    Sampler,
+    active_members,
+    real_groups,
+)
+from evenhand.splitting.splits import Split, SplitKind, split, without_rows
 from evenhand.tables.source import TableLike
 
 Test: TypeAlias = TableLike | Cases | HeldOut
@@ -45,6 +55,13 @@ class Protocol:
     sampler: Sampler | None = None
     notices: tuple[str, ...] = ()
     ephemeral: bool = False
+
+    def tested_pairs(self) -> Ints:
+        """The pairs of user and item that judge the lists, sorted."""
+        if self.held_out is not None:
+            return Likes.of(self.train, self.held_out, new_only=False).pairs
+        groups, chosen = self.trials.groups, np.asarray(self.trials.chosen)
+        return np.unique(pair_codes(self.train, groups.members, chosen[groups.owners]))
 
     def likes(self, new_only: bool) -> Likes | None:
         return None if self.held_out is None else Likes.of(self.train, self.held_out, new_only)
@@ -93,7 +110,7 @@ def choose_protocol(
 
 
 def split_feedback(
-    data: Dataset, kind: SplitKind | None, seed: int, fewest: int = 1
+    data: Dataset, kind: SplitKind | None, seed: int, fewest: int
 ) -> tuple[Split, list[str]]:
     """Hold out feedback, by default with the first kind of split that leaves enough people.
 
@@ -102,7 +119,7 @@ def split_feedback(
     parts = split(data, kind, seed=seed)
     if parts.kind != "time":
         return parts, []
-    both, everyone = len(parts.users), np.count_nonzero(np.diff(data.user_offsets))
+    both, everyone = len(parts.users), len(active_members(data))
     if both >= max(_FEW_USERS * everyone, fewest):
         return parts, []
     leaves = f"{both:,} of {everyone:,} users with feedback on both sides"
@@ -124,7 +141,12 @@ def _logged(data: Dataset, kind: SplitKind | None, ephemeral: bool, seed: int) -
         raise InputError(
             f"{data.name} has no group choices, so {setting('ephemeral')} has none to pick from."
         )
-    parts = split(data, kind, of="groups" if ephemeral else "choices", seed=seed)
+    included, notices = includes_together(data, data.choices, tested=False)
+    assumed = (
+        data if included == data.includes_together else replace(data, includes_together=included)
+    )
+    parts = split(assumed, kind, of="groups" if ephemeral else "choices", seed=seed)
+    train = replace(parts.train, includes_together=data.includes_together)
     held = parts.choices
     trials = Trials(held.groups, chosen=held.item).take(_asked(held, parts.train, ephemeral))
     description = (
@@ -133,7 +155,9 @@ def _logged(data: Dataset, kind: SplitKind | None, ephemeral: bool, seed: int) -
     )
     if len(parts.feedback):
         description += f" {len(parts.feedback):,} feedback rows are held out with them."
-    return Protocol("choices", parts.train, trials, description, parts.kind, ephemeral=ephemeral)
+    return Protocol(
+        "choices", train, trials, description, parts.kind, notices=(*notices,), ephemeral=ephemeral
+    )
 
 
 def _tested(cases: Cases, ephemeral: bool) -> Protocol:
@@ -145,14 +169,25 @@ def _tested(cases: Cases, ephemeral: bool) -> Protocol:
             groups = replace(groups, time=np.full(len(groups), np.nan))
     asked = _asked(held, data, ephemeral)
     trials = Trials(groups, None, shortlists, held.item).take(asked)
-    description = f"{_counted(trials, ephemeral)}, from the test table. Training has all the data."
+    description = f"{_counted(trials, ephemeral)}, from the test table. Training has all the data"
+    included, notices = includes_together(data, held, tested=True)
+    gone = marked(undated_copies(data, held)[0] if included else asked[:0], len(data.feedback))
+    gone |= same_events(data, held)
+    if gone.any():
+        data = without_rows(data, gone, marked(data.feedback.choice[gone], len(data.choices)))
+        description += (
+            f" but {counted(int(gone.sum()), 'feedback row')} that would give a case away"
+        )
+        if not len(data.feedback):
+            raise InputError(NOTHING_LEFT.format(data.name), "test")
+    description += "."
     if shortlists is not None:
         description += " Each ranks only its candidates, and tied items share their ranks."
     repeats = np.isin(_events(held)[asked], _events(data.choices)).mean()
     notice = f"In {repeats:.1%} of the cases, training has the same members with the same item."
     kind: Literal["choices", "candidates"] = "choices" if shortlists is None else "candidates"
-    notices = (notice,) * bool(repeats)
-    return Protocol(kind, data, trials, description, None, notices=notices, ephemeral=ephemeral)
+    notices += [notice] * bool(repeats)
+    return Protocol(kind, data, trials, description, None, notices=(*notices,), ephemeral=ephemeral)
 
 
 def _events(choices: Choices) -> Ints:
@@ -187,8 +222,8 @@ def _counted(trials: Trials, ephemeral: bool) -> str:
 
 def _sampled(parts: Split, sampler: Sampler | None, seed: int, tested: bool) -> Protocol:
     data, held = parts.train, parts.feedback
-    has_rows = np.diff(data.user_offsets) > 0
-    trained, size = np.flatnonzero(has_rows).astype(np.int32), RandomGroups().size
+    trained, size = active_members(data), RandomGroups().size
+    has_rows = marked(trained, len(data.users))
     if not len(trained):
         raise InputError(NOTHING_LEFT.format(data.name), "test" if tested else "split")
     sampler = sampler or RandomGroups(size if len(trained) >= 2 * size else 2)

@@ -18,7 +18,7 @@ _FLAGS = {"strategies": "--strategy", "k": "-k", "limits": "--limit"}
 def data_facts(data: Dataset) -> dict[str, Any]:
     return {
         "name": data.name,
-        "users": len(data.users),
+        "users": len(data.members),
         "items": len(data.items),
         "feedback": len(data.feedback),
         "kind": data.kind,

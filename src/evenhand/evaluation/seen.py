@@ -1,4 +1,4 @@
-"""Which known items stay eligible under evaluation.
+"""Which known items stay eligible under evaluation, and what conditions rule out.
 
 Dropping what members know is right where groups look for something new. Where they choose what a
 member has already rated, it would rule out the very item that is held out.
@@ -8,15 +8,18 @@ from dataclasses import replace
 
 import numpy as np
 
+from evenhand.core.arrays import offsets_of, owners_of, take_ragged
 from evenhand.core.dataset import Dataset
 from evenhand.core.errors import setting
-from evenhand.engine.eligibility import drop_seen
+from evenhand.engine.eligibility import RULES, drop_seen, eligible_items
 from evenhand.engine.request import Rules
 from evenhand.engine.run import chunks
+from evenhand.evaluation.measuring import Likes, Trials
 from evenhand.evaluation.protocol import Protocol
 from evenhand.preferences.utilities import Preferences
 from evenhand.splitting.leakage import Leakage
-from evenhand.splitting.splits import choice_units, pair_codes
+from evenhand.splitting.pairs import pair_codes
+from evenhand.splitting.splits import choice_units
 
 _OFTEN = 0.1
 _KEEP = setting("seen", "keep")
@@ -51,6 +54,31 @@ def with_seen_rule(
         f"{len(trials):,} cases, which count as misses. {_KEEP} allows it."
     )
     return rules, [notice] * bool(lost)
+
+
+def ruled_out(
+    preferences: Preferences, rules: Rules, trials: Trials, likes: Likes | None
+) -> list[str]:
+    """A notice of how much of what was held out no list may hold, whatever the strategy."""
+    data, lost, total = preferences.data, 0, 0
+    if not (rules.where or rules.limits or data.limits) and rules.only is rules.veto is None:
+        return []
+    names = [name for name in RULES if name not in ("seen", "availability")]
+    for part in map(trials.take, chunks(trials.groups, len(data.items))):
+        cases, items = np.arange(len(part)), part.chosen
+        if likes is not None:
+            starts, places = take_ragged(offsets_of(likes.counts), part.groups.members)
+            cases, items = (
+                part.groups.owners[owners_of(starts)],
+                likes.pairs[places] % len(data.items),
+            )
+        lost += np.count_nonzero(~eligible_items(preferences, part, rules, *names)[cases, items])
+        total += len(cases)
+    what = "choices" if likes is None else "likes"
+    return [
+        f"The conditions rule out {lost / max(total, 1):.1%} of the held-out {what}, which count "
+        "as misses for every strategy."
+    ] * bool(lost)
 
 
 def familiar_share(data: Dataset) -> float:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from evenhand.core.calendar import SLOT_START_MINUTES, SLOTS
+from evenhand.core.calendar import in_words
 from evenhand.evaluation.answer import figure, span
 from evenhand.evaluation.intervals import Estimate
 from evenhand.evaluation.measurements import Measurements, Slice
@@ -56,17 +56,11 @@ def differences(evaluation: Measurements, k: int, names: Sequence[str]) -> Table
 def sliced(evaluation: Measurements, slices: Sequence[Slice], name: str) -> TableBlock:
     labels, k, metric = list(evaluation.strategies), evaluation.k, evaluation.scores.metrics[name]
     columns = [marked([s.metrics[label, k][name] for label in labels], metric) for s in slices]
-    headers = [Cell(_slice_name(s), f"{s.cases:,} case{'s' * (s.cases > 1)}") for s in slices]
+    headers = [
+        Cell(in_words(s.dimension or "", s.value), f"{s.cases:,} case{'s' * (s.cases > 1)}")
+        for s in slices
+    ]
     return TableBlock([name, *headers], list(zip(labels, *columns, strict=True)))
-
-
-def _slice_name(part: Slice) -> str:
-    """A time slot by its hours, since television's names for them are not common knowledge."""
-    if part.dimension != "slot" or part.value not in SLOTS:
-        return part.value
-    following = SLOTS[(SLOTS.index(part.value) + 1) % len(SLOTS)]
-    ends = (divmod(SLOT_START_MINUTES[slot], 60) for slot in (part.value, following))
-    return " to ".join(f"{hour:02}:{minute:02}" for hour, minute in ends)
 
 
 def learned(evaluation: Measurements, most: int | None = None) -> list[TableBlock]:

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from evenhand.core.arrays import Bools, Ints, offsets_of, owners_of, take_ragged
-from evenhand.core.dataset import Dataset
+from evenhand.core.dataset import Choices, Dataset
 from evenhand.core.lazy import cached_property
+from evenhand.splitting.pairs import among, marked, pair_codes
 
 _DAY = 86_400.0
 _ROWS_IF_EACH_MEMBER_HAS_ONE = 1.5
-_NEARLY_ALL = 0.9
+NEARLY_ALL = 0.9
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,10 +25,12 @@ class Leakage:
         """
         groups = self.data.choices.groups
         seats = take_ragged(groups.offsets, hidden)[1]
-        leaking = np.isin(self.data.feedback.choice, hidden)
+        leaking = marked(hidden, len(groups) + 1)[self.data.feedback.choice]
         if later:
             leaking[self._later(seats)] = True
-        if self._copies is not None:
+        if self.data.includes_together:
+            leaking[undated_copies(self.data, self.data.choices.take(hidden))[0]] = True
+        elif self.data.includes_together is None and self._copies is not None:
             copy, each_member = self._copies
             seats = seats[copy[seats] >= 0]
             if not each_member:
@@ -62,11 +65,10 @@ class Leakage:
         rows for that to be chance.
         """
         feedback, choices, groups = self.data.feedback, self.data.choices, self.data.choices.groups
-        if not (np.isnan(feedback.time).any() or np.isnan(groups.time).any()):
+        if not has_undated_rows(self.data, choices):
             return None
         rows = np.flatnonzero(np.isin(feedback.user, groups.members) & (feedback.choice < 0))
-        room = len(np.unique(groups.members)) * len(self.data.items)
-        if not 0 < 2 * len(np.unique(self._row_pairs[rows])) < room:
+        if not len(rows) or not is_sparse(self.data, groups.members):
             return None
         keys = np.concatenate([self._row_pairs[rows], self._seat_pairs])
         if self.data.kind == "rating" and not np.isnan(choices.rating).all():
@@ -78,21 +80,61 @@ class Leakage:
         copy = np.where(match < len(rows), rows[np.minimum(match, len(rows) - 1)], -1)
         copy[~np.isnan(feedback.time[copy] - groups.time[groups.owners])] = -1
         repeated = np.isin(key[: len(rows)], key[len(rows) :][copy >= 0]).sum()
-        # An amount may be a total, of which the choice is only a part.
-        seated = self.data.kind != "amount" and (copy >= 0).mean() >= _NEARLY_ALL
+        seated = (copy >= 0).mean() >= NEARLY_ALL
         if 2 * repeated <= len(rows) and not seated:
             return None
         copied_choices = len(np.unique(groups.owners[copy >= 0]))
         return copy, bool(seated or repeated > _ROWS_IF_EACH_MEMBER_HAS_ONE * copied_choices)
 
-    def _pairs(self, users: Ints, items: Ints) -> Ints:
-        return np.ravel_multi_index((users, items), (len(self.data.users), len(self.data.items)))
-
     @cached_property
     def _row_pairs(self) -> Ints:
-        return self._pairs(self.data.feedback.user, self.data.feedback.item)
+        return pair_codes(self.data, self.data.feedback.user, self.data.feedback.item)
 
     @cached_property
     def _seat_pairs(self) -> Ints:
         choices = self.data.choices
-        return self._pairs(choices.groups.members, choices.item[choices.groups.owners])
+        return pair_codes(self.data, choices.groups.members, choices.item[choices.groups.owners])
+
+
+def has_undated_rows(data: Dataset, choices: Choices) -> bool:
+    return bool(np.isnan(data.feedback.time).any() or np.isnan(choices.groups.time).any())
+
+
+def is_sparse(data: Dataset, people: Ints) -> bool:
+    """Whether these people have rows of their own on under half of the catalogue."""
+    rows, chosen = data.feedback, marked(people, len(data.users))
+    own = chosen[rows.user] & (rows.choice < 0)
+    distinct = np.count_nonzero(
+        np.diff(pair_codes(data, rows.user[own], rows.item[own]), prepend=-1)
+    )
+    return bool(2 * distinct < chosen.sum() * len(data.items))
+
+
+def undated_copies(data: Dataset, choices: Choices) -> tuple[Ints, Bools]:
+    """Members' rows on a chosen item that no time or session sets apart from the choice.
+
+    Returns one row for each member and choice, as far as there are rows, and which seats have any.
+    """
+    rows, groups = data.feedback, choices.groups
+    seats = pair_codes(data, groups.members, choices.item[groups.owners])
+    pairs, dated = pair_codes(data, rows.user, rows.item), ~np.isnan(groups.time[groups.owners])
+    free, found = rows.choice < 0, np.zeros(len(seats), dtype=np.bool_)
+    # A dated choice can hide only in an undated row, and an undated one in any row that is left.
+    for own, able in ((dated, np.isnan(rows.time)), (~dated, True)):
+        left = np.flatnonzero(free & able)
+        wanted, times = np.unique(seats[own], return_counts=True)
+        start, stop = (np.searchsorted(pairs[left], wanted, side) for side in ("left", "right"))
+        offsets = offsets_of(np.minimum(times, stop - start))
+        free[left[np.arange(offsets[-1]) + (start - offsets[:-1])[owners_of(offsets)]]] = False
+        found[own] = among(pairs[left], seats[own])
+    return np.flatnonzero(~free & (rows.choice < 0)), found
+
+
+def same_events(data: Dataset, choices: Choices) -> Bools:
+    """The feedback rows with the very member, item and time of one of these choices."""
+    rows, groups = data.feedback, choices.groups
+    if np.isnan(groups.time).all():
+        return np.zeros(len(rows), dtype=np.bool_)
+    seats = pair_codes(data, groups.members, choices.item[groups.owners])
+    events = seats + 1j * groups.time[groups.owners]
+    return np.isin(pair_codes(data, rows.user, rows.item) + 1j * rows.time, events)

@@ -25,11 +25,11 @@ class Sampler(Configured, ABC):
     n: int = option(1000, "Groups to draw", 1, 1_000_000)
 
     def sample(self, data: Dataset, pool: Ints | None = None, seed: int = 0) -> Groups:
-        """Up to n distinct groups out of `pool`, by default everyone with feedback.
+        """Up to n distinct groups out of `pool`, by default every member with feedback.
 
         Tastes are read from `data`, so give it the training part.
         """
-        pool = np.unique(data.feedback.user if pool is None else pool)
+        pool = active_members(data) if pool is None else np.unique(pool)
         if self.size * self.n > _MOST_SEATS:
             raise InputError(f"For groups, size times n is at most {_MOST_SEATS:,}.")
         if len(pool) < self.size:
@@ -79,6 +79,11 @@ class RealGroups(RandomGroups):
                 f"user with {setting('groups')}, or use {setting('groups', 'random')}."
             )
         return real.take(np.sort(np.random.default_rng(seed).permutation(len(real))[: self.n]))
+
+
+def active_members(data: Dataset) -> Ints:
+    """The users with feedback who can be in a group, which a community's people cannot."""
+    return np.flatnonzero((np.diff(data.user_offsets) > 0) & data.is_member).astype(np.int32)
 
 
 def real_groups(data: Dataset) -> Groups:

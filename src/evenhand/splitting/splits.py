@@ -8,13 +8,15 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from evenhand.core.arrays import Bools, Floats, Ints
+from evenhand.core.arrays import Bools, Floats, Ints, offsets_of, owners_of
 from evenhand.core.dataset import Choices, Dataset, Opinions
 from evenhand.core.errors import InputError, quoted, setting
 from evenhand.core.feedback import Feedback
 from evenhand.core.lazy import cached_property
 from evenhand.core.merging import fingerprints as fingerprints
 from evenhand.splitting.leakage import Leakage
+from evenhand.splitting.pairs import marked
+from evenhand.splitting.pairs import pair_codes as pair_codes
 
 SplitKind: TypeAlias = Literal["time", "latest", "random"]
 Target: TypeAlias = Literal["feedback", "choices", "groups"]
@@ -58,9 +60,10 @@ def split(
 ) -> Split:
     """Hold out a share of the feedback or of the group choices; by time where they have times.
 
-    "time" makes one cut for both tables. "latest" holds out the latest share of each user's rows,
-    or of each group's choices. Under both, undated rows stay in training. At random, all rows of
-    one user and item fall on one side, and `of="groups"` keeps each group's choices together.
+    "time" makes one cut for feedback, choices and tags. "latest" holds out the latest share of each
+    user's rows, or of each group's choices. Under both, undated rows stay in training. At random,
+    all rows of one user and item fall on one side, and `of="groups"` keeps each group's
+    choices together.
 
     Whatever repeats a held-out row leaves training with it: the feedback that came out of a
     choice, a user's choice of a held-out item, and opinions of it.
@@ -68,7 +71,9 @@ def split(
     if kind not in (None, *typing.get_args(SplitKind)):
         raise InputError(f"{setting('split')} is time, latest or random, not {quoted(kind)}.")
     rows, choices = data.feedback, data.choices
-    times = rows.time if of == "feedback" else choices.groups.time
+    # A community's rows are only learned from, so they all stay in training.
+    own = slice(None) if data.is_member.all() else data.is_member[rows.user]
+    times = rows.time[own] if of == "feedback" else choices.groups.time
     cut = None if kind == "random" else _cut(times, share)
     if cut is None and kind in ("time", "latest"):
         raise InputError(
@@ -79,10 +84,10 @@ def split(
     kind = kind or ("random" if cut is None else "time")
     held_rows, held_choices = (np.zeros(len(table), np.bool_) for table in (rows, choices))
     if kind == "time" and cut is not None:
-        held_rows, held_choices = rows.time >= cut, choices.groups.time >= cut
+        held_rows[own], held_choices = rows.time[own] >= cut, choices.groups.time >= cut
     elif of == "feedback":
-        pairs = pair_codes(data, rows.user, rows.item)
-        held_rows = _held(kind, rows.user, pairs, times, share, seed)
+        pairs = pair_codes(data, rows.user[own], rows.item[own])
+        held_rows[own] = _held(kind, rows.user[own], pairs, times, share, seed)
     else:
         who = fingerprints(choices.groups)
         units = who if of == "groups" else choice_units(choices)
@@ -93,20 +98,16 @@ def split(
         gone_rows = held_rows | Leakage(data).of(np.flatnonzero(held_choices), later=kind != "time")
     gone_choices = held_choices | _choices_behind(data, held_rows, by_time=kind == "time")
     gone_choices |= marked(rows.choice[gone_rows], len(choices))
+    train = without_rows(data, gone_rows, gone_choices)
+    if kind == "time" and cut is not None:
+        train = _tagged_before(train, cut)
     return Split(
-        without_rows(data, gone_rows, gone_choices),
+        train,
         rows.take(np.flatnonzero(held_rows if kind == "time" else gone_rows)),
         choices.take(np.flatnonzero(held_choices)),
         kind,
         cut if kind == "time" else None,
     )
-
-
-def marked(indices: Ints, size: int) -> Bools:
-    """A mask of the given places. An index of -1 marks nothing."""
-    mask = np.zeros(size + 1, dtype=np.bool_)
-    mask[indices] = True
-    return mask[:-1]
 
 
 def _choices_behind(data: Dataset, held_rows: Bools, by_time: bool) -> Bools:
@@ -122,11 +123,6 @@ def _choices_behind(data: Dataset, held_rows: Bools, by_time: bool) -> Bools:
         repeats = np.isin(pair_codes(data, groups.members, choices.item[groups.owners]), held_pairs)
         return doubtful & marked(groups.owners[repeats], len(choices))
     return np.zeros(len(choices), dtype=np.bool_)
-
-
-def pair_codes(data: Dataset, users: Ints, items: Ints) -> Ints:
-    """One number for each user and item, in the order of feedback rows."""
-    return users.astype(np.int64) * len(data.items) + items
 
 
 def _cut(times: Floats, share: float) -> float | None:
@@ -199,6 +195,16 @@ def without_rows(data: Dataset, gone_rows: Bools, gone_choices: Bools) -> Datase
         choices=choices.take(kept),
         opinions=_opinions_without(data, gone_rows),
     )
+
+
+def _tagged_before(data: Dataset, cut: float) -> Dataset:
+    """Without the tags that items were first given from the cut on."""
+    if data.tags is None or data.tag_times is None:
+        return data
+    tags, kept = data.tags, ~(data.tag_times >= cut)
+    sizes = np.bincount(owners_of(tags.offsets)[kept], minlength=len(data.items))
+    earlier = replace(tags, offsets=offsets_of(sizes), codes=tags.codes[kept])
+    return replace(data, tags=earlier, tag_times=data.tag_times[kept])
 
 
 def _opinions_without(data: Dataset, gone_rows: Bools) -> Opinions | None:

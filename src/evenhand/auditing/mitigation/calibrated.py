@@ -22,6 +22,7 @@ from evenhand.metrics.calibration import GENRE_COLUMNS, genre_mixes
 from evenhand.metrics.outcome import ratio
 from evenhand.preferences.utilities import Preferences
 from evenhand.strategies.base import Strategy
+from evenhand.strategies.list_rules import ListRules, keeps_rules
 
 _SMOOTHING = 0.01
 _LAPS = 2
@@ -113,6 +114,13 @@ class Calibrating(Wrapper):
             slates.items[part[changed]] = pool[ranked]
             slates.scores[part[changed]] = np.where(pool[ranked] >= 0, scores[ranked], np.nan)
         return slates
+
+    def select_within(self, panel: Panel, k: int, rules: ListRules) -> Slates:
+        """The calibrated list where it keeps the rules, else the strategy's own under them."""
+        own, swapped = self.inner.select_within(panel, k, rules), self.select(panel, k)
+        stands = (keeps_rules(panel, swapped, rules) & (not rules.variety))[:, None]
+        items = np.where(stands, swapped.items, own.items)
+        return Slates(items, np.where(stands, swapped.scores, own.scores))
 
     def _swapped(self, panel: Panel, pool: Ints, scores: Floats, tastes: Floats, k: int) -> Ints:
         """Groups x k places in the pool, whose first k are the list so far."""

@@ -239,6 +239,7 @@ def mitigate(
     groups: str | Sampler | None = None,
     seed: int = 0,
     threads: int | None = None,
+    trained_on: TableLike | None = None,
     **query: Any,
 ) -> Mitigation:
     """Try a way to close a gap, and measure its gain and its cost on held-out data.
@@ -253,6 +254,7 @@ def mitigate(
         groups: How to sample groups, as for `evaluate`. By default the data's own, else random.
         seed: Seeds all chance.
         threads: How many threads to use. By default, one for each core.
+        trained_on: The rows that another model's scores came from, as for `evaluate`.
         {query}
 
     Returns:
@@ -271,7 +273,9 @@ def mitigate(
         raise InputError("mitigate takes a data set. Read the file or frame first, with read(...).")
     method, asked = MITIGATIONS.parse(method), list(divisions_of(data, by))
     return tried(
-        method, AuditSetup.of(data, scorer, split, test, groups, seed, threads, **query), asked
+        method,
+        AuditSetup.of(data, scorer, split, test, groups, seed, threads, trained_on, **query),
+        asked,
     )
 
 

@@ -18,6 +18,7 @@ from evenhand.core.panel import Panel, Slates
 from evenhand.core.segments import Segments, segments
 from evenhand.preferences.utilities import Preferences
 from evenhand.strategies.base import Strategy
+from evenhand.strategies.list_rules import ListRules
 
 HEAVIEST = 100.0
 _HALVINGS = 11
@@ -42,6 +43,9 @@ class Wrapper(Strategy):
 
     def select(self, panel: Panel, k: int) -> Slates:
         return self.inner.select(panel, k)
+
+    def select_within(self, panel: Panel, k: int, rules: ListRules) -> Slates:
+        return self.inner.select_within(panel, k, rules)
 
     def gains(self, panel: Panel, above: Ints, k: int) -> Floats:
         return self.inner.gains(panel, above, k)
