@@ -136,7 +136,7 @@ def test_tags_from_after_the_cut_are_not_trained_on(base_csv):
     assert [tags[item] for item in range(3)] == [["old"], ["new"], ["any"]]
 
 
-@pytest.mark.parametrize("command", ["evaluate --groups random", "audit --by activity"])
+@pytest.mark.parametrize("command", ["evaluate", "evaluate --groups random", "audit --by activity"])
 def test_testing_on_the_data_itself_leaves_nothing_to_train_on(base_csv, cli, command):
     code, _, err = cli(*command.split(), base_csv, "--test", base_csv)
     assert (code, "nothing is left to train on" in err.lower()) == (2, True)

@@ -15,7 +15,7 @@ from evenhand.core.feedback import Feedback
 from evenhand.core.groups import Groups
 from evenhand.core.lazy import cached_property
 from evenhand.core.words import counted
-from evenhand.data.held_out import HeldOut
+from evenhand.data.held_out import HeldOut, read_held_out
 from evenhand.engine.query import Query
 from evenhand.engine.request import Rules
 from evenhand.engine.resolve import resolve_rules

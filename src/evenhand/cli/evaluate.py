@@ -37,9 +37,7 @@ def _judging(metavar: str, summary: str) -> Any:
 
 @dataclass(frozen=True)
 class ProtocolOptions:
-    test: Annotated[
-        Path | None, _testing("CHOICES", "Held-out choices; with --groups, held-out feedback.")
-    ] = None
+    test: Annotated[Path | None, _testing("FILE", "Held-out choices, or held-out feedback.")] = None
     groups: Annotated[
         str | None,
         _testing(
@@ -62,12 +60,11 @@ class ProtocolOptions:
     ] = False
 
     def held_out(self, data: "Dataset", reading: ReadingOptions) -> "Test | None":
-        from evenhand.data.held_out import read_cases, read_held_out
+        from evenhand.evaluation.protocol import read_test
 
         if self.test is None:
             return None
-        read = read_cases if self.groups is None else read_held_out
-        return read(self.test, data, **reading.arguments())
+        return read_test(self.test, data, self.groups is not None, **reading.arguments())
 
 
 @dataclass(frozen=True)

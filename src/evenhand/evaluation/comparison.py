@@ -80,7 +80,7 @@ def evaluate(
             differences are against the first. By default, the usual nine or ten, or
             with several scorers the default strategy.
         k: One list length or several. By default 5, or 1 with `rounds`.
-        test: A table to test on in place of a split: of choices, or with `groups` of feedback.
+        test: A table to test on in place of a split: of choices, or of feedback.
         groups: The groups to judge, as in "random:size=4,n=1000", "similar" or "real".
         split: How to hold out a fifth: by one cut in "time", as each user's "latest" rows, or at
             "random". By default, the first of these that leaves most people on both sides.

@@ -1,8 +1,9 @@
 """Choose what is trained on and what is asked, and say so in words."""
 
 import numbers
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
@@ -85,28 +86,39 @@ def choose_protocol(
     sampler = None if groups is None else GROUPS.parse(groups)
     if test is not None and kind is not None:
         raise InputError(TEST_OR_SPLIT)
+    if test is not None and not isinstance(test, Cases | HeldOut):
+        test = read_test(test, data, sampler is not None)
     if ephemeral and (sampler is not None or isinstance(test, HeldOut)):
         raise InputError(
             f"{setting('ephemeral')} picks among real choices, so sampled groups cannot apply."
         )
-    if isinstance(test, HeldOut) or (test is not None and sampler is not None):
-        if isinstance(test, Cases):
-            raise InputError("Held-out choices have their own groups, so groups cannot apply.")
-        held = test if isinstance(test, HeldOut) else read_held_out(test, data)
-        parts, left_out = held.apart()
+    if isinstance(test, HeldOut):
+        parts, left_out = test.apart()
         return replace(_sampled(parts, sampler, seed, tested=True), notices=(*left_out,))
     if test is not None:
-        return _tested(test if isinstance(test, Cases) else read_cases(test, data), ephemeral)
+        if sampler is not None:
+            raise InputError("Held-out choices have their own groups, so groups cannot apply.")
+        return _tested(test, ephemeral)
     logged = int(data.choices.chosen.sum())
     if ephemeral or (sampler is None and logged >= _FEWEST_CHOICES):
         return _logged(data, kind, ephemeral, seed)
     notices = []
     if logged and sampler is None:
         notices.append(f"There are too few group choices ({logged}) to test on.")
-    if sampler is None and data.named_groups and len(real_groups(data)):
-        sampler = RealGroups()
     parts, about_split = split_feedback(data, kind, seed, sampler.size if sampler else 2)
     return replace(_sampled(parts, sampler, seed, tested=False), notices=(*notices, *about_split))
+
+
+def read_test(source: TableLike, data: Dataset, sampled: bool, **options: Any) -> Cases | HeldOut:
+    """A table of choices or, if groups are sampled or it names no members, of feedback."""
+    if sampled:
+        return read_held_out(source, data, **options)
+    try:
+        return read_cases(source, data, **options)
+    except InputError:
+        with suppress(InputError):
+            return read_held_out(source, data, **options)
+        raise
 
 
 def split_feedback(
@@ -226,6 +238,8 @@ def _sampled(parts: Split, sampler: Sampler | None, seed: int, tested: bool) -> 
     has_rows = marked(trained, len(data.users))
     if not len(trained):
         raise InputError(NOTHING_LEFT.format(data.name), "test" if tested else "split")
+    if sampler is None and data.named_groups and len(real_groups(data)):
+        sampler = RealGroups()
     sampler = sampler or RandomGroups(size if len(trained) >= 2 * size else 2)
     # Drawing only people with a held-out like would let the test data choose the groups.
     groups = sampler.sample(data, trained, seed)
