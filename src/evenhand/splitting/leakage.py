@@ -114,6 +114,7 @@ def undated_copies(data: Dataset, choices: Choices) -> tuple[Ints, Bools]:
     """Members' rows on a chosen item that no time or session sets apart from the choice.
 
     Returns one row for each member and choice, as far as there are rows, and which seats have any.
+    Of several rows it takes the largest, so that no more of the choice can remain than was taken.
     """
     rows, groups = data.feedback, choices.groups
     seats = pair_codes(data, groups.members, choices.item[groups.owners])
@@ -122,6 +123,8 @@ def undated_copies(data: Dataset, choices: Choices) -> tuple[Ints, Bools]:
     # A dated choice can hide only in an undated row, and an undated one in any row that is left.
     for own, able in ((dated, np.isnan(rows.time)), (~dated, True)):
         left = np.flatnonzero(free & able)
+        left = left[np.isin(pairs[left], seats[own])]
+        left = left[np.lexsort((-rows.value[left], pairs[left]))]
         wanted, times = np.unique(seats[own], return_counts=True)
         start, stop = (np.searchsorted(pairs[left], wanted, side) for side in ("left", "right"))
         offsets = offsets_of(np.minimum(times, stop - start))
