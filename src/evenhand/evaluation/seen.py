@@ -72,7 +72,7 @@ def ruled_out(
                 part.groups.owners[owners_of(starts)],
                 likes.pairs[places] % len(data.items),
             )
-        lost += np.count_nonzero(~eligible_items(preferences, part, rules, *names)[cases, items])
+        lost += int((~eligible_items(preferences, part, rules, *names)[cases, items]).sum())
         total += len(cases)
     what = "choices" if likes is None else "likes"
     return [
