@@ -1,4 +1,4 @@
-"""Real programs for tests, on loopback: the service, a throwaway PostgreSQL, and Chromium."""
+"""Real programs for tests, on loopback: the service, PostgreSQL, PgBouncer and Chromium."""
 
 import os
 import re
@@ -8,7 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
@@ -21,6 +21,11 @@ def absent(reason):
     if os.environ.get("EVENHAND_REQUIRE_SERVICES") == "1":
         pytest.fail(f"{reason} EVENHAND_REQUIRE_SERVICES=1 forbids skipping.")
     pytest.skip(reason)
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return free.getsockname()[1]
 
 
 class Server:
@@ -70,8 +75,7 @@ class Postgres:
         self.programs, self.folder, self.numbers = programs, folder, count()
         # PostgreSQL refuses to run as root.
         self.user = "nobody" if os.geteuid() == 0 else None
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            self.port = free.getsockname()[1]
+        self.port = free_port()
         (folder / "password").write_text(PASSWORD)
         if self.user:
             shutil.chown(folder, self.user)
@@ -85,12 +89,12 @@ class Postgres:
     def crash(self):
         self._run("pg_ctl", "-w", "-m", "immediate", "stop")
 
-    def new_database(self):
+    def new_database(self, encoding="UTF8"):
         import psycopg
 
         name, server = f"ledger{next(self.numbers)}", f"evenhand:{PASSWORD}@127.0.0.1:{self.port}"
         with psycopg.connect(f"postgresql://{server}/postgres", autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
+            connection.execute(f"CREATE DATABASE {name} TEMPLATE template0 ENCODING '{encoding}'")
         return f"postgresql://{server}/{name}"
 
     def _run(self, program, *arguments):
@@ -111,6 +115,33 @@ def running_postgres():
             yield server
         finally:
             server.crash()
+
+
+@contextmanager
+def running_pgbouncer(postgres):
+    """PgBouncer in transaction mode before that server. Yields its port."""
+    if (program := shutil.which("pgbouncer") or shutil.which("/usr/sbin/pgbouncer")) is None:
+        absent("PgBouncer is not installed (Debian: pgbouncer).")
+    port, folder = free_port(), postgres.folder
+    (folder / "users.txt").write_text(f'"evenhand" "{PASSWORD}"\n')
+    (folder / "pgbouncer.ini").write_text(
+        f"[databases]\n* = host=127.0.0.1 port={postgres.port}\n[pgbouncer]\n"
+        f"listen_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
+        "auth_type = scram-sha-256\nauth_file = users.txt\npool_mode = transaction\n"
+        "default_pool_size = 2\nserver_round_robin = 1\n"
+    )
+    command = [program, "pgbouncer.ini"]
+    options = {"cwd": folder, "user": postgres.user, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen(command, **options) as process:
+        try:
+            while True:
+                assert process.poll() is None, "PgBouncer did not start."
+                with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+                    break
+                time.sleep(0.05)
+            yield port
+        finally:
+            process.kill()
 
 
 @contextmanager

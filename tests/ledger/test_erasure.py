@@ -1,8 +1,10 @@
+
+import polars as pl
 import pytest
 
 import evenhand as eh
 from evenhand.ledger.errors import ConflictError
-from tests.household import balances
+from tests.household import balances, ratings
 
 
 def test_shared_choices_stay_with_the_others(anywhere):
@@ -67,3 +69,37 @@ def test_nor_does_a_write_that_was_under_way(anywhere):
     with pytest.raises(ConflictError, match="meanwhile"):
         anywhere.ledger.add_choice(choice, before)
     assert anywhere.ledger.people() == ["ana"]
+
+
+def test_nor_in_the_unused_space_of_a_page(home, tmp_path):
+    """Splitting a page now and then leaves a copy of a row there. This plants one."""
+    home.choose(["ana", "zelda"], "x")
+    home.ledger.close()
+    content = bytearray((path := tmp_path / "ledger.db").read_bytes())
+    page = int.from_bytes(content[16:18])
+    middle = content.index(b"zelda") // page * page + page // 2
+    content[middle : middle + 5] = b"zelda"
+    path.write_bytes(content)
+    home.erase("zelda")
+    assert b"zelda" not in path.read_bytes()
+
+
+def test_a_mistyped_id_is_not_erased_unless_forced(home, cli):
+    home.choose(["ana", "bo"], "x")
+    code, _, error = cli("ledger", "ledger.db", "--erase", "Bo")
+    assert code == 2 and 'Did you mean "bo"?' in error and "--force" in error
+    assert not home.ledger.state().erased
+    assert cli("ledger", "ledger.db", "--erase", "zelda", "--force")[0] == 0
+    assert cli("ledger", "ledger.db", "--erase", "bo")[1] == "Erased bo. Choices: 1. Ratings: 0.\n"
+    assert list(home.data.users) == ["ana", "cy"]
+
+
+def test_their_limits_do_not_pass_to_whoever_takes_the_id(tmp_path):
+    items = pl.DataFrame({"item": list("xyzw"), "genres": ["Horror", "Drama", "Drama", "Drama"]})
+    users = pl.DataFrame({"user": ["zelda"], "limits": ["genres!=Horror"], "age": [41]})
+    home = eh.fit(eh.read(ratings(), items=items, users=users)).remembering(tmp_path / "ledger.db")
+    assert home.export_person("zelda")["attributes"] == {"age": ["41"]}
+    home.erase("zelda")
+    home.put_person("zelda")
+    held = home.export_person("zelda")
+    assert [part for part in held if held[part]] == ["user", "balance"]

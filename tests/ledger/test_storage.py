@@ -9,21 +9,46 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+import sqlalchemy as sa
+from alembic import command
 from alembic.autogenerate import compare_metadata
+from alembic.config import Config
 from alembic.migration import MigrationContext
 
 import evenhand as eh
-from evenhand.ledger import schema
+from evenhand.ledger import schema, standings
 from evenhand.ledger.errors import ConflictError
 from evenhand.ledger.transaction import Transaction
+from evenhand.recommender.refitting import refit
 from tests.household import balances, survey
 
 FIRST_FORMAT = Path(__file__).parent.parent / "fixtures" / "ledger-1.sqlite"
 
 
-def test_a_ledger_of_the_first_format_opens(model, tmp_path):
+def restored(fixture, where):
+    """A copy of a stored ledger. PostgreSQL gets its rows, in the tables of its format."""
+    if "://" not in where:
+        return shutil.copy(fixture, where)
+    with (
+        closing(sqlite3.connect(f"{fixture.as_uri()}?mode=ro", uri=True)) as stored,
+        eh.Ledger(where) as ledger,
+        ledger.database.writing() as connection,
+    ):
+        config = Config(attributes={"connection": connection})
+        config.set_main_option("script_location", "evenhand.ledger:migrations")
+        command.upgrade(config, stored.execute("SELECT * FROM evenhand_format").fetchone()[0])
+        (tables := sa.MetaData()).reflect(connection)
+        for table in tables.sorted_tables:
+            connection.execute(table.delete())
+            for row in stored.execute(f"SELECT {', '.join(table.c.keys())} FROM {table.name}"):
+                connection.execute(table.insert().values(row))
+    return where
+
+
+def test_a_ledger_of_the_first_format_opens(anywhere, where):
     """The file was written by the first version. Never write it again: add a migration."""
-    home = model.remembering(shutil.copy(FIRST_FORMAT, tmp_path))
+    home = anywhere
+    restored(FIRST_FORMAT, where)
     second, first = home.ledger.choices()
     assert (first.members, first.item, first.time) == (["ana", "bo"], "x", 1773521100)
     assert (second.satisfaction, second.reported) == ({"Zoë": 1, "bo": 0.5}, {"bo": 0.5})
@@ -33,6 +58,21 @@ def test_a_ledger_of_the_first_format_opens(model, tmp_path):
     with pytest.raises(eh.InputError, match='no user "zelda"'):
         home.recommend(["zelda"])
     assert home.choose(["ana", "cy"], "z").id > second.id
+    assert [point["balance"] for point in home.balance(["bo"])[0]["history"]] == [0.5, 0.735]
+    assert home.put_item("v") and home.ledger.people() == ["Zoë", "ana", "bo", "cy"]
+    assert set(refit(home, home.ledger).data.users) == {"Zoë", "ana", "bo", "cy"}
+
+
+def test_a_migration_that_fails_leaves_the_old_format(where, monkeypatch):
+    restored(FIRST_FORMAT, where)
+    with eh.Ledger(where) as ledger:
+        with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+            patch.setattr(standings, "replay_all", lambda _: 1 / 0)
+            ledger.choices()
+        with ledger.database.reading() as connection:
+            assert connection.scalar(sa.text("SELECT * FROM evenhand_format")) == "1"
+            assert "evenhand_people" not in sa.inspect(connection).get_table_names()
+        assert len(ledger.choices()) == 2
 
 
 def test_the_migrations_build_the_schema_that_the_code_uses(anywhere):

@@ -84,6 +84,16 @@ class Database:
         with self._turn(), self._connected(begin) as connection:
             yield connection
 
+    def scrub(self) -> None:
+        """Rewrite a SQLite file from its live rows.
+
+        `secure_delete` overwrites a deleted row, but not the stale copies that earlier splits of a
+        page left in its unused space.
+        """
+        if self.path:
+            with self._turn(), self._connected(None) as connection:
+                connection.exec_driver_sql("VACUUM")
+
     @contextmanager
     def _turn(self) -> Iterator[None]:
         if not self._writer.acquire(timeout=engines.TIMEOUT):

@@ -56,7 +56,7 @@ def sqlite_engine(path: Path) -> sa.Engine:
         connection = sqlite3.connect(
             sqlite_uri(path), timeout=TIMEOUT, uri=True, check_same_thread=False
         )
-        # With the default rollback journal and secure_delete, erased rows stay in no file.
+        # The default rollback journal is deleted at each commit, so it keeps no erased row.
         # On macOS, only fullfsync gets past the drive's own cache.
         for pragma in ("synchronous=EXTRA", "fullfsync=ON", "secure_delete=ON", "foreign_keys=ON"):
             connection.execute(f"PRAGMA {pragma}")

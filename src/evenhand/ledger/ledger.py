@@ -184,6 +184,7 @@ class Ledger:
         with self.writing() as write:
             removed = write.erase(name)
         self._state = State()
+        self.database.scrub()
         return removed
 
     def export(self, path: str | os.PathLike[str], table: str = "choices") -> int:

@@ -1,0 +1,126 @@
+"""A ledger's cost as its past grows: answers after a write, and a refit's time and memory."""
+
+import statistics
+import tempfile
+import time
+import tracemalloc
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+
+import numpy as np
+
+import evenhand as eh
+from benchmarks.harness import Row, interleaved
+from evenhand.ledger.records import Choice, Rating
+from evenhand.recommender.refitting import refit
+from evenhand.recommender.remembering import Remembering
+
+USERS, ITEMS, ROWS = 1_000, 2_000, 50_000
+GROUP = ["u0", "u1", "u2", "u3"]
+ROUNDS = 25
+
+
+def ratings() -> eh.Dataset:
+    random = np.random.default_rng(0)
+    users = [f"u{user}" for user in random.integers(USERS, size=ROWS)]
+    items = [f"i{item}" for item in random.integers(ITEMS, size=ROWS)]
+    return eh.DatasetBuilder().add_feedback(users, items, random.integers(1, 6, ROWS)).build()
+
+
+def choices(count: int, members: Callable[[], list[str]]) -> list[Choice]:
+    """Among half of the items, so that the others are still new to everyone."""
+    random = np.random.default_rng(1)
+    return [
+        Choice(f"i{item}", {}, when, False, {name: random.random() for name in members()})
+        for when, item in enumerate(random.integers(ITEMS // 2, size=count).tolist())
+    ]
+
+
+def after_a_write(model: eh.Model, folder: Path) -> Iterator[Row]:
+    with ExitStack() as opened:
+        homes: dict[int, Remembering] = {}
+        for past in (100, 10_000, 100_000):
+            ledger = opened.enter_context(eh.Ledger(folder / f"past-{past}.db"))
+            with ledger.writing() as write:
+                write.add_choices(choices(past, lambda: GROUP))
+            homes[past] = model.remembering(ledger)
+        times: dict[int, list[float]] = {past: [] for past in homes}
+        for turn in range(ROUNDS):
+            for past, home in homes.items():
+                home.choose(GROUP, f"i{ITEMS - 1 - turn}")
+                start = time.perf_counter()
+                home.recommend(GROUP)
+                times[past].append(time.perf_counter() - start)
+        for past, home in homes.items():
+            fresh = model.remembering(opened.enter_context(eh.Ledger(folder / f"past-{past}.db")))
+            assert home.recommend(GROUP).to_dict() == fresh.recommend(GROUP).to_dict()
+            assert home.balance(GROUP)[0]["choices"] == past + ROUNDS
+    few = statistics.median(times.pop(100))
+    for past, taken in times.items():
+        work = f"Recommending after a write, for a group with {past:,} past choices"
+        yield Row(work, "The same with 100", statistics.median(taken), few, at_most=2)
+
+
+def at_ten_times(folder: Path) -> Iterator[Row]:
+    """A service that began empty, so that the ledger is the whole job."""
+
+    def filled(people: int) -> Callable[[], eh.Model]:
+        random, path = np.random.default_rng(2), folder / f"people-{people}.db"
+        names = [f"u{user}" for user in range(people)]
+        rated = [(name, item) for name in names for item in random.choice(ITEMS, 20, replace=False)]
+        with eh.Ledger(path) as ledger:
+            empty.remembering(ledger).put_items({f"i{item}": {} for item in range(ITEMS)})
+            new = [Rating(name, f"i{item}", {}, 0, "rating", 4) for name, item in rated]
+            ledger.add_ratings(new, ledger.state())
+            with ledger.writing() as write:
+                write.add_choices(
+                    choices(2 * people, lambda: [names[n] for n in random.integers(people, size=3)])
+                )
+        data = refit(empty, path).data
+        assert (len(data.feedback), len(data.choices)) == (20 * people, 2 * people)
+        return lambda: refit(empty, path)
+
+    def peak(work: Callable[[], object]) -> int:
+        tracemalloc.start()
+        work()
+        highest = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return highest
+
+    empty = eh.fit(eh.DatasetBuilder().build(), "popular")
+    large, small = filled(4_000), filled(400)
+    note = f"Peak memory {peak(large) / peak(small):.3g}×"
+    work = "A refit from a ledger of 80,000 ratings and 8,000 choices, with `popular`"
+    yield Row(work, "A tenth of that", *interleaved(large, small, rounds=3), at_most=12, note=note)
+
+
+def after_a_change(model: eh.Model, folder: Path) -> Iterator[Row]:
+    with eh.Ledger(folder / "changes.db") as ledger:
+        home = model.remembering(ledger)
+        changes: dict[str, Callable[[int], object]] = {
+            "a choice": lambda turn: home.choose(GROUP, f"i{turn}"),
+            "a sign-up": lambda turn: home.put_person(f"new{turn}"),
+            "a new item": lambda turn: home.put_item(f"new{turn}"),
+        }
+        medians = {}
+        for name, change in changes.items():
+            taken = []
+            for turn in range(ROUNDS):
+                change(turn)
+                start = time.perf_counter()
+                home.recommend(GROUP)
+                taken.append(time.perf_counter() - start)
+            medians[name] = statistics.median(taken)
+        assert home.recommend(["new0"], only=["new0"]).items[0].item == "new0"
+    for name in ("a sign-up", "a new item"):
+        work = f"The first answer after {name}, on 50,000 ratings"
+        yield Row(work, "After a choice", medians[name], medians["a choice"])
+
+
+def measure() -> Iterator[Row]:
+    model = eh.fit(ratings(), "als")
+    with tempfile.TemporaryDirectory() as folder:
+        yield from after_a_write(model, Path(folder))
+        yield from after_a_change(model, Path(folder))
+        yield from at_ten_times(Path(folder))
