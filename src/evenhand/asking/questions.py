@@ -1,0 +1,239 @@
+"""Which option to ask a member about, and whether any is still worth asking.
+
+An option's welfare is the weighted power mean, with exponent -4, of .05 + each member's
+satisfaction, which is what `balanced` maximises for one pick. A question's value is the welfare
+that the room expects to gain if everyone who still can answers about that option. Valuing one
+answer alone would stall, as it seldom changes the pick until the others have answered too.
+"""
+
+from functools import lru_cache
+from statistics import NormalDist
+
+import numpy as np
+
+from evenhand.asking.beliefs import UNASKED, Beliefs
+from evenhand.core.arrays import Bools, Floats, Ints
+from evenhand.core.compute.kernels import kernel, lean_kernel
+
+NO_QUESTION = -1
+FEWEST_QUESTIONS = 3
+"""Everyone is asked this many, so that nobody's part rests on guesses alone."""
+
+_FLOOR = 0.05
+_CANDIDATES = 24
+"""Only the options that could turn out best are valued by simulation."""
+_DRAWS, _LATTICE_STEP = 127, 24
+_ROUNDING = 1e-12
+
+
+def next_questions(
+    beliefs: Beliefs, seat: int, left: Ints, shares: Floats, order: Ints
+) -> tuple[Ints, Floats]:
+    """The best question for one seat of each room, and the most that any question there is worth.
+
+    Args:
+        beliefs: Up to date.
+        seat: Whom to ask.
+        left: Rooms x members: how many more questions each may be asked.
+        shares: Rooms x members: weights that sum to 1 in each room.
+        order: The options, in the order that settles ties.
+
+    Returns:
+        An option or `NO_QUESTION` for each room, and the expected gain in welfare.
+    """
+    rooms, members = left.shape
+    asked, gains = np.full(rooms, NO_QUESTION), np.zeros(rooms)
+    state = beliefs.expected, beliefs.deviation, beliefs.utility, beliefs.best, beliefs.covariance
+    room = beliefs.answers, beliefs.eligible, left, shares
+    constants = beliefs.tuning.delegation, beliefs.tuning.curiosity, *beliefs.tuning[-3:]
+    _choose(seat, room, state, beliefs.prior.loadings, order, _draws(members), constants, asked, gains)
+    return asked, gains
+
+
+def worth_asking(beliefs: Beliefs, seat: int, gains: Floats) -> Bools:
+    """In which rooms the seat should be asked its best question, given what that would gain."""
+    heard = np.count_nonzero(beliefs.answers[:, seat] > 0, axis=1)
+    # Someone who is alone has most likely come first, and the others will need their answers.
+    alone = beliefs.answers.shape[1] == 1
+    return np.asarray((gains >= beliefs.tuning.worth_asking) | (heard < FEWEST_QUESTIONS) | alone)
+
+
+def tie_order(options: int, seed: int) -> Ints:
+    """The options in the order that settles ties, so that the alphabet favours none."""
+    return np.random.default_rng(seed).permutation(options)
+
+
+@lru_cache(64)
+def _draws(members: int) -> Floats:
+    """Members x draws: standard normal values on a lattice, which is more even than chance."""
+    quantiles = np.array([NormalDist().inv_cdf((draw + 0.5) / _DRAWS) for draw in range(_DRAWS)])
+    steps = np.array([pow(_LATTICE_STEP, seat, _DRAWS) for seat in range(members)])
+    shifts = np.random.default_rng(0).integers(_DRAWS, size=(members, 1))
+    return quantiles[(steps[:, None] * np.arange(_DRAWS) + shifts) % _DRAWS]
+
+
+@kernel
+def _choose(
+    seat: int,
+    rooms: tuple[Ints, Bools, Ints, Floats],
+    state: tuple[Floats, Floats, Floats, Floats, Floats],
+    loadings: Floats,
+    order: Ints,
+    draws: Floats,
+    constants: tuple[float, float],
+    asked: Ints,
+    gains: Floats,
+) -> None:
+    answers, eligible, left, shares = rooms
+    expected, deviation, utility, best, covariance = state
+    delegation, curiosity, x1, x2, x3 = constants
+    members, options = answers.shape[1:]
+    losses, outcomes = np.empty((2, options)), np.empty((3, draws.shape[1]))
+    candidates, values = np.empty(_CANDIDATES, np.int64), np.empty(_CANDIDATES)
+    per_best, scratch = np.empty(members), np.empty((2, len(loadings)))
+    for room in range(len(answers)):
+        if left[room, seat] <= 0:
+            continue
+        for member in range(members):
+            per_best[member] = 1 / best[room, member] if best[room, member] > 0 else 0.0
+        group = answers[room], left[room], shares[room], per_best
+        belief = expected[room], deviation[room], utility[room]
+        _losses(group, belief, losses)
+        pick, least, runner_up = -1, np.inf, np.inf
+        for option in order:
+            if eligible[room, option] and losses[0, option] < least:
+                pick, least, runner_up = option, losses[0, option], least
+            elif eligible[room, option]:
+                runner_up = min(runner_up, losses[0, option])
+        count = _shortlist(losses[1], answers[room, seat], eligible[room], order, candidates)
+        for place in range(count):
+            option = candidates[place]
+            # The pick gains by being found wanting, and any other option by overtaking it.
+            rival, sign = (runner_up, -1.0) if option == pick else (least, 1.0)
+            _simulate(seat, option, group, belief, draws, outcomes)
+            gain = _mean_gain(outcomes[0], _welfare(rival), sign)
+            gains[room] = max(gains[room], gain)
+            if option == pick and x1 > 0: sign = 1.0
+            gain = _mean_gain(outcomes[0], _welfare(rival)+x3, sign)
+            gain -= delegation * _mean_gain(outcomes[1], _welfare(rival)+x3, sign)
+            if option == pick: gain *= x2
+            values[place] = max(gain, 0.0) + 1e-6 * _welfare(losses[1, option])
+        most = -1.0
+        for place in range(count):
+            option, value = candidates[place], values[place]
+            told = _told(option, candidates[:count], values, loadings, covariance[room, seat], scratch)
+            value *= 1 + curiosity * np.sqrt(left[room, seat] - 1) * told / deviation[room, seat, option]
+            if value > most + _ROUNDING:
+                asked[room], most = option, value
+
+
+@lean_kernel
+def _losses(
+    group: tuple[Ints, Ints, Floats, Floats], belief: tuple[Floats, Floats, Floats], losses: Floats
+) -> None:
+    """Each option's loss as it stands, and if the answers still to come were good news."""
+    answers, left, shares, per_best = group
+    expected, deviation, utility = belief
+    losses[:] = 0.0
+    for member in range(len(answers)):
+        share, scale, more = shares[member], per_best[member], left[member] > 0
+        for option in range(answers.shape[1]):
+            now, hoped = utility[member, option], expected[member, option] + deviation[member, option]
+            hoped = hoped if more and answers[member, option] == UNASKED else now
+            losses[0, option] += share * _loss(now, scale)
+            losses[1, option] += share * _loss(hoped, scale)
+
+
+@lean_kernel
+def _shortlist(losses: Floats, said: Ints, eligible: Bools, order: Ints, candidates: Ints) -> int:
+    """Fill `candidates` with the open options of least loss, in order, and count them."""
+    count = 0
+    for option in order:
+        if not eligible[option] or said[option] != UNASKED:
+            continue
+        place = count
+        while place > 0 and losses[option] < losses[candidates[place - 1]] - _ROUNDING:
+            if place < len(candidates):
+                candidates[place] = candidates[place - 1]
+            place -= 1
+        if place < len(candidates):
+            candidates[place], count = option, min(count + 1, len(candidates))
+    return count
+
+
+@lean_kernel
+def _simulate(
+    seat: int,
+    option: int,
+    group: tuple[Ints, Ints, Floats, Floats],
+    belief: tuple[Floats, Floats, Floats],
+    draws: Floats,
+    outcomes: Floats,
+) -> None:
+    """The option's welfare in each draw, if all who can answer do, and if all but the seat do."""
+    answers, left, shares, per_best = group
+    expected, deviation, utility = belief
+    together, without, own = outcomes[0], outcomes[1], outcomes[2]
+    without[:] = own[:] = 0.0
+    settled = 0.0
+    for member in range(len(answers)):
+        share, scale = shares[member], per_best[member]
+        if left[member] <= 0 or answers[member, option] != UNASKED:
+            settled += share * _loss(utility[member, option], scale)
+            continue
+        centre, doubt = expected[member, option], deviation[member, option]
+        total, normal = own if member == seat else without, draws[member]
+        for draw in range(len(normal)):
+            total[draw] += share * _loss(centre + doubt * normal[draw], scale)
+    guess = shares[seat] * _loss(utility[seat, option], per_best[seat])
+    for draw in range(len(own)):
+        together[draw] = _welfare(settled + without[draw] + own[draw])
+    for draw in range(len(own)):
+        without[draw] = _welfare(settled + without[draw] + guess)
+
+
+@lean_kernel
+def _mean_gain(welfare: Floats, rival: float, sign: float) -> float:
+    total = 0.0
+    for value in welfare:
+        total += max(sign * (value - rival), 0.0)
+    return total / len(welfare)
+
+
+@lean_kernel
+def _told(
+    option: int,
+    candidates: Ints,
+    values: Floats,
+    loadings: Floats,
+    covariance: Floats,
+    scratch: Floats,
+) -> float:
+    """How much an answer about the option would reorder the candidates, the valuable ones most.
+
+    It is the weighted standard deviation of the option's covariances with them.
+    """
+    gain = scratch[0]
+    for a in range(len(gain)):
+        gain[a] = 0.0
+        for b in range(len(gain)):
+            gain[a] += covariance[a, b] * loadings[b, option]
+    weights = mean = square = 0.0
+    for place in range(len(candidates)):
+        link, weight = 0.0, values[place] ** 2
+        for a in range(len(gain)):
+            link += gain[a] * (loadings[a, candidates[place]] - loadings[a, candidates[0]])
+        weights, mean, square = weights + weight, mean + weight * link, square + weight * link**2
+    return float(np.sqrt(max(square / weights - (mean / weights) ** 2, 0.0)))
+
+
+@lean_kernel
+def _loss(utility: float, per_best: float) -> float:
+    """A member's term in the power mean. One whom nothing can serve counts as content."""
+    level = _FLOOR + (min(max(utility * per_best, 0.0), 1.0) if per_best > 0 else 1.0)
+    return 1 / (level * level * level * level)
+
+
+@lean_kernel
+def _welfare(loss: float) -> float:
+    return float(1 / np.sqrt(np.sqrt(loss)))
