@@ -59,7 +59,7 @@ def test_amounts_stay_as_events_and_zero_is_no_like(write):
 def test_rows_without_a_value_count_one_and_a_missed_column_is_named(write):
     data = read(write("user,item,Bewertung\nu,a,5\n"))
     assert (data.kind, rows(data)) == ("count", [("u", "a", 1)])
-    says(data.notices, '"Bewertung"', "--column rating=")
+    says(data.notices, '"Bewertung"', "columns={'rating'")
 
 
 @pytest.mark.parametrize("row", ["2,b,,9", "2,b,NA,9", ",b,3,9", "2,,3,9"])
@@ -128,7 +128,7 @@ def test_merging_agrees_with_a_plain_loop(table):
     expected = {}
     for key, timed in repeats.items():
         latest = max(time or 0 for time, _ in timed)
-        expected[key] = np.mean([rating for time, rating in timed if time in (None, latest)])
+        expected[key] = np.mean([rating for time, rating in timed if (time or 0) == latest])
     data = read(frame_of(table), context=["mood"])
     moods = [data.contexts.decode(context).get("mood") for context in data.feedback.context]
     found = {(u, i, mood): value for (u, i, value), mood in zip(rows(data), moods, strict=True)}
@@ -154,4 +154,4 @@ def test_the_packed_sort_equals_lexsort(largest, size):
 
 def test_a_log_whose_session_column_was_not_recognised_says_so(write):
     log = write("user,item,minutes,Sitting\nana,x,30,s1\nbo,x,30,s1\n")
-    says(read(log).notices, "Sitting", "session=HEADER")
+    says(read(log).notices, "Sitting", "{'session': 'HEADER'}")

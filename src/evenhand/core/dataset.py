@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import compress
+from typing import Any
 
 import numpy as np
 
@@ -73,8 +74,36 @@ class Marks:
     item: Ints
 
 
+@dataclass(frozen=True, eq=False)
+class ExternalScores:
+    """Another model's scores, sorted by user and then item, one for a pair at most."""
+
+    user: Ints
+    item: Ints
+    score: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class ExternalVectors:
+    """Another model's vectors, a row for each user and item. One that it lacks is all 0."""
+
+    users: Floats
+    items: Floats
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
+    """Feedback and all that belongs with it, as arrays of indices into `users` and `items`.
+
+    Make one with `read` or `DatasetBuilder`. It never changes.
+
+    Examples:
+        >>> import evenhand as eh
+        >>> data = eh.sample(users=20, items=5)
+        >>> data.kind, len(data.users), "ana" in data.users
+        ('amount', 20, True)
+    """
+
     users: Vocabulary
     items: Vocabulary
     feedback: Feedback
@@ -96,7 +125,7 @@ class Dataset:
     generated: bool = False
     notices: tuple[str, ...] = ()
     """What the reader assumed, merged or skipped."""
-    spelling: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    spelling: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     """What the reader was told of the files' headers, dates and numbers."""
     limits: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """User id to the conditions, as text, that hold whenever that person is in a group."""
@@ -106,6 +135,12 @@ class Dataset:
     """On a watchlist, and so not yet seen."""
     item_keys: Attribute | None = None
     """Each item's ids in other catalogues and its other titles, such as "imdb:tt0133093"."""
+    includes_together: bool | None = None
+    """Whether people's own feedback includes what they chose together. None if nobody said."""
+    tag_times: Floats | None = None
+    """For each of `tags.codes`, when the item first got that tag. NaN if that is not known."""
+    external: ExternalScores | ExternalVectors | None = None
+    """Another model's output, which the scorer `external` uses in place of learning."""
 
     @cached_property
     def is_member(self) -> Bools:
@@ -125,17 +160,38 @@ class Dataset:
         return offsets_of(np.bincount(self.feedback.user, minlength=len(self.users)))
 
     def likes(self, values: Floats) -> Bools:
-        """Which feedback values are likes. Without ratings, every row is one."""
+        """Which feedback values are likes: the top quarter of the scale, or any amount.
+
+        Args:
+            values: Ratings, amounts or counts.
+
+        Returns:
+            A mask of the same length.
+        """
         return self.scale.likes(values) if self.kind == "rating" else np.ones(len(values), np.bool_)
 
     def available(self, times: Floats) -> Bools:
-        """A new times x items mask of what can be chosen. A time of NaN allows everything."""
+        """What can be chosen at each time.
+
+        Args:
+            times: Seconds since 1970. NaN allows everything.
+
+        Returns:
+            A new mask of times x items.
+        """
         if self.availability is None:
             return np.ones((len(times), len(self.items)), dtype=np.bool_)
         return self.availability.at(times, len(self.items))
 
     def find_item(self, name: str) -> int:
-        """The item with this id, else the only one with this title or id in any case, else -1."""
+        """Look an item up.
+
+        Args:
+            name: An id, or else a title or id in any case that only one item has.
+
+        Returns:
+            The item's index, or -1.
+        """
         item = self.items.find(name)
         return item if item >= 0 else self._by_name.get(name.casefold(), -1)
 
@@ -149,10 +205,25 @@ class Dataset:
         return by_id | by_title
 
     def title(self, item: int | np.integer) -> str | None:
+        """An item's title.
+
+        Args:
+            item: An index into `items`.
+
+        Returns:
+            The title, or None if it has none.
+        """
         return self.titles[item] if self.titles else None
 
     def label(self, item: int | np.integer) -> str:
-        """What a sentence calls an item."""
+        """What a sentence calls an item.
+
+        Args:
+            item: An index into `items`.
+
+        Returns:
+            Its title, or else its id.
+        """
         return self.title(item) or self.items[item]
 
     def __repr__(self) -> str:

@@ -3,21 +3,20 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
 from evenhand.core import calendar
 from evenhand.core.arrays import Ints
-from evenhand.core.contexts import Contexts, folded
+from evenhand.core.contexts import Contexts, folded, value_key
 from evenhand.core.errors import InputError, did_you_mean, quoted
-from evenhand.core.words import counted
 from evenhand.data.recipe import Recipe
 from evenhand.tables.columns import key, listed, named
-from evenhand.tables.limits import MOST_CONTEXT_VALUES, MOST_CONTEXTS
 from evenhand.tables.table import Table, is_nothing
 
+MOST_CONTEXTS = 12
+MOST_CONTEXT_VALUES = 1_000
 _USUAL = re.compile(
     "day|slot|context|time|daytype|daypart|timeofday|weekday|weekend|season|weather|mood|location"
     "|companion|company|occasion|device|meal"
@@ -44,7 +43,7 @@ def contexts_of(recipe: Recipe, logs: Sequence[Table]) -> Contexts:
     if len(apart) > MOST_CONTEXTS:
         raise InputError(f"There are {len(apart)} contexts. The most is {MOST_CONTEXTS}.")
     if timed:
-        # A hierarchy of days alone does not make a Monday's rating outlive a later one.
+        # A hierarchy for day or slot does not by itself make that dimension keep ratings apart.
         for name in set(calendar.VALUES) - {folded(name) for name in (*recipe.context, *guessed)}:
             apart.pop(name, None)
 
@@ -63,13 +62,13 @@ def contexts_of(recipe: Recipe, logs: Sequence[Table]) -> Contexts:
             )
         dimensions.append(calendar.dimension_of(name, values, tree))
     incidental = tuple(name for name in names if folded(name) not in apart)
-    return Contexts(tuple(dimensions), recipe.conventions.timezone, incidental)
+    return Contexts(tuple(dimensions), recipe.conventions.timezone, incidental, recipe.zone_set)
 
 
 def context_codes(table: Table, when: calendar.Times | None, contexts: Contexts) -> Ints:
     """Each row's context. A value that `contexts` lacks means "in general", with a notice.
 
-    Where the table has no day or slot column, the timestamps supply them.
+    Where a row has no day or slot of its own, its timestamp supplies them.
     """
     codes, stated = np.zeros(len(table), np.int64), []
     for dimension, stride in zip(contexts.dimensions, contexts.strides, strict=True):
@@ -90,22 +89,13 @@ def context_codes(table: Table, when: calendar.Times | None, contexts: Contexts)
         codes += (np.array(digits) * stride)[rows]
         table.used[header] = "context"
         stated.append(name)
-        if when is not None and calendar.is_derivable(dimension):
-            blank = np.array([not value for value in values])[rows] & ~np.isnan(when.seconds)
-            if count := int(blank.sum()):
-                table.note(
-                    f"{quoted(header)} is blank in {counted(count, 'row')} with a timestamp, which "
-                    "means in general. To take it from the timestamps, delete the column."
-                )
     if when is not None:
-        derived = np.zeros_like(codes)
-        calendar.add_derived(derived, when, contexts, ())
-        codes += replace(contexts, incidental=tuple(stated)).rating_keys(derived)
+        calendar.add_derived(codes, when, contexts, stated)
     return codes
 
 
 def _guessed(recipe: Recipe, logs: Sequence[Table]) -> list[str]:
-    """In a folder, columns that look like a situation; beside a choices table, the likeliest."""
+    """The columns to read as contexts without being told: see `Recipe.guess_contexts`."""
     spoken_for = [*recipe.criteria, recipe.reviews or ""]
     guessed: dict[str, str] = {}
     for log in logs:
@@ -113,14 +103,14 @@ def _guessed(recipe: Recipe, logs: Sequence[Table]) -> list[str]:
             shared = all(named(header, other.extras()) for other in logs)
             likely = len(logs) > 1 and (shared or _USUAL.fullmatch(key(header)))
             allowed = {"any": True, "likely": likely, "none": False}[recipe.guess_contexts]
-            if allowed and not named(header, spoken_for) and _is_situation(log, header):
+            if allowed and not named(header, spoken_for) and _looks_like_context(log, header):
                 guessed.setdefault(folded(header), header)
     if unnamed := [name for name in guessed.values() if not named(name, recipe.context)]:
         logs[0].note(f"read as context: {listed(unnamed)}.")
     return list(guessed.values())
 
 
-def _is_situation(log: Table, header: str) -> bool:
+def _looks_like_context(log: Table, header: str) -> bool:
     if _NEVER.fullmatch(key(header)):
         return False
     cells = _cells(log, header).drop_nulls().str.to_lowercase().unique()
@@ -162,4 +152,4 @@ def _values(name: str, logs: Sequence[Table]) -> list[str]:
         for cell, count in zip(cells, counts.tolist(), strict=True):
             if cell and count:
                 uses[calendar.spelled(cell, name)] += count
-    return sorted(uses, key=lambda value: (folded(value), -uses[value], value.swapcase()))
+    return sorted(uses, key=lambda value: (value_key(value, name), -uses[value], value.swapcase()))

@@ -10,8 +10,9 @@ import polars as pl
 from evenhand.core.errors import InputError
 from evenhand.core.feedback import Scale
 from evenhand.data.recipe import Recipe
+from evenhand.data.shapes import FEEDBACK
 from evenhand.data.table_reader import read_table
-from evenhand.tables.columns import FEEDBACK, Wanted
+from evenhand.tables.columns import Wanted
 from evenhand.tables.files import read_file
 from evenhand.tables.source import Source
 from evenhand.tables.table import Table, trimmed
@@ -22,6 +23,10 @@ _MOVIELENS_GENRES = (
     "unknown Action Adventure Animation Children's Comedy Crime Documentary Drama Fantasy "
     "Film-Noir Horror Musical Mystery Romance Sci-Fi Thriller War Western"
 )
+_MOVIELENS_AGES = {"1": "under 18", "56": "56+"} | {
+    band[:2]: band for band in ("18-24", "25-34", "35-44", "45-49", "50-55")
+}
+"""MovieLens 1M gives each age as the code of its band."""
 _LASTFM_360K = "usersha1-artmbid-artname-plays.tsv"
 _AGREE_COLUMNS = {
     "userRatingTrain.txt": _RATINGS,
@@ -54,7 +59,7 @@ def published_recipe(folder: Path, feedback: Path | None = None) -> Recipe | Non
         known = feedback.name in _MAIN_FILES or _MOVIELENS_FOLD.fullmatch(feedback.name)
         main = feedback if known else None
     if main is None:
-        return None if feedback else _without_a_telling_name(folder)
+        return None if feedback else _by_several_files(folder)
     recipe = Recipe(main.name)
     if _MOVIELENS_FOLD.fullmatch(main.name):
         recipe.scale = Scale(1, 5)
@@ -67,7 +72,7 @@ def published_recipe(folder: Path, feedback: Path | None = None) -> Recipe | Non
     return recipe
 
 
-def _without_a_telling_name(folder: Path) -> Recipe | None:
+def _by_several_files(folder: Path) -> Recipe | None:
     def has(*names: str) -> bool:
         return all((folder / name).is_file() for name in names)
 
@@ -119,6 +124,8 @@ def _double_colons(folder: Path) -> dict[str, Source]:
     def people(table: Table) -> Table:
         # MovieTweetings has only an account number beside each user.
         attributes = ("gender", "age", "occupation") if "occupation" in table.frame else ()
+        if attributes:
+            table.frame = table.frame.with_columns(pl.col("age").replace(_MOVIELENS_AGES))
         return _keeping(("user", *attributes), table)
 
     colons = partial(Source, separator="::")
@@ -129,7 +136,7 @@ def _double_colons(folder: Path) -> dict[str, Source]:
         "users": colons(
             folder / "users.dat", header=("user", "gender", "age", "occupation"), reshape=people
         ),
-        "tags": colons(folder / "tags.dat", header=("user", "item", "tag")),
+        "tags": colons(folder / "tags.dat", header=("user", "item", "tag", "timestamp")),
     }
 
 

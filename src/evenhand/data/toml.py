@@ -8,7 +8,7 @@ from typing import Any
 from evenhand.core.errors import InputError, did_you_mean, quoted
 from evenhand.data.folders import folder_recipe
 from evenhand.data.recipe import Recipe
-from evenhand.tables.columns import SHAPES
+from evenhand.data.shapes import SHAPES
 from evenhand.tables.files import as_utf8, load
 from evenhand.tables.limits import MOST_SETTINGS_BYTES
 from evenhand.tables.source import Source
@@ -31,6 +31,11 @@ def toml_recipe(path: Path, folder: Path | None) -> Recipe:
         recipe = folder_recipe(folder or home, named)
         for name, section in sections.items():
             _add_table(recipe, name, section, folder or home)
+        own = sections.get("feedback", {}).get("file")
+        recipe.origin = ((folder or home) / _path("file", own or "."),)
+        if "community" in settings:  # A path, or else a name such as movielens-100k.
+            beside = path.parent / _path("community", settings["community"])
+            settings["community"] = beside if beside.exists() else settings["community"]
         recipe.guess_contexts = "none" if "context" in settings else "any"
         recipe.apply(settings)
     except InputError as error:

@@ -22,7 +22,7 @@ from evenhand.scorers.base import Scorer, Situation
 from evenhand.scorers.sparse import read_only
 
 Backoff: TypeAlias = Literal["member", "group"]
-Rows: TypeAlias = tuple[Floats, Bools, Ints]
+UtilityRows: TypeAlias = tuple[Floats, Bools, Ints]
 """A table of utilities, which of them are known, and each person's row."""
 
 
@@ -39,6 +39,8 @@ class Preferences:
     """Whole histories that replace fitted ones. Indices past the data's users are guests."""
     recent: ChoiceLog = field(default_factory=lambda: ChoiceLog(Choices()))
     """Group choices made since the fit."""
+    overlay: Dataset | None = None
+    """The data as a ledger has changed it: more people after the fitted ones, other limits."""
 
     @classmethod
     def of(cls, scorer: Scorer) -> "Preferences":
@@ -47,18 +49,18 @@ class Preferences:
 
     @property
     def data(self) -> Dataset:
-        return self.scorer.data
+        return self.overlay or self.scorer.data
 
     def with_histories(self, histories: Mapping[int, Feedback]) -> "Preferences":
         return replace(self, histories={**self.histories, **histories}) if histories else self
 
     def with_scorer(self, scorer: Scorer) -> "Preferences":
-        """Without what was remembered of each person. What strategies have learned stays."""
+        """Swap the scorer. Cached utilities go, and what strategies have learned stays."""
         fresh = Preferences.of(scorer)
         return replace(self, scorer=scorer, numbers=fresh.numbers, rows=fresh.rows)
 
     def people(self, users: Ints) -> People:
-        return People.of(self.data, users, self.histories)
+        return People.of(self.scorer.data, users, self.histories)
 
     def situation(self, context: int) -> Situation:
         return Situation(context, shrink=self.backoff == "member")
@@ -77,7 +79,7 @@ class Preferences:
         return self.climb(groups.members, self.group_contexts(groups).repeat(groups.sizes))
 
     def climb(self, users: Ints, contexts: Ints) -> Ints:
-        """For each user, the first context on the way up that has their feedback."""
+        """Back off: widen each user's context until it covers some of their feedback."""
         used = np.zeros(len(users), dtype=np.int64)
         for context, seats in by_context(contexts):
             if context != UNIVERSAL:
@@ -91,7 +93,7 @@ class Preferences:
     def score(self, context: int, users: Ints) -> Floats:
         return self.scorer.score(self.people(users), self.situation(context))
 
-    def utilities(self, users: Ints, contexts: Ints) -> Rows:
+    def utilities(self, users: Ints, contexts: Ints) -> UtilityRows:
         """Each user's utilities in their own, already backed-off, context."""
         return self.gather("utilities", users, contexts, self.score)
 
@@ -100,9 +102,21 @@ class Preferences:
         table, known, rows = self.utilities(groups.members, self.contexts_used(groups))
         return Panel(groups.offsets, rows, table, known, eligible, np.ones(len(rows)))
 
+    def share_guessed(self, groups: Groups, eligible: Bools) -> Floats:
+        """For each group, the share of its utilities for the eligible items that are guesses."""
+        stated = np.empty(len(groups.members))
+        for context, seats in by_context(self.contexts_used(groups)):
+            marks = self.scorer.stated(self.people(groups.members[seats]), self.situation(context))
+            if isinstance(marks, np.ndarray) and marks.shape[1] == eligible.shape[1]:
+                among = eligible[groups.owners[seats]]
+                stated[seats] = (marks & among).sum(axis=1) / np.maximum(among.sum(axis=1), 1)
+            else:  # One answer for all, or a shortlist whose columns are not the catalogue's.
+                stated[seats] = marks.mean(axis=1) if isinstance(marks, np.ndarray) else marks
+        return np.asarray(1 - np.add.reduceat(stated, groups.offsets[:-1]) / groups.sizes)
+
     def gather(
         self, kind: Hashable, users: Ints, contexts: Ints, score: Callable[[int, Ints], Floats]
-    ) -> Rows:
+    ) -> UtilityRows:
         """Rows of `score(context, users)`, each computed once if the memo has room."""
         rows = np.full(len(users), -1, dtype=np.int32)
         fitted = self.unchanged(users)
@@ -136,7 +150,8 @@ class Preferences:
         return numbers
 
     def unchanged(self, users: Ints) -> Bools:
-        fitted = users < len(self.data.users)
+        """Whose history is still the fitted one, so that cached results hold."""
+        fitted = users < len(self.scorer.data.users)
         return fitted & ~np.isin(users, self._changed) if self.histories else fitted
 
     def clear_seen(self, marks: Bools, users: Ints, rows: Ints) -> None:
@@ -144,9 +159,8 @@ class Preferences:
         starts, stops, history = self.people(users).stored()
         _clear(marks, rows, *map(read_only, (starts, stops, history.item)))
         for log in (self.log, self.recent):
-            if len(log.choices):
-                place, choice = log.attended(users)
-                marks[rows[place], log.choices.item[choice]] = False
+            place, item = log.chosen_items(users)
+            marks[rows[place], item] = False
 
     def unseen(self, users: Ints) -> Bools:
         """Users x items."""

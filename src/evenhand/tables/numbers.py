@@ -4,7 +4,9 @@ import numpy as np
 import polars as pl
 
 from evenhand.core.arrays import Floats
+from evenhand.core.errors import setting
 from evenhand.core.ordering import span
+from evenhand.tables.columns import named
 from evenhand.tables.limits import LARGEST_NUMBER
 from evenhand.tables.table import Table, is_nothing
 
@@ -12,19 +14,25 @@ _THOUSANDS = r"[1-9]\d{0,2}(?:MARK\d{3})+"
 _DURATION = r"^(\d+):([0-5]\d):([0-5]\d)$"
 _UNCLEAR = (
     "could have decimals or thousands, and no other row settles it. "
-    "Name the decimal mark with --decimal point or --decimal comma."
+    f"Name the decimal mark with {setting('decimal', 'point')} or {setting('decimal', 'comma')}."
 )
-_STORED = "could have decimals or thousands. Store the column as numbers, and set no --decimal."
+_STORED = (
+    "could have decimals or thousands. Store the column as numbers, "
+    f"and set no {setting('decimal')}."
+)
 
 
-def numbers(table: Table, role: str) -> Floats:
-    """A column as finite numbers, with NaN where a cell is blank."""
+def numbers(table: Table, role: str, amounts: bool = False) -> Floats:
+    """A column as finite numbers, with NaN where a cell is blank.
+
+    `amounts` may be durations, which become minutes, and may well run into the thousands.
+    """
     column = table.column(role)
     if column.dtype.is_numeric():
         values = column.cast(pl.Float64).to_numpy()
     else:
         labels = table.labels(role)
-        parsed, wrong, unclear = _parsed(labels.values, table, amounts=role == "amount")
+        parsed, wrong, unclear = _parsed(labels.values, table, amounts)
         table.refuse(
             labels.rows_with(wrong), role, "is not a number. Correct it, or leave it blank."
         )
@@ -36,6 +44,19 @@ def numbers(table: Table, role: str) -> Floats:
         huge = np.abs(values) > LARGEST_NUMBER
         table.refuse(huge, role, "is infinite or too large. Correct it, or leave it blank.")
     return np.asarray(values, dtype=np.float64)
+
+
+def is_missing(table: Table, header: str, text: pl.Series) -> pl.Series:
+    """Which values of a column the user has said to stand for a blank. 99 is also 99.0."""
+    scoped = (code.rpartition("=") for code in table.conventions.missing)
+    codes = [code for only, _, code in scoped if not only or named(only, [header])]
+    words = pl.Series(codes, dtype=pl.String).str.strip_chars().str.to_lowercase()
+
+    def figures(cells: pl.Series) -> pl.Series:
+        return cells.str.replace(",", ".").str.replace("−", "-").cast(pl.Float64, strict=False)
+
+    as_word = text.str.to_lowercase().is_in(words.implode())
+    return (as_word | figures(text).is_in(figures(words).drop_nulls().implode())).fill_null(False)
 
 
 def _parsed(text: pl.Series, table: Table, amounts: bool) -> tuple[pl.Series, pl.Series, pl.Series]:
@@ -55,7 +76,7 @@ def _parsed(text: pl.Series, table: Table, amounts: bool) -> tuple[pl.Series, pl
         only_comma = (comma.is_not_null() & point.is_null()).any()
         if only_point or only_comma:
             mark = "comma" if not only_point else "point" if not only_comma else None
-    # Where commas do not separate, 1.234 plays are as likely a thousand as a fraction.
+    # A file parted by ; or tabs may be European, where an amount of 1.234 is over a thousand.
     doubtful = text.str.contains("[,.]" if amounts and table.separator in (";", "\t") else ",")
     unclear = (doubtful & (point != comma) & (mark is None)).fill_null(False)
     values = comma if mark == "comma" else point if mark == "point" else point.fill_null(comma)

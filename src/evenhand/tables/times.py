@@ -1,27 +1,21 @@
 """Times as programs and people write them, as seconds since 1970."""
 
-import re
-
 import numpy as np
 import polars as pl
 
 from evenhand.core.arrays import Floats
-from evenhand.core.calendar import DAY, Times
-from evenhand.core.errors import InputError, quoted
+from evenhand.core.calendar import DAY, Times, to_local
 from evenhand.core.ordering import span
-from evenhand.tables.columns import key
 from evenhand.tables.dates import parse_dates
-from evenhand.tables.table import Table, as_text, is_nothing, trimmed
+from evenhand.tables.table import Table, as_text, is_nothing
 
 _LATEST = 1e11
 """Seconds end in the year 5138, so a larger number is in a finer unit."""
 _SPREADSHEET_DAYS = (25_569, 73_051)
 """1970 and 2100 as a spreadsheet counts days."""
 _COMPACT = r"^((?:19|20)\d\d)(0[1-9]|1[0-2])([0-3]\d)(?:T?([0-2]\d)([0-5]\d)([0-5]\d)?)?(Z?)$"
-_CLOCK = re.compile(r"\d{1,2}:\d\d(:\d\d)?\s*([ap]m)?", re.IGNORECASE)
 _DAY_NUMBER = r"^[2-7]\d{4}$"
 _STORED_DATE = r"^\d{4}-\d\d-\d\d( 00:00:00(\.0+)?)?$"
-_BRIEF = re.compile(r"\d{1,7}([.,]\d+)?")
 _NOT_A_TIME = "is not a time. Write it as 2026-03-14 20:45 or as seconds since 1970."
 
 
@@ -33,9 +27,12 @@ def times(table: Table, role: str, strict: bool = True) -> Times:
         column = column.cast(pl.Datetime)
     if isinstance(column.dtype, pl.Datetime):
         seconds = column.dt.epoch("us").to_numpy() / 1e6
-        if column.dtype.time_zone not in (None, "UTC"):
-            _note_offsets(table, role)
-        read = Times(seconds if column.dtype.time_zone else from_local(seconds, zone))
+        if own := column.dtype.time_zone:
+            read = Times(
+                seconds, offsets=None if own == "UTC" else to_local(seconds, own) - seconds
+            )
+        else:
+            read = Times(from_local(seconds, zone))
     elif column.dtype.is_numeric() and not _is_compact(column):
         read = Times(_from_numbers(table, role, column.cast(pl.Float64).to_numpy()))
     else:
@@ -45,7 +42,7 @@ def times(table: Table, role: str, strict: bool = True) -> Times:
     if strict:
         table.refuse(late & (role != "end") | early & (role != "start"), role, _NOT_A_TIME)
     beyond = late | early
-    return Times(np.where(beyond, np.nan, read.seconds), read.dated) if beyond.any() else read
+    return read._replace(seconds=np.where(beyond, np.nan, read.seconds)) if beyond.any() else read
 
 
 def only_dates(table: Table, role: str) -> bool:
@@ -70,38 +67,6 @@ def from_local(local: Floats, zone: str) -> Floats:
     skipped = np.isnan(seconds) & ~np.isnan(local)
     seconds[skipped] = placed(local[skipped] - DAY) + DAY
     return seconds
-
-
-def settle_timestamp(table: Table, chosen: bool) -> None:
-    """Join a date column to its clock column; give up a `time` column that holds words."""
-    if "timestamp" not in table:
-        return
-    header = table.header("timestamp")
-    if key(header) == "time" and not chosen:
-        cells = _some_cells(table, header)
-        if not any(re.search(r"\d", cell) and not _CLOCK.fullmatch(cell) for cell in cells):
-            del table.roles["timestamp"]
-        elif all(map(_BRIEF.fullmatch, cells)) and not {"rating", "amount"} & set(table.roles):
-            raise InputError(
-                f"{table.name}: the column {quoted(header)} could say when or for how long. "
-                f"Set --column timestamp={header} or --column amount={header}."
-            )
-    elif key(header) == "date":
-        for clock in table.extras():
-            cells = _some_cells(table, clock) if key(clock) in ("time", "starttime") else []
-            if cells and all(map(_CLOCK.fullmatch, cells)):
-                day = table.text(header).str.replace(r" 00:00:00(\.0+)?$", "")
-                joined = day + " " + table.text(clock).fill_null("")
-                table.roles["timestamp"] = f"{header} + {clock}"
-                both = joined.alias(table.roles["timestamp"])
-                table.frame = table.frame.with_columns(both).drop(header, clock)
-                return
-
-
-def _some_cells(table: Table, header: str) -> list[str]:
-    """Some cells, which do not depend on the order of the rows."""
-    cells = trimmed(as_text(table.column(header).drop_nulls().unique().top_k(100)))
-    return cells.filter(~is_nothing(cells)).to_list()
 
 
 def datetimes(seconds: Floats) -> pl.Series:
@@ -148,27 +113,21 @@ def _from_text(table: Table, role: str, strict: bool) -> Times:
         text.str.replace(r"^(\d+),(\d+)$", "$1.$2").cast(pl.Float64, strict=False).fill_nan(None)
     )
     seconds = np.array(_from_numbers(table, role, plain.to_numpy()))
-    dated = np.zeros(len(text), np.bool_)
+    dated, offsets = np.zeros(len(text), np.bool_), np.zeros(len(text))
     rows = np.flatnonzero((text.is_not_null() & plain.is_null()).to_numpy())
     if len(rows):
         parts = parse_dates(text.gather(rows), table, role, rows)
         local, offset = parts["local"].to_numpy(), parts["offset"].to_numpy()
         if strict and np.isnan(local).any():
             table.fail(rows[np.argmax(np.isnan(local))], role, _NOT_A_TIME)
-        if np.nan_to_num(offset).any():
-            _note_offsets(table, role)
+        offsets[rows] = np.nan_to_num(offset)
         seconds[rows] = np.where(np.isnan(offset), from_local(local, zone), local - offset)
         dated[rows] = parts["dated"].to_numpy()
-    return Times(seconds, dated if dated.any() else None)
-
-
-def _note_offsets(table: Table, role: str) -> None:
-    if role == "timestamp" and table.conventions.timezone == "UTC":
-        table.note("days and slots are those of UTC. For the local clock's, set --timezone.")
+    return Times(seconds, dated if dated.any() else None, offsets if offsets.any() else None)
 
 
 def _all_like(text: pl.Series, layout: str) -> Floats | None:
-    """The quick way, for a column that one program wrote."""
+    """The column parsed in one pass, or None unless every cell has this layout."""
     for part in (text.head(10), text):
         parsed = part.str.to_datetime(layout, time_unit="us", strict=False, cache=False)
         if parsed.null_count() > part.null_count():

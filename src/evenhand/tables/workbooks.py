@@ -9,6 +9,7 @@ from datetime import date
 import numpy as np
 import polars as pl
 
+from evenhand.core.arrays import Ints
 from evenhand.core.errors import InputError, did_you_mean, quoted
 from evenhand.tables.columns import Wanted, key, listed, named
 from evenhand.tables.headers import Header, Rows, column_names, headers_in, likeliest_header
@@ -16,8 +17,8 @@ from evenhand.tables.limits import HEADER_ROWS, MOST_SHEET_CELLS
 from evenhand.tables.source import Source
 from evenhand.tables.table import Table
 
-_DAY_ZERO = date(1899, 12, 31)
-_CLOCK = r"^(?<day>1899-12-31|1900-\d\d-\d\d) (?<hour>\d\d)(?<rest>:\d\d:\d\d)(?:\.\d+)?$"
+_DAY_ZERO, _MAC_DAY_ZERO = date(1899, 12, 31), date(1904, 1, 1)
+_CLOCK = r"^(?<day>1899-12-31|190[04]-\d\d-\d\d) (?<hour>\d\d)(?<rest>:\d\d:\d\d)(?:\.\d+)?$"
 _NEW_CENTURY = "1900-01-01 00:00:00"
 """A placeholder for a date more often than a duration of just one day."""
 
@@ -39,7 +40,7 @@ def read_workbook(name: str, content: bytes, room: int, source: Source, wanted: 
         names = list(views[sheet][row])
     else:
         row, names = -1, [*source.header, *[""] * cells.width][: cells.width]
-    frame = cells.slice(row + 1)
+    frame = _unmerged(cells, content, sheet, row).slice(row + 1)
     frame.columns = column_names(name, names)
     title = f"{name}, sheet {quoted(sheet)}" if len(sheets) > 1 else name
     return Table(title, frame, np.arange(row + 2, len(cells) + 1), unit="row", has_numbers=True)
@@ -93,16 +94,46 @@ def _sheets(name: str, content: bytes, room: int) -> dict[str, pl.DataFrame]:
     }
 
 
+def _unmerged(cells: pl.DataFrame, content: bytes, sheet: str, header: int) -> pl.DataFrame:
+    """A cell that is merged down a column holds its value in each of those rows.
+
+    Cells that are merged across are titles and notes, which must not fill a row.
+    """
+    if not any(column.has_nulls() for column in cells.slice(header + 1)):
+        return cells
+    from python_calamine import CalamineWorkbook, MergedCellsNotSupported
+
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        found = book.get_sheet_by_name(sheet, load_merged_cells=True)
+    except MergedCellsNotSupported:  # OpenDocument.
+        return cells
+    first_column = found.start[1] if found.start else 0
+    origins: dict[int, Ints] = {}
+    for (top, left), (bottom, _) in found.merged_cell_ranges or ():
+        if header < top < bottom and 0 <= (column := left - first_column) < cells.width:
+            if column not in origins:
+                origins[column] = np.arange(len(cells))
+            origins[column][top : bottom + 1] = top
+    return cells.with_columns(cells[:, column].gather(rows) for column, rows in origins.items())
+
+
 def _with_clocks(column: pl.Series) -> pl.Series:
-    """Times of day and durations as typed. They come as moments so long after Excel's day 0."""
+    """Times of day and durations as typed.
+
+    They come as moments that long after the workbook's day 0, which is in 1900 or in 1904.
+    """
     clocks = column.str.contains(_CLOCK)
     dates = column.str.contains(r"^\d{4}-\d\d-\d\d ") & ~clocks
     if dates.any() or not (clocks & (column != _NEW_CENTURY)).any():
         return column
     parts = column.str.extract_groups(_CLOCK).struct.unnest()
-    days = (parts["day"].str.to_date("%F", strict=False) - _DAY_ZERO).dt.total_days()
-    # Excel counts a 29 February 1900, which never was.
-    hours = 24 * (days + (days >= 60).cast(pl.Int64)) + parts["hour"].cast(pl.Int64)
+    day = parts["day"].str.to_date("%F", strict=False)
+    mac = (day >= _MAC_DAY_ZERO).any()
+    days = (day - (_MAC_DAY_ZERO if mac else _DAY_ZERO)).dt.total_days()
+    if not mac:  # Excel counts a 29 February 1900, which never was.
+        days += (days >= 60).cast(pl.Int64)
+    hours = 24 * days + parts["hour"].cast(pl.Int64)
     return (hours.cast(pl.String) + parts["rest"]).fill_null(column).alias(column.name)
 
 
