@@ -24,9 +24,9 @@ class Tuning(NamedTuple):
     """The variance of an answer around the member's keenness: mostly rounding to five steps."""
     caution: float = 0.3
     """How many standard deviations below its mean a lone guess counts."""
-    crowd_caution: float = 0.3
+    crowd_caution: float = 0.15
     """How fast that grows with the number of guesses about one option, as one of them will fail."""
-    hope: float = 2.0
+    hope: float = 3.0
     """How many standard deviations above its mean a member's best unasked option may lie."""
     usual_extremes: float = 0.55
     """The share of 1s and 5s among a member's answers above which their 1s are softened."""
@@ -34,13 +34,10 @@ class Tuning(NamedTuple):
     """The keenness that a 1 gains for each unit of that share's excess."""
     delegation: float = 0.6
     """The part of a question's value that is discounted because the others could realise it."""
-    curiosity: float = 30.0
+    curiosity: float = 40.0
     """How much a question gains by telling of the member's taste for other promising options."""
     worth_asking: float = 0.01
     """The expected gain in the room's welfare below which a question is not asked."""
-    x1: float = 0.0
-    x2: float = 1.0
-    x3: float = 0.0
 
 
 TUNING = Tuning()

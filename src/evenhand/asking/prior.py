@@ -64,22 +64,13 @@ class Prior:
         if not len(data.feedback):
             prior = cls.flat(len(data.items))
         else:
-            prior = _from_ratings(data, counts) if data.kind == "rating" else _from_use(data, counts)
+            prior = (
+                _from_ratings(data, counts) if data.kind == "rating" else _from_use(data, counts)
+            )
         alike = _attribute_vectors(data) * np.sqrt(_LIKENESS * _DAMPING / (_DAMPING + counts))
         own = np.maximum(prior.own - (alike**2).sum(axis=0), _LEAST_OWN)
         parts = prior.mean, np.vstack([prior.loadings, alike]), own, prior.shared
         return cls(*(np.ascontiguousarray(part.round(_DECIMALS)) for part in parts))
-
-    def take(self, items: Ints) -> "Prior":
-        """For these items. An index of -1 is an item of which nothing is known."""
-        flat = Prior.flat(1)
-        unknown = np.pad(flat.loadings, ((0, len(self.loadings) - 1), (0, 0)))
-        return Prior(
-            np.append(self.mean, flat.mean)[items],
-            np.hstack([self.loadings, unknown]).take(items, axis=1),
-            np.append(self.own, flat.own)[items],
-            np.append(self.shared, flat.shared)[items],
-        )
 
 
 def normal_scores(values: Floats) -> Floats:

@@ -20,7 +20,7 @@ FEWEST_QUESTIONS = 3
 """Everyone is asked this many, so that nobody's part rests on guesses alone."""
 
 _FLOOR = 0.05
-_CANDIDATES = 24
+_CANDIDATES = 48
 """Only the options that could turn out best are valued by simulation."""
 _DRAWS, _LATTICE_STEP = 127, 24
 _ROUNDING = 1e-12
@@ -45,8 +45,10 @@ def next_questions(
     asked, gains = np.full(rooms, NO_QUESTION), np.zeros(rooms)
     state = beliefs.expected, beliefs.deviation, beliefs.utility, beliefs.best, beliefs.covariance
     room = beliefs.answers, beliefs.eligible, left, shares
-    constants = beliefs.tuning.delegation, beliefs.tuning.curiosity, *beliefs.tuning[-3:]
-    _choose(seat, room, state, beliefs.prior.loadings, order, _draws(members), constants, asked, gains)
+    constants = beliefs.tuning.delegation, beliefs.tuning.curiosity
+    _choose(
+        seat, room, state, beliefs.prior.loadings, order, _draws(members), constants, asked, gains
+    )
     return asked, gains
 
 
@@ -86,7 +88,7 @@ def _choose(
 ) -> None:
     answers, eligible, left, shares = rooms
     expected, deviation, utility, best, covariance = state
-    delegation, curiosity, x1, x2, x3 = constants
+    delegation, curiosity = constants
     members, options = answers.shape[1:]
     losses, outcomes = np.empty((2, options)), np.empty((3, draws.shape[1]))
     candidates, values = np.empty(_CANDIDATES, np.int64), np.empty(_CANDIDATES)
@@ -108,21 +110,23 @@ def _choose(
         count = _shortlist(losses[1], answers[room, seat], eligible[room], order, candidates)
         for place in range(count):
             option = candidates[place]
-            # The pick gains by being found wanting, and any other option by overtaking it.
-            rival, sign = (runner_up, -1.0) if option == pick else (least, 1.0)
+            rival = _welfare(runner_up if option == pick else least)
             _simulate(seat, option, group, belief, draws, outcomes)
-            gain = _mean_gain(outcomes[0], _welfare(rival), sign)
-            gains[room] = max(gains[room], gain)
-            if option == pick and x1 > 0: sign = 1.0
-            gain = _mean_gain(outcomes[0], _welfare(rival)+x3, sign)
-            gain -= delegation * _mean_gain(outcomes[1], _welfare(rival)+x3, sign)
-            if option == pick: gain *= x2
+            gain = _mean_excess(outcomes[0], rival)
+            # Much of the pick's lead is there already. An answer helps only by undoing it.
+            lead = outcomes[0].mean() - rival if option == pick else 0.0
+            gains[room] = max(gains[room], gain - lead)
+            gain -= delegation * _mean_excess(outcomes[1], rival)
             values[place] = max(gain, 0.0) + 1e-6 * _welfare(losses[1, option])
         most = -1.0
         for place in range(count):
             option, value = candidates[place], values[place]
-            told = _told(option, candidates[:count], values, loadings, covariance[room, seat], scratch)
-            value *= 1 + curiosity * np.sqrt(left[room, seat] - 1) * told / deviation[room, seat, option]
+            told = _told(
+                option, candidates[:count], values, loadings, covariance[room, seat], scratch
+            )
+            value *= (
+                1 + curiosity * np.sqrt(left[room, seat] - 1) * told / deviation[room, seat, option]
+            )
             if value > most + _ROUNDING:
                 asked[room], most = option, value
 
@@ -138,7 +142,10 @@ def _losses(
     for member in range(len(answers)):
         share, scale, more = shares[member], per_best[member], left[member] > 0
         for option in range(answers.shape[1]):
-            now, hoped = utility[member, option], expected[member, option] + deviation[member, option]
+            now, hoped = (
+                utility[member, option],
+                expected[member, option] + deviation[member, option],
+            )
             hoped = hoped if more and answers[member, option] == UNASKED else now
             losses[0, option] += share * _loss(now, scale)
             losses[1, option] += share * _loss(hoped, scale)
@@ -193,10 +200,10 @@ def _simulate(
 
 
 @lean_kernel
-def _mean_gain(welfare: Floats, rival: float, sign: float) -> float:
+def _mean_excess(welfare: Floats, rival: float) -> float:
     total = 0.0
     for value in welfare:
-        total += max(sign * (value - rival), 0.0)
+        total += max(value - rival, 0.0)
     return total / len(welfare)
 
 
