@@ -143,7 +143,7 @@ def _place_items(
 
 
 def _from_use(data: Dataset, counts: Floats) -> Prior:
-    """Amounts and counts say what is popular and what shares its users, but not what is disliked."""
+    """Amounts and counts say what is popular and what shares users, but not what is disliked."""
     kept, people = _sampled_rows(data)
     used = _matrix(np.ones(len(kept)), people, data.feedback.item[kept], len(counts)).sign()
     users = used.sum(axis=0)
@@ -193,7 +193,7 @@ def _item_vectors(matrix: Any, factors: int, unit: bool = False) -> Floats:
 
 
 def _sampled_rows(data: Dataset) -> tuple[Ints, Ints]:
-    """The feedback of every n-th person, few enough to learn from quickly, and its owners from 0."""
+    """The feedback of every n-th person, few enough to learn from quickly, and whose it is."""
     user = data.feedback.user
     person = np.cumsum(np.diff(user, prepend=user[0]) > 0)
     step = -(-len(user) // _MOST_ROWS)

@@ -49,7 +49,7 @@ class Session:
         self._stale = True
 
     def hear(self, seat: int, answers: Mapping[str, Answer]) -> None:
-        """Replace a member's answers. One about an item that has since gone only uses a question."""
+        """Replace a member's answers. One about an item that has gone only uses a question."""
         row, find = self._beliefs.answers[0, seat], self.case.data.items.find
         row[:], self._vetoes[seat] = UNASKED, []
         for name, answer in answers.items():

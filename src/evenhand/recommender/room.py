@@ -4,7 +4,7 @@ import math
 import numbers
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -21,8 +21,11 @@ from evenhand.engine.notices import notices_of
 from evenhand.engine.query import Id, Query, takes_query
 from evenhand.recommender.item_input import checked_item
 from evenhand.recommender.room_decision import RoomDecision
-from evenhand.recommender.room_members import RoomMember, Seated, seat_members
+from evenhand.recommender.room_members import RoomMember, Seated, known_members, seat_members
 from evenhand.recommender.room_options import RoomModel, with_typed
+
+if TYPE_CHECKING:
+    from evenhand.ledger.records import Choice
 
 Options = Iterable[Id] | Mapping[Any, Mapping[str, Any] | None]
 
@@ -87,9 +90,8 @@ class Room:
         self._offer: tuple[Dataset, Bools] | None = None
         if isinstance(options, str) or not isinstance(options, Iterable):
             raise InputError(f"Give {setting('options')} as a list, not {quoted(options)}.")
-        described = options if isinstance(options, Mapping) else dict.fromkeys(options)
-        for option, attributes in described.items():
-            self._put(option, attributes)
+        for option in options:
+            self._put(option, options[option] if isinstance(options, Mapping) else None)
         if query and (self._typed or model is not None):
             self._offered()  # A wrong setting is refused now, not at the first question.
 
@@ -317,6 +319,34 @@ class Room:
         best = np.maximum(session.beliefs.best[0], keen)
         shares = zip(session.case.names, keen.tolist(), best.tolist(), strict=True)
         return {name: round(own / most, 9) if most > 0 else None for name, own, most in shares}
+
+    def record(self, item: Id | None = None, *, key: str | None = None) -> "Choice":
+        """Write what the group went with to the model's ledger, so that turns carry over.
+
+        Each member whom the model knows is recorded with their `satisfaction`. Guests are not.
+
+        Args:
+            item: An option of the model's catalogue. By default the room's pick.
+            key: Makes a retry safe: a repeat with the same key returns the first record.
+
+        Returns:
+            The choice as recorded.
+
+        Raises:
+            InputError: There is no ledger, nobody but guests, or nothing to pick.
+        """
+        if self._model is None or not (choose := getattr(self._model, "choose", None)):
+            raise InputError("Only a room of a model with a ledger can record: use remembering.")
+        if item is None:
+            item = next((pick.item for pick in self.decide().items), None)
+        if item is None:
+            raise InputError("Every option is ruled out, so there is no pick to record.")
+        known = known_members(self._model, self._members)
+        shares = {n: s for n, s in self.satisfaction(item).items() if n in known and s is not None}
+        if not known:
+            raise InputError("Guests are not remembered, and the room has nobody else.")
+        situation = {"context": self._query.context, "at": self._query.at}
+        return cast("Choice", choose(known, item, satisfaction=shares, key=key, **situation))
 
     def __contains__(self, item: Id) -> bool:
         data, offered = self._offered()

@@ -22,7 +22,7 @@ class RoomDecisionDict(DecisionDict):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class RoomDecision(Decision):
-    """What `Room.decide` gives. Each listed item's `estimated` names who did not answer about it."""
+    """What `Room.decide` gives. An item's `estimated` names who did not answer about it."""
 
     case: RoomCase
 

@@ -41,6 +41,12 @@ class Seated(NamedTuple):
     gave_way: bool
 
 
+def known_members(model: RoomModel, members: Mapping[str, RoomMember]) -> list[str]:
+    """Those who take part as the model's person of their name."""
+    people = model.data.members
+    return [name for name, member in members.items() if name in people and not member.guest]
+
+
 def seat_members(
     model: RoomModel,
     query: Query,
@@ -50,9 +56,9 @@ def seat_members(
     seed: int,
 ) -> Seated:
     """Seat the members in the order of their names, so that who joined first changes nothing."""
-    names, known = sorted(members), model.data.members
+    names, known = sorted(members), set(known_members(model, members))
     # No person's id holds a bar, so a guest is never taken for the model's person of that name.
-    ids = {n: n if n in known and not members[n].guest else f"|{n}" for n in names}
+    ids = {n: n if n in known else f"|{n}" for n in names}
     limits = cast("Mapping[str, Any]", query.limits or {})
     # A limit is hard, so it holds even before its member arrives.
     awaited = [each for name in limits if name not in ids for each in limits[name]]

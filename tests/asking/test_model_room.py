@@ -1,0 +1,157 @@
+"""A room that starts from a model."""
+
+import tracemalloc
+
+import numpy as np
+import pytest
+
+import evenhand as eh
+from evenhand.core.builder import DatasetBuilder
+from evenhand.explain import EXPLAINERS
+from evenhand.recommender.room import Room
+from evenhand.scorers import SCORERS
+from evenhand.strategies import STRATEGIES
+
+
+def room_of(model, *names, **settings):
+    room = Room(model=model, **settings)
+    for name in names:
+        room.join(name)
+    return room
+
+
+def listed(room, k=1, **query):
+    return [pick.item for pick in room.decide(k, **query).items]
+
+
+def is_action(item):
+    return item < "film06"
+
+
+@pytest.fixture(scope="module")
+def model(films):
+    return eh.fit(films, "given")
+
+
+def test_strangers_start_from_what_people_like(model):
+    room = room_of(model, "x", "y")
+    assert listed(room) == [room.question("x")] == ["film03"]
+
+
+def test_an_answer_tells_of_the_items_that_go_with_it(model):
+    room = room_of(model, "x")
+    room.answer("x", "film07", 5), room.answer("x", "film01", 2)
+    assert not any(map(is_action, listed(room, 6)))
+
+
+@pytest.mark.parametrize("scorer", sorted({kind.name for kind in SCORERS}))
+def test_every_scorer_brings_a_member_s_history(films, scorer):
+    try:
+        model = eh.fit(films, scorer)
+    except eh.InputError as refusal:
+        pytest.skip(f"These films cannot fit it: {refusal}")
+    assert is_action(room_of(model, "fan", seen="any").question("fan"))
+    assert not is_action(room_of(model, "softie", seen="any").question("softie"))
+
+
+def test_a_guest_is_not_the_person_of_that_name(model):
+    room = room_of(model, "softie", "kid")
+    assert len(listed(room, 12)) == 4
+    room.join("kid", guest=True), room.join("softie", guest=True)
+    assert listed(room, 12) == listed(room_of(model, "x", "y"), 12)
+    assert room.decide().members == ["kid", "softie"]
+
+
+def test_conditions_and_limits_bound_questions_and_picks(model):
+    room, asked = room_of(model, "x", "kid", where="minutes>=85", veto="film02"), set()
+    for name in room.members:
+        while (item := room.question(name)) is not None:
+            room.answer(name, item, 2), asked.add(item)
+    assert asked == set(listed(room, 12)) == {"film01", "film03"}
+    assert "film11" in room, "A member's limit is private."
+    with pytest.raises(eh.InputError, match="not one of the room's options"):
+        room.answer("x", "film00", 5)
+
+
+def test_list_rules_hold(model):
+    assert sum(map(is_action, listed(room_of(model, "fan", at_most={"genre": 1}), 2))) == 1
+
+
+def test_a_suggestion_is_asked_about_and_can_win(model):
+    room = room_of(model, "x", "y", only=["film03", "film04"])
+    assert (room.add("FILM09"), room.add("Bowling")) == ("film09", "Bowling")
+    assert room.options == ["Bowling", "film03", "film04", "film09"]
+    for name in room.members:
+        while (item := room.question(name)) is not None:
+            room.answer(name, item, 5 if item == "Bowling" else 3)
+    assert listed(room) == ["Bowling"]
+    assert "Bowling" not in model.data.items
+    room.join("kid")
+    assert "Bowling" not in listed(room, 4), "It lacks the attribute that a limit asks about."
+
+
+def test_context_moves_the_first_question():
+    model = eh.fit(eh.sample())
+    slots = model.data.contexts.dimensions[-1]
+    rooms = (room_of(model, "ana", context={slots.name: value}) for value in slots.values)
+    assert len({room.question("ana") for room in rooms}) > 1
+
+
+@pytest.mark.parametrize("strategy", [kind.name for kind in STRATEGIES])
+def test_answers_overrule_the_model_under_every_strategy(strategy):
+    room = room_of(eh.fit(eh.sample()), "ana", "bo", "stranger")
+    wanted = listed(room, len(room.options))[-1]
+    for name in room.members:
+        for number, item in enumerate(room.options):
+            room.answer(name, item, 5 if item == wanted else 2 + (number + len(name)) % 2)
+    if strategy == "learned":  # It predicts what groups choose, partly from what they chose before.
+        assert wanted in listed(room, len(room.options), strategy=strategy)
+    else:
+        assert wanted in listed(room, 1, strategy=strategy)
+
+
+@pytest.mark.parametrize("method", [kind.name for kind in EXPLAINERS])
+def test_every_explainer_answers_or_says_why_not(films, method):
+    room = room_of(eh.fit(films, "ease"), "fan", "x")
+    room.answer("x", "film04", 5), room.answer("fan", "film04", 5)
+    try:
+        (found,) = room.decide().explain("film09" if method == "why-not" else "film04", method)
+    except eh.InputError as refusal:
+        assert method == "efm", refusal
+    else:
+        assert found.text
+        assert found.withheld or method != "history", "The answers decided, not a history."
+
+
+def test_a_ledger_says_whose_turn_it_is_and_records_what_was_said(model, tmp_path):
+    with eh.Ledger(tmp_path / "home.db") as ledger:
+        home, picks = model.remembering(ledger), []
+        for _ in range(2):
+            room = room_of(home, "fan", "softie", "visitor", only=["film02", "film08"])
+            for name, keen in (("fan", (5, 3)), ("softie", (3, 5)), ("visitor", (4, 4))):
+                room.answer(name, "film02", keen[0]), room.answer(name, "film08", keen[1])
+            picks.append(room.record().item)
+        assert picks == ["film02", "film08"]
+        assert [standing["choices"] for standing in home.balance(["fan", "softie"])] == [2, 2]
+        assert "visitor" not in home.data.users
+    with pytest.raises(eh.InputError, match="ledger"):
+        room_of(model, "fan").record()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["rating", "count"])
+def test_memory_is_linear_in_a_catalogue_of_100_000(kind):
+    rng, items = np.random.default_rng(0), 100_000
+    columns = rng.integers(2_000, size=items).tolist(), rng.permutation(items).tolist()
+    values = rng.integers(1, 6, items) if kind == "rating" else 1
+    data = DatasetBuilder(kind=kind).add_feedback(*columns, values).build()
+    model = eh.fit(data, "popular")
+    room_of(eh.fit(eh.sample()), "ana").question("ana")
+    tracemalloc.start()
+    room = room_of(model, "0", "1", "x", "y")
+    for name in room.members * 2:
+        room.answer(name, room.question(name), 5)
+    assert room.decide().sureness > 0
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 2_500 * items
