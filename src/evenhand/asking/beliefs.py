@@ -32,11 +32,13 @@ class Tuning(NamedTuple):
     """The share of 1s and 5s among a member's answers above which their 1s are softened."""
     softening: float = 2.0
     """The keenness that a 1 gains for each unit of that share's excess."""
+    usual_spread: float = 8.0
+    """How many answers it takes for a member's own spread to count as much as the usual one."""
     delegation: float = 0.6
     """The part of a question's value that is discounted because the others could realise it."""
     curiosity: float = 40.0
     """How much a question gains by telling of the member's taste for other promising options."""
-    worth_asking: float = 0.01
+    worth_asking: float = 0.0005
     """The expected gain in the room's welfare below which a question is not asked."""
 
 
@@ -82,15 +84,16 @@ class Beliefs:
         self.expected, self.deviation, self.utility = np.empty((3, *shape))
         self.best = np.empty(rows.shape)
         self.covariance = people.covariance[rows]
-        # Each member on their own answers alone, and the answers that this was worked out for.
+        # Each member on their own answers alone, and the inputs that all this was worked out for.
         self._mean, self._variance = np.empty((2, *shape))
         self._heard = np.full(shape, SKIPPED - 1, dtype=np.int8)
+        self._offered = self.eligible.copy()
 
     def update(self) -> None:
         """Bring every array up to date. Only members whose answers changed cost much."""
         people, prior = self._people, self.prior
         start = people.mean, people.own, people.covariance, prior.loadings, prior.shared
-        alone = self._heard, self._mean, self._variance, self.covariance
+        alone = self._offered, self._heard, self._mean, self._variance, self.covariance
         results = self.expected, self.deviation, self.utility, self.best
         _update(self.answers, self.eligible, self._rows, start, alone, results, tuple(self.tuning))
 
@@ -101,17 +104,21 @@ def _update(
     eligible: Bools,
     rows: Ints,
     start: tuple[Floats, Floats, Floats, Floats, Floats],
-    alone: tuple[Ints, Floats, Floats, Floats],
+    alone: tuple[Bools, Ints, Floats, Floats, Floats],
     results: tuple[Floats, Floats, Floats, Floats],
     constants: tuple[float, ...],
 ) -> None:
-    noise, caution, crowd_caution, hope, usual_extremes, softening = constants[:6]
+    noise, caution, crowd_caution, hope, usual_extremes, softening, usual_spread = constants[:7]
     prior_mean, own, prior_covariance, loadings, shared = start
-    heard, mean, variance, covariance = alone
+    offered, heard, mean, variance, covariance = alone
     expected, deviation, utility, best = results
     rooms, members, options = answers.shape
     lowest, gain, spread = np.empty(members), np.empty(len(loadings)), np.empty(options)
     for room in range(rooms):
+        stale = False
+        for option in range(options):
+            stale |= eligible[room, option] != offered[room, option]
+            offered[room, option] = eligible[room, option]
         for seat in range(members):
             said, row, changed = answers[room, seat], rows[room, seat], False
             lowest[seat] = _keenness_of_one(said, usual_extremes, softening)
@@ -121,8 +128,12 @@ def _update(
             if changed:
                 before = prior_mean[row], own[row], prior_covariance[row]
                 after = mean[room, seat], variance[room, seat], covariance[room, seat]
-                _condition(said, lowest[seat], loadings, noise, before, after, gain, spread)
-            best[room, seat] = 0.0
+                fixed = lowest[seat], noise, usual_spread
+                _condition(said, loadings, fixed, before, after, gain, spread)
+            stale |= changed
+        if not stale:
+            continue
+        best[room] = 0.0
         for option in range(options):
             # The answers that their givers' tastes do not explain say what the room thinks of it.
             evidence, precision, guesses = 0.0, 1 / shared[option], 0
@@ -152,15 +163,16 @@ def _update(
 @lean_kernel
 def _condition(
     said: Ints,
-    lowest: float,
     loadings: Floats,
-    noise: float,
+    constants: tuple[float, float, float],
     before: tuple[Floats, Floats, Floats],
     after: tuple[Floats, Floats, Floats],
     gain: Floats,
     spread: Floats,
 ) -> None:
     """One member's taste given their answers: a Kalman update for each, in the options' order."""
+    lowest, noise, usual_spread = constants
+    squares = count = usual_spread
     prior_mean, own, prior_covariance = before
     mean, variance, covariance = after
     factors, options = loadings.shape
@@ -179,6 +191,7 @@ def _condition(
                 gain[a] += covariance[a, b] * loadings[b, asked]
             total += gain[a] * loadings[a, asked]
         surprise = (_keenness(said[asked], lowest) - mean[asked]) / total
+        squares, count = squares + surprise * surprise * total, count + 1
         for a in range(factors):
             for b in range(factors):
                 covariance[a, b] -= gain[a] * gain[b] / total
@@ -194,6 +207,9 @@ def _condition(
                 spread[option] += step * row[option]
         for option in range(options):
             variance[option] += spread[option] * loadings[a, option]
+    # Some people use more of the scale than others: Student's t, with the surprises as evidence.
+    for option in range(options):
+        variance[option] *= squares / count
 
 
 @lean_kernel

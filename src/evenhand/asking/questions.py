@@ -28,8 +28,8 @@ _ROUNDING = 1e-12
 
 def next_questions(
     beliefs: Beliefs, seat: int, left: Ints, shares: Floats, order: Ints
-) -> tuple[Ints, Floats]:
-    """The best question for one seat of each room, and the most that any question there is worth.
+) -> Ints:
+    """The best question for one seat of each room.
 
     Args:
         beliefs: Up to date.
@@ -39,7 +39,7 @@ def next_questions(
         order: The options, in the order that settles ties.
 
     Returns:
-        An option or `NO_QUESTION` for each room, and the expected gain in welfare.
+        An option for each room, or `NO_QUESTION` where none is worth asking.
     """
     rooms, members = left.shape
     asked, gains = np.full(rooms, NO_QUESTION), np.zeros(rooms)
@@ -49,15 +49,10 @@ def next_questions(
     _choose(
         seat, room, state, beliefs.prior.loadings, order, _draws(members), constants, asked, gains
     )
-    return asked, gains
-
-
-def worth_asking(beliefs: Beliefs, seat: int, gains: Floats) -> Bools:
-    """In which rooms the seat should be asked its best question, given what that would gain."""
     heard = np.count_nonzero(beliefs.answers[:, seat] > 0, axis=1)
     # Someone who is alone has most likely come first, and the others will need their answers.
-    alone = beliefs.answers.shape[1] == 1
-    return np.asarray((gains >= beliefs.tuning.worth_asking) | (heard < FEWEST_QUESTIONS) | alone)
+    wanted = (gains >= beliefs.tuning.worth_asking) | (heard < FEWEST_QUESTIONS) | (members == 1)
+    return np.where(wanted, asked, NO_QUESTION)
 
 
 def tie_order(options: int, seed: int) -> Ints:
@@ -115,7 +110,7 @@ def _choose(
             gain = _mean_excess(outcomes[0], rival)
             # Much of the pick's lead is there already. An answer helps only by undoing it.
             lead = outcomes[0].mean() - rival if option == pick else 0.0
-            gains[room] = max(gains[room], gain - lead)
+            gains[room] += gain - lead if place < 2 * left[room, seat] or option == pick else 0.0
             gain -= delegation * _mean_excess(outcomes[1], rival)
             values[place] = max(gain, 0.0) + 1e-6 * _welfare(losses[1, option])
         most = -1.0

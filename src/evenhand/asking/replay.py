@@ -3,7 +3,7 @@
 import numpy as np
 
 from evenhand.asking.beliefs import Beliefs
-from evenhand.asking.questions import NO_QUESTION, next_questions, tie_order, worth_asking
+from evenhand.asking.questions import NO_QUESTION, next_questions, tie_order
 from evenhand.core.arrays import Ints
 
 
@@ -12,7 +12,6 @@ def play(
     answers: Ints,
     questions: int,
     *,
-    stop: bool = False,
     in_turn: bool = True,
     seed: int = 0,
 ) -> None:
@@ -22,22 +21,27 @@ def play(
         beliefs: Of rooms in which nobody has answered.
         answers: Rooms x members x options: what each would answer, from 1 to 5.
         questions: The most that one member is asked.
-        stop: Whether questions that are not worth asking are left unasked.
         in_turn: Whether members take one question each in turn. Otherwise each answers all of
             theirs before the next begins, and does not come back.
         seed: Settles ties between questions.
     """
     rooms, members, options = answers.shape
     left, shares = np.full((rooms, members), questions), np.full((rooms, members), 1 / members)
-    order, seats = tie_order(options, seed), np.arange(members)
+    order = tie_order(options, seed)
     beliefs.update()
-    for seat in (np.tile if in_turn else np.repeat)(seats, min(questions, options)).tolist():
-        asked, gains = next_questions(beliefs, seat, left, shares, order)
-        wanted = (asked != NO_QUESTION) & (not stop or worth_asking(beliefs, seat, gains))
-        cells = np.flatnonzero(wanted), seat, asked[wanted]
-        beliefs.answers[cells] = answers[cells]
-        left[wanted, seat] -= 1
-        beliefs.update()
+    for seats in [range(members)] if in_turn else [[seat] for seat in range(members)]:
+        # A room in which a whole round brought no question has nothing more to ask these seats.
+        going = np.ones(rooms, dtype=np.bool_)
+        while going.any():
+            before = left.sum(axis=1)
+            for seat in seats:
+                asked = next_questions(beliefs, seat, left * going[:, None], shares, order)
+                wanted = np.flatnonzero(asked != NO_QUESTION)
+                cells = wanted, seat, asked[wanted]
+                beliefs.answers[cells] = answers[cells]
+                left[wanted, seat] -= 1
+                beliefs.update()
+            going = left.sum(axis=1) < before
 
 
 def deal(beliefs: Beliefs, answers: Ints, deck: Ints) -> None:

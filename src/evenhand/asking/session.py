@@ -10,7 +10,7 @@ from evenhand.asking.beliefs import SKIPPED, UNASKED, Beliefs
 from evenhand.asking.case import RoomCase
 from evenhand.asking.members import member_priors
 from evenhand.asking.prior import Prior
-from evenhand.asking.questions import NO_QUESTION, next_questions, tie_order, worth_asking
+from evenhand.asking.questions import next_questions, tie_order
 from evenhand.core.arrays import Floats, Ints
 from evenhand.core.errors import InputError
 from evenhand.core.lazy import cached_property
@@ -71,10 +71,8 @@ class Session:
     def question(self, seat: int) -> int:
         """An item, or `NO_QUESTION`."""
         if seat not in self._asked:
-            beliefs = self.beliefs
-            asked, gains = next_questions(beliefs, seat, self._left, self._shares, self._order)
-            wanted = worth_asking(beliefs, seat, gains)[0]
-            self._asked[seat] = int(asked[0]) if wanted else NO_QUESTION
+            asked = next_questions(self.beliefs, seat, self._left, self._shares, self._order)
+            self._asked[seat] = int(asked[0])
         return self._asked[seat]
 
     def closed(self) -> RoomCase:
