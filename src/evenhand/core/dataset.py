@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from itertools import compress
-from typing import Any
+from itertools import compress, zip_longest
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,6 +14,10 @@ from evenhand.core.feedback import Feedback, Kind, Scale
 from evenhand.core.groups import Groups
 from evenhand.core.ids import COMMUNITY, Vocabulary
 from evenhand.core.lazy import cached_property
+from evenhand.core.titles import has_year, natural
+
+if TYPE_CHECKING:
+    from evenhand.core.matching import TitleIndex
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,6 +141,8 @@ class Dataset:
     """Each item's ids in other catalogues and its other titles, such as "imdb:tt0133093"."""
     includes_together: bool | None = None
     """Whether people's own feedback includes what they chose together. None if nobody said."""
+    reactions: bool = False
+    """Whether ratings are a log of likes and dislikes of what people have tried, and no survey."""
     tag_times: Floats | None = None
     """For each of `tags.codes`, when the item first got that tag. NaN if that is not known."""
     external: ExternalScores | ExternalVectors | None = None
@@ -187,13 +193,26 @@ class Dataset:
         """Look an item up.
 
         Args:
-            name: An id, or else a title or id in any case that only one item has.
+            name: An id, or else a title that only one item has, however it is spelled.
 
         Returns:
             The item's index, or -1.
         """
         item = self.items.find(name)
-        return item if item >= 0 else self._by_name.get(name.casefold(), -1)
+        if item < 0:
+            item = self._by_name.get(name.casefold(), -1)
+        return item if item >= 0 or self._title_index is None else self._title_index.find(name)
+
+    @cached_property
+    def _title_index(self) -> "TitleIndex | None":
+        # An id is a title only if it ends with a year: "A-1" must not find "a1".
+        named = zip_longest(self.items, self.titles)
+        titles = [title or (item if has_year(item) else None) for item, title in named]
+        if not any(titles):
+            return None
+        from evenhand.core.matching import TitleIndex  # Polars is slow to import.
+
+        return TitleIndex.of(self, titles)
 
     @cached_property
     def _by_name(self) -> dict[str, int]:
@@ -213,7 +232,8 @@ class Dataset:
         Returns:
             The title, or None if it has none.
         """
-        return self.titles[item] if self.titles else None
+        title = self.titles[item] if self.titles else None
+        return title and natural(title)
 
     def label(self, item: int | np.integer) -> str:
         """What a sentence calls an item.

@@ -8,7 +8,9 @@ from typing import Any
 from evenhand.core.dataset import Dataset
 from evenhand.core.errors import InputError, setting
 from evenhand.data.assembly import LoadedData, assemble
+from evenhand.data.community import with_community
 from evenhand.data.downloads import DOWNLOADS, fetch
+from evenhand.data.exports import read_exports
 from evenhand.data.folders import folder_recipe
 from evenhand.data.published import published_recipe
 from evenhand.data.recipe import Recipe
@@ -28,7 +30,8 @@ def read(source: TableLike, **options: Any) -> Dataset:
 
     Args:
         source: A feedback file, a pandas or Polars frame, a folder of tables, a dataset.toml, a
-            public data set's folder as published, "sample", "movielens-100k" or "movielens-1m".
+            public data set's folder as published, people's exports (a folder, a ZIP or a list),
+            "sample", "movielens-small", "movielens-100k" or "movielens-1m".
         {settings}
 
     Returns:
@@ -50,7 +53,10 @@ def read(source: TableLike, **options: Any) -> Dataset:
 
 def load(recipe: Recipe) -> LoadedData:
     """Read all that a recipe names."""
-    return assemble(recipe)
+    loaded = read_exports(recipe) or assemble(recipe)
+    if recipe.community is None:
+        return loaded
+    return with_community(loaded, load(recipe_for(recipe.community)))
 
 
 def _show_settings(function: Any) -> None:
