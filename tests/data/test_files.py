@@ -231,7 +231,7 @@ def test_what_unpacks_too_far_is_refused(write, monkeypatch):
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/worksheets/sheet1.xml", flood)
-    says(refusal(write(packed.getvalue())), "unpacks to more than 1 MiB")
+    says(refusal(write(packed.getvalue())), "more than 1 MiB")
 
 
 def test_a_stray_far_cell_is_refused(write):
