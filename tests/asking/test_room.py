@@ -28,7 +28,9 @@ def joined(names=NAMES, options=OPTIONS, **settings):
 
 
 def told(tastes, options=None, **settings):
-    room = joined(tastes, options or sorted({o for own in tastes.values() for o in own}), **settings)
+    room = joined(
+        tastes, options or sorted({o for own in tastes.values() for o in own}), **settings
+    )
     for name, own in tastes.items():
         for option, value in own.items():
             room.answer(name, option, value)
@@ -205,7 +207,11 @@ def test_weights_and_balances_tip_an_even_choice():
 
 
 def test_attributes_carry_an_answer_over_and_serve_conditions():
-    menu = {f"{kind} {n}": {"kind": kind, "price": 10 * n} for kind in ("fish", "veg") for n in (1, 2, 3)}
+    menu = {
+        f"{kind} {n}": {"kind": kind, "price": 10 * n}
+        for kind in ("fish", "veg")
+        for n in (1, 2, 3)
+    }
     for liked, other in (("fish", "veg"), ("veg", "fish")):
         room = joined(["ana"], menu)
         room.answer("ana", f"{liked} 1", 5), room.answer("ana", f"{other} 1", 2)

@@ -38,7 +38,7 @@ class Tuning(NamedTuple):
     """The part of a question's value that is discounted because the others could realise it."""
     curiosity: float = 40.0
     """How much a question gains by telling of the member's taste for other promising options."""
-    worth_asking: float = 0.0005
+    worth_asking: float = 0.001
     """The expected gain in the room's welfare below which a question is not asked."""
 
 

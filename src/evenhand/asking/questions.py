@@ -26,9 +26,7 @@ _DRAWS, _LATTICE_STEP = 127, 24
 _ROUNDING = 1e-12
 
 
-def next_questions(
-    beliefs: Beliefs, seat: int, left: Ints, shares: Floats, order: Ints
-) -> Ints:
+def next_questions(beliefs: Beliefs, seat: int, left: Ints, shares: Floats, order: Ints) -> Ints:
     """The best question for one seat of each room.
 
     Args:

@@ -14,7 +14,7 @@ from evenhand.engine.eligibility import eligible_items
 from evenhand.engine.query import Query
 from evenhand.engine.resolve import resolve
 from evenhand.evaluation.complete_raters import MOST_OPTIONS, CompleteRaters
-from evenhand.evaluation.intervals import Estimate, json_number
+from evenhand.evaluation.intervals import Estimate
 from evenhand.evaluation.replay import Played, Replay
 from evenhand.evaluation.scores import Progress
 from evenhand.preferences.utilities import Preferences
@@ -131,7 +131,9 @@ class AskingResult:
             said += " A poll on the best-rated options cannot be told from it."
         else:
             side = "less" if lead.mean > 0 else "more"
-            said += f" A poll on the best-rated options gives {100 * abs(lead.mean):.1f} points {side}."
+            said += (
+                f" A poll on the best-rated options gives {100 * abs(lead.mean):.1f} points {side}."
+            )
         return f"{said} A shuffled deck takes about {self.deck_needs[questions].mean:.0f}."
 
 

@@ -64,9 +64,14 @@ def _ratings(data: Dataset, items: Ints) -> tuple[Ints, Floats]:
     column = np.full(len(data.items), -1)
     column[items] = np.arange(len(items))
     rows = rows.take((column[rows.item] >= 0) & np.isin(rows.user, people))
-    cells, size = people.searchsorted(rows.user) * len(items) + column[rows.item], len(people) * len(items)
+    cells, size = (
+        people.searchsorted(rows.user) * len(items) + column[rows.item],
+        len(people) * len(items),
+    )
     times = np.bincount(cells, minlength=size)
-    means = np.bincount(cells, data.scale.utility(rows.value), size) / np.where(times, times, np.nan)
+    means = np.bincount(cells, data.scale.utility(rows.value), size) / np.where(
+        times, times, np.nan
+    )
     return people, means.reshape(len(people), len(items))
 
 

@@ -1,9 +1,8 @@
 """Replay rooms with people whose real ratings are known, beside plainer ways to ask."""
 
-import numbers
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,12 +13,11 @@ from evenhand.asking.replay import deal, play
 from evenhand.asking.sureness import sureness
 from evenhand.core.arrays import Floats, Ints
 from evenhand.core.dataset import Dataset
-from evenhand.core.errors import InputError, quoted, setting
 from evenhand.core.groups import Groups
 from evenhand.core.lazy import cached_property
 from evenhand.engine.decide import select
 from evenhand.engine.request import Rules
-from evenhand.evaluation.complete_raters import MOST_OPTIONS, CompleteRaters
+from evenhand.evaluation.complete_raters import CompleteRaters
 from evenhand.evaluation.intervals import Estimate, Overlap
 from evenhand.splitting.sampling import Sampler
 from evenhand.strategies.balanced import Balanced
