@@ -114,13 +114,12 @@ def test_answers_overrule_the_model_under_every_strategy(strategy):
 def test_every_explainer_answers_or_says_why_not(films, method):
     room = room_of(eh.fit(films, "ease"), "fan", "x")
     room.answer("x", "film04", 5), room.answer("fan", "film04", 5)
-    try:
-        (found,) = room.decide().explain("film09" if method == "why-not" else "film04", method)
-    except eh.InputError as refusal:
-        assert method == "efm", refusal
+    item, decision = "film09" if method == "why-not" else "film04", room.decide()
+    if method in ("efm", "history"):
+        with pytest.raises(eh.InputError, match="needs"):
+            decision.explain(item, method)
     else:
-        assert found.text
-        assert found.withheld or method != "history", "The answers decided, not a history."
+        assert decision.explain(item, method)[0].text
 
 
 def test_a_ledger_says_whose_turn_it_is_and_records_what_was_said(model, tmp_path):

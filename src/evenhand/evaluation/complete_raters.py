@@ -53,7 +53,7 @@ class CompleteRaters:
 
 
 def is_held_out(name: str, seed: int) -> bool:
-    """True for half of all ids. It goes by the id alone, so a person is on one side in any table."""
+    """True for half of all ids, so that a person is on the same side in every table."""
     return hashlib.blake2b(f"{seed}:{name}".encode(), digest_size=8).digest()[0] >= 128
 
 

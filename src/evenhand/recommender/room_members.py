@@ -1,6 +1,5 @@
 """A room's members, and how they are seated before a model: as people that it knows, or guests."""
 
-import math
 import numbers
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -83,11 +82,10 @@ def seat_members(
 
 def _with_balances(past: Past | None, balances: Floats) -> Past:
     """The ledger's past, if any, with balances that were kept elsewhere."""
-    blank = np.full(len(balances), math.nan)
-    past = past or Past(np.zeros(len(balances)), blank, blank)
+    past = past or Past.of(*np.empty((2, 0, len(balances))))
     if not balances.any():
         return past
     # Rules that read satisfaction take someone who is owed to have been that far short of full.
     implied = np.clip(1 - balances, 0, 1)
     mean, last = (np.where(np.isnan(own), implied, own) for own in (past.mean, past.last))
-    return Past(past.balance + balances, mean, last)
+    return Past(past.balance + balances, mean, last, np.maximum(past.count, 1))
