@@ -12,7 +12,7 @@ from evenhand.core.options import Configured, Registry
 from evenhand.core.panel import Panel, Slates
 from evenhand.core.time_limit import check_time
 from evenhand.preferences.utilities import Preferences
-from evenhand.strategies.list_rules import ListRules, grow_within, keeps_rules
+from evenhand.strategies.list_rules import ListRules, grow_within, unless_needless
 from evenhand.strategies.shortlist_proofs import ShortlistPlan
 
 GUARANTEES = {
@@ -106,10 +106,7 @@ class Strategy(Configured, ABC):
         Returns:
             Lists that break no rule, and are short only where nothing else fits.
         """
-        free, grown = self.select(panel, k), self._grown(panel, k, rules)
-        stands = (keeps_rules(panel, free, rules) & (not rules.variety))[:, None]
-        items = np.where(stands, free.items, grown.items)
-        return Slates(items, np.where(stands, free.scores, grown.scores))
+        return unless_needless(self.select(panel, k), self._grown(panel, k, rules), panel, rules)
 
     def _grown(self, panel: Panel, k: int, rules: ListRules) -> Slates:
         return grow_within(panel, k, rules, lambda some, above: self.gains(some, above, k))

@@ -1,4 +1,4 @@
-"""Spend a budget on the list with the best welfare that a local search can reach.
+"""Spend a budget, or a few capped places, on the best welfare that a local search can reach.
 
 Taking the best item that fits can spend everything on one treat, and taking the best value for
 money can fill the k places with trifles. So the search starts from both, and then takes one or two
@@ -12,11 +12,11 @@ from typing import TypeAlias
 
 import numpy as np
 
-from evenhand.core.arrays import Floats, Ints
+from evenhand.core.arrays import Bools, Floats, Ints
 from evenhand.core.compute.ranking import rounded
 from evenhand.core.panel import Panel, Slates
 from evenhand.core.time_limit import check_time
-from evenhand.strategies.list_rules import Gains, ListRules, grow_within
+from evenhand.strategies.list_rules import Gains, ListRules, grow_within, unless_needless
 
 Welfare: TypeAlias = Callable[[Panel, Floats], Floats]
 """From seats x candidates of total utility to groups x candidates of welfare."""
@@ -27,10 +27,22 @@ _MOST_LAPS = 8
 _PAIRS_UP_TO = 6
 """Longer lists only have single items taken out, since each of theirs matters less."""
 _LEAST_COST = 1e-9
+_FEW_ITEMS = 2000
+"""In a larger catalogue an item that a cap shuts out has a near substitute, so greed does well."""
 
 
 def spend(panel: Panel, k: int, rules: ListRules, welfare: Welfare, gains: Gains) -> Slates:
     """Each group's list within the rules, in the order of `gains`."""
+    large = any(len(cap.offsets) > _FEW_ITEMS for cap in rules.caps)
+    if rules.variety or (large and not rules.budgets):
+        return grow_within(panel, k, rules, gains)
+    searched = _spent(panel, k, rules, welfare, gains)
+    if rules.budgets:
+        return searched
+    return unless_needless(grow_within(panel, k, ListRules(), gains), searched, panel, rules)
+
+
+def _spent(panel: Panel, k: int, rules: ListRules, welfare: Welfare, gains: Gains) -> Slates:
     columns = _candidates(panel, k, rules, welfare)
     few = replace(
         panel,
@@ -54,8 +66,8 @@ def _candidates(panel: Panel, k: int, rules: ListRules, welfare: Welfare) -> Int
     """Groups x columns in id order, with -1 for padding. They hold each member's own top k."""
     rise = _rises(panel, np.empty((len(panel), 0), dtype=np.int32), welfare)
     kept = np.logical_or.reduceat(panel.mask(panel.favourites(k)), panel.offsets[:-1])
-    for values in (rise, rise / _prices(panel, rules)):
-        kept |= panel.mask(panel.top(values, min(k + _CANDIDATES, panel.width)).items)
+    for prices in _prices(panel, rules):
+        kept |= panel.mask(panel.top(rise / prices, min(k + _CANDIDATES, panel.width)).items)
     order = np.argsort(~kept, axis=1, kind="stable")[:, : max(1, kept.sum(axis=1).max())]
     return np.where(np.take_along_axis(kept, order, axis=1), order, -1).astype(np.int32)
 
@@ -68,7 +80,7 @@ def _searched(panel: Panel, k: int, rules: ListRules, welfare: Welfare) -> Ints:
         start, improved = best.copy(), False
         start[:, places] = -1
         barred = panel.mask(best[:, places])
-        for prices in (1.0, _prices(panel, rules)):
+        for prices in _prices(panel, rules):
             lists = _filled(panel, start, barred, rules, welfare, prices)
             reached = rounded(welfare(panel, panel.totals(lists)[:, None])[:, 0])
             better = reached > level
@@ -89,7 +101,7 @@ def _searched(panel: Panel, k: int, rules: ListRules, welfare: Welfare) -> Ints:
 def _filled(
     panel: Panel,
     start: Ints,
-    barred: np.ndarray,
+    barred: Bools,
     rules: ListRules,
     welfare: Welfare,
     prices: Floats | float,
@@ -112,8 +124,8 @@ def _rises(panel: Panel, lists: Ints, welfare: Welfare) -> Floats:
     return welfare(panel, totals + panel.utilities) - welfare(panel, totals)
 
 
-def _prices(panel: Panel, rules: ListRules) -> Floats:
-    """Each item's cost as a share of the budget, added up over the budgets."""
+def _prices(panel: Panel, rules: ListRules) -> list[Floats | float]:
+    """What to divide gains by: 1, and then each item's cost as a share of the budgets."""
     items = rules.items(panel)
     shares = [budget.costs[items] / (budget.total or 1.0) for budget in rules.budgets]
-    return np.asarray(np.fmax(np.sum(shares, axis=0), _LEAST_COST))
+    return [1.0, np.fmax(np.sum(shares, axis=0), _LEAST_COST)] if shares else [1.0]

@@ -5,11 +5,12 @@ from typing import ClassVar
 
 import numpy as np
 
-from evenhand.core.arrays import Bools, Floats, Ints
-from evenhand.core.compute.kernels import kernel
+from evenhand.core.arrays import Bools, Floats, Ints, offsets_of
+from evenhand.core.compute.kernels import kernel, lean_kernel
 from evenhand.core.compute.ranking import rounded
 from evenhand.core.options import option
 from evenhand.core.panel import Panel, Slates
+from evenhand.core.time_limit import check_time
 from evenhand.strategies.base import ORDERLY, STRATEGIES, Greedy, ItemWise, Weighting
 from evenhand.strategies.shortlist_proofs import RemainderBounds, ShortlistPlan, holds_favourites
 
@@ -87,6 +88,28 @@ class Plurality(Greedy):
     def gains(self, panel: Panel, above: Ints, k: int) -> Floats:
         return panel.count(self._votes(panel, above))
 
+    def select(self, panel: Panel, k: int) -> Slates:
+        # With fewer than k items taken, every first choice is among its member's k favourites or
+        # ties with the last of them. So the vote is held among those alone.
+        keys = np.where(panel.eligible[panel.owners], rounded(panel.utilities), -np.inf)
+        depth = min(k, panel.width)
+        cutoff = np.partition(keys, -depth, axis=1)[:, -depth]
+        seats, items = np.nonzero((keys >= cutoff[:, None]) & np.isfinite(keys))
+        order = np.lexsort((-keys[seats, items], seats))
+        seats, items = seats[order], items[order]
+        ballots = offsets_of(np.bincount(seats, minlength=len(keys))), items, keys[seats, items]
+        starts, heard = ballots[0][:-1].copy(), panel.known[panel.rows[seats], items]
+        slates, unused = Slates.empty(len(panel), k), panel.eligible.copy()
+        for place in range(depth):
+            check_time()
+            votes = np.zeros(unused.shape)
+            _tally(*ballots, heard, starts, panel.owners, panel.weights, unused, votes)
+            best = panel.top(votes, 1, unused)
+            slates.items[:, place], slates.scores[:, place] = best.items[:, 0], best.scores[:, 0]
+            growing = np.flatnonzero(best.items[:, 0] >= 0)
+            unused[growing, best.items[growing, 0]] = False
+        return slates
+
     def backers(self, panel: Panel, above: Ints, item: int, k: int) -> Bools:
         return self._votes(panel, above[None])[:, item]
 
@@ -125,6 +148,28 @@ def _picks_favourites(panel: Panel, slates: Slates, rest: RemainderBounds) -> Bo
     """With fewer than k items taken, a member's first choice is among their k favourites."""
     picked_on_merit = rounded(slates.scores.min(axis=1)) > 0
     return holds_favourites(panel, slates.items.shape[1], rest) & picked_on_merit
+
+
+@lean_kernel
+def _tally(
+    offsets: Ints,
+    items: Ints,
+    keys: Floats,
+    heard: Bools,
+    starts: Ints,
+    owners: Ints,
+    weights: Floats,
+    unused: Bools,
+    votes: Floats,
+) -> None:
+    """Each seat votes for the best unused items on its ballot. `starts` moves past used ones."""
+    for seat, group in enumerate(owners):
+        while starts[seat] < offsets[seat + 1] and not unused[group, items[starts[seat]]]:
+            starts[seat] += 1
+        for entry in range(starts[seat], offsets[seat + 1]):
+            if keys[entry] < keys[starts[seat]]:
+                break
+            votes[group, items[entry]] += weights[seat] * heard[entry]
 
 
 @kernel
