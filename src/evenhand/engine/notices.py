@@ -114,10 +114,12 @@ def _what_to_drop(case: Case) -> str:
         return " No one condition is the cause." * (len(conditions) > 1)
     if most == "seen":
         return " Keeping what members have already seen would allow more."
-    what = "the budget"
-    if isinstance(most, Cut):
-        what = quoted(most) if conditions[most] else "one member's standing limit"
-    return f" Dropping {what} would free the most: {counted(freed[most], 'item')}."
+    items = counted(freed[most], "item")
+    if isinstance(most, Cut) and most not in case.rules.where:
+        limit = f"The limit {quoted(most)}" if conditions[most] else "A member's standing limit"
+        return f" {limit} rules out the most: {items}."
+    what = quoted(most) if isinstance(most, Cut) else "the budget"
+    return f" Dropping {what} would free the most: {items}."
 
 
 def _no_evidence(case: Case) -> Iterator[str]:

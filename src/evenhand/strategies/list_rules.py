@@ -139,9 +139,9 @@ def unless_needless(free: Slates, ruled: Slates, panel: Panel, rules: ListRules)
 
 def _best(panel: Panel, values: Floats, allowed: Bools, novelty: Floats | float) -> Ints:
     if isinstance(novelty, np.ndarray):
-        # Strategies score on scales of their own, so each is first stretched to run from 0 to 1.
+        # Strategies score on scales of their own, some below 0. Each is first brought to 0 to 1.
         scored = allowed & np.isfinite(values)
-        low = values.min(axis=1, where=scored, initial=np.inf, keepdims=True)
+        low = values.min(axis=1, where=scored, initial=0.0, keepdims=True)
         span = values.max(axis=1, where=scored, initial=-np.inf, keepdims=True) - low
         with np.errstate(invalid="ignore", divide="ignore"):
             values = novelty * np.where(span > 1e-9, (values - low) / span, 1 + 0 * values)
