@@ -12,12 +12,13 @@ import numpy as np
 
 import evenhand as eh
 from evenhand.core.arrays import offsets_of
+from evenhand.core.merging import fingerprints
 from evenhand.data.held_out import Cases, read_cases
 from evenhand.evaluation import evaluate
 from evenhand.splitting.leakage import Leakage
-from evenhand.splitting.splits import fingerprints, pair_codes
+from evenhand.splitting.pairs import pair_codes
 from evenhand.strategies.base import ItemWise
-from evenhand.strategies.learned.record import Past, identities
+from evenhand.strategies.learned.record import GroupHistory, identities
 from tests.real_data import ROOT, folder
 
 NEGATIVES = 100
@@ -44,7 +45,7 @@ class NewAndPopular(Popularity):
     name: ClassVar[str] = "new-and-popular"
 
     def prepare(self, panel, groups, preferences):
-        past = Past.of(preferences, groups)
+        past = GroupHistory.of(preferences, groups)
         popularity = super().prepare(panel, groups, preferences).signal
         return replace(panel, signal=popularity - (past.together(past.own) > 0))
 
@@ -142,7 +143,7 @@ def tests():
     data = eh.read(ROOT / "examples/itm-rec/dataset.toml", folder=folder("itm-rec"))
     row("ITM-Rec", data, seen="keep")
     row("ITM-Rec, first-time groups", data, seen="keep", ephemeral=True)
-    print(f"\nMafengwo:\n{mafengwo.lessons['learned']}")
+    print(f"\nMafengwo:\n{mafengwo.learned['learned']}")
 
 
 if __name__ == "__main__":

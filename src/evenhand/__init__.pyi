@@ -16,6 +16,7 @@ from .data.sample import sample as sample
 from .data.sample import sample_tables as sample_tables
 from .engine.query import Query as Query
 from .evaluation.comparison import evaluate as evaluate
+from .evaluation.comparison import training_rows as training_rows
 from .evaluation.result import Evaluation as Evaluation
 from .ledger.errors import LedgerUnavailableError as LedgerUnavailableError
 from .ledger.ledger import Ledger as Ledger
@@ -26,9 +27,12 @@ from .preferences.filling import PopularFill as PopularFill
 from .preferences.filling import SimilarFill as SimilarFill
 from .recommender.aggregate import aggregate as aggregate
 from .recommender.decision import Decision as Decision
+from .recommender.live import LiveModel as LiveModel
+from .recommender.live import RefitPolicy as RefitPolicy
 from .recommender.model import Model as Model
 from .recommender.model import fit as fit
 from .recommender.model import load as load
+from .recommender.refitting import refit as refit
 from .recommender.remembering import Remembering as Remembering
 from .scorers import SCORERS as SCORERS
 from .scorers.als import Als as Als

@@ -16,7 +16,7 @@ from evenhand.core.groups import Groups
 from evenhand.core.ids import Vocabulary
 from evenhand.engine import run
 from evenhand.engine.request import Batch, Rules
-from evenhand.engine.resolve import ask
+from evenhand.engine.resolve import resolve
 from evenhand.preferences.log import ChoiceLog
 from evenhand.splitting.leakage import Leakage
 from evenhand.strategies.learned import Learned, logit
@@ -73,7 +73,7 @@ def lesson_of(data, scorer="given", **options):
 
 def case_of(preferences, users, **settings):
     names = [preferences.data.users[user] for user in users]
-    return ask(preferences, names, strategy="learned", **settings)[0]
+    return resolve(preferences, eh.Query(names, strategy="learned", **settings))[0]
 
 
 @pytest.fixture(scope="module")
@@ -296,3 +296,12 @@ def test_on_mafengwo_it_is_far_ahead_of_the_mean(real):
     data = eh.read(real("mafengwo"))
     result = eh.evaluate(data, ["average", "learned"], seen="keep", metrics=["recall"])
     assert result.difference("learned", "average", "recall").low > 0.3
+
+
+def test_a_saved_model_does_not_train_again(tmp_path, monkeypatch):
+    model = eh.fit(eh.sample(users=24))
+    model.save(tmp_path / "model")
+    expected = model.recommend(["ana", "bo"], strategy="learned").to_json()
+    monkeypatch.delattr("evenhand.strategies.learned.training.learn")
+    loaded = eh.load(tmp_path / "model")
+    assert loaded.recommend(["ana", "bo"], strategy="learned").to_json() == expected

@@ -53,7 +53,8 @@ class Job:
         # Two spellings of one strategy or one default give the same lists.
         resolved = {name: getattr(self.rules, name) for name in ("strategy", "fill", "seen")}
         query = replace(self.query, **resolved, **vars(self.usual)).to_dict()
-        ledger = self.model.ledger.state() if hasattr(self.model, "ledger") else None
+        state = self.model.ledger.state() if hasattr(self.model, "ledger") else None
+        ledger = state and (state.head.ledger_id, state.revision)
         model = storage.fingerprint(self.model.scorer), ledger
         inputs = model, pieces.digest(), len(pieces), query, self.reasons
         return hashlib.sha256(json.dumps(inputs, sort_keys=True, default=repr).encode()).hexdigest()

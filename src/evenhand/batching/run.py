@@ -4,7 +4,7 @@ import logging
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -168,7 +168,8 @@ def _plan(
         )
     threads = run.thread_count(1 if threads is None and cluster.remote else threads)
     usual = Occasion.of(model.data, query.context, query.at)
-    preferences, rules, notices = resolve_rules(model.preferences, query)
+    current = replace(model.preferences, overlay=model.data)
+    preferences, rules, notices = resolve_rules(current, query)
     return Job(model, preferences, query, rules, usual, reasons, threads), cluster, notices
 
 

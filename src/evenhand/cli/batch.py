@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from evenhand.cli.options.common import Json, ParallelOptions, Source
 from evenhand.cli.options.fitting import FittingOptions
-from evenhand.cli.options.ledger import LedgerPath, remembering
+from evenhand.cli.options.ledger import LedgerPath, LinkLedger, remembering
 from evenhand.cli.options.query import Deciding
 from evenhand.cli.options.reading import ReadingOptions
 from evenhand.cli.output import notify, print_json, progress, say
@@ -37,6 +37,7 @@ def batch(
     reading: ReadingOptions,
     fitting: FittingOptions,
     ledger: LedgerPath = None,
+    link_ledger: LinkLedger = False,
     reasons: Annotated[bool, Option("--reasons", help="Add each item's title and reason.")] = False,
     basic: Annotated[
         bool, Option("--basic", help="Add them without revealing any member's taste.")
@@ -47,7 +48,7 @@ def batch(
     from evenhand.batching import batch_to
 
     check_apart(output, source, reading)
-    model = remembering(fitting.open(source, reading), ledger)
+    model = remembering(fitting.open(source, reading), ledger, link_ledger)
     with progress("Deciding") as report:
         summary = batch_to(
             output,

@@ -6,7 +6,7 @@ from typer import Option
 
 from evenhand.cli.options.common import Json, Source
 from evenhand.cli.options.fitting import FittingOptions
-from evenhand.cli.options.ledger import LedgerPath, remembering
+from evenhand.cli.options.ledger import LedgerPath, LinkLedger, remembering
 from evenhand.cli.options.query import GroupOptions
 from evenhand.cli.options.reading import ReadingOptions
 from evenhand.cli.output import notify, print_json
@@ -36,13 +36,14 @@ def explain(
     method: Method = None,
     basic: Basic = False,
     ledger: LedgerPath = None,
+    link_ledger: LinkLedger = False,
     as_json: Json = False,
 ) -> None:
     """Say why the list is what it is, or why an item is not on it."""
     from evenhand.explain import EXPLAINERS
 
     explainers = [EXPLAINERS.parse(spec) for spec in method or ()]
-    model = remembering(fitting.open(source, reading), ledger)
+    model = remembering(fitting.open(source, reading), ledger, link_ledger)
     decision = model.decide(asked.query(model, reading))
     explanations = decision.explain(item, explainers, not basic, fitting.seed)
     notify(decision.notices)

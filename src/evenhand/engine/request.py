@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from evenhand.core.arrays import Floats, Ints, take_ragged
 from evenhand.core.cuts import Cut
 from evenhand.core.groups import Groups
-from evenhand.engine.query import Seen as Seen
+from evenhand.engine.query import Seen
 from evenhand.preferences.filling import Fill
 from evenhand.strategies.base import Strategy
 from evenhand.strategies.list_rules import ListRules

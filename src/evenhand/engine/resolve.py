@@ -3,7 +3,7 @@
 import math
 import numbers
 from collections import Counter
-from collections.abc import Container, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from itertools import islice
@@ -22,13 +22,7 @@ from evenhand.core.groups import Groups
 from evenhand.core.ids import as_id
 from evenhand.core.words import some
 from evenhand.engine.case import Case
-from evenhand.engine.item_names import find_item as find_item
-from evenhand.engine.item_names import find_items
-from evenhand.engine.item_names import reject_typos as reject_typos
-from evenhand.engine.query import DEFAULT_K as DEFAULT_K
-from evenhand.engine.query import DEFAULT_STRATEGY as DEFAULT_STRATEGY
-from evenhand.engine.query import Guests as Guests
-from evenhand.engine.query import Id as Id
+from evenhand.engine.item_names import find_item, find_items
 from evenhand.engine.query import Query
 from evenhand.engine.request import Batch, Rules
 from evenhand.engine.resolve_conditions import resolve_limits, resolve_list_rules
@@ -40,27 +34,22 @@ LONGEST_LIST = 10_000
 _LARGEST_WEIGHT = 1e12
 
 
-def resolve(
-    preferences: Preferences, query: Query, erased: Container[str] = ()
-) -> tuple[Case, list[str]]:
-    """One group's case, with notices about how the query was understood.
-
-    An erased person is treated exactly like one who was never known.
-    """
+def resolve(preferences: Preferences, query: Query) -> tuple[Case, list[str]]:
+    """One group's case, with notices about how the query was understood."""
     data = preferences.data
     notices: list[str] = []
-    visitors = _guest_histories(data, cast("Any", query.guests) or {}, erased)
+    visitors = _guest_histories(data, cast("Any", query.guests) or {})
     named = cast("tuple[str, ...]", query.members)
     names = list(dict.fromkeys([*named, *visitors]))
     if repeated := [name for name, times in Counter(named).items() if times > 1]:
         notices.append(f"{some(map(quoted, repeated))} was named more than once and counts once.")
     if not names:
-        known = ", ".join(islice((quoted(name) for name in data.members if name not in erased), 8))
+        known = ", ".join(map(quoted, islice(data.members, 8)))
         raise InputError(f"Name at least one member{known and ', such as '}{known}.", "members")
     # A guest's index lies past every index in use, so it has no fitted history.
     first_free = max([len(data.users) - 1, *preferences.histories]) + 1
     indices = {name: first_free + place for place, name in enumerate(visitors)}
-    users = [indices[name] if name in indices else find_user(data, name, erased) for name in names]
+    users = [indices[name] if name in indices else find_user(data, name) for name in names]
     preferences = preferences.with_histories({indices[name]: visitors[name] for name in visitors})
     seats = dict(zip(names, users, strict=True))
     preferences, rules, more = resolve_rules(preferences, query, seats)
@@ -130,10 +119,10 @@ def situation(
         return data.contexts.encode({**values, **given}), time
 
 
-def find_user(data: Dataset, name: str, erased: Container[str] = ()) -> int:
-    if (user := data.users.find(name)) < 0 or name in erased:
-        near = did_you_mean(name, (known for known in data.members if known not in erased))
-        if name in data.items and not name.isdigit() and name not in erased:
+def find_user(data: Dataset, name: str) -> int:
+    if (user := data.users.find(name)) < 0:
+        near = did_you_mean(name, data.members)
+        if name in data.items and not name.isdigit():
             near = " It is an item. If the people are a survey's columns, head column 1 'item'."
         raise InputError(
             f"{data.name} has no user {quoted(name)}.{near} "
@@ -158,12 +147,12 @@ def history_of(data: Dataset, ratings: Mapping[Any, float]) -> Feedback:
 
 
 def _guest_histories(
-    data: Dataset, rated: Mapping[str, Mapping[str, float]], erased: Container[str]
+    data: Dataset, rated: Mapping[str, Mapping[str, float]]
 ) -> dict[str, Feedback]:
     for name in rated:
         if not name:
             raise InputError("A guest needs a name.", "guests")
-        if name in data.users and name not in erased:
+        if name in data.users:
             raise InputError(
                 f"{data.name} already has a user {quoted(name)}. "
                 "Name them as a member, or give the guest another name.",

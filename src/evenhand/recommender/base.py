@@ -16,6 +16,7 @@ from evenhand.recommender import storage
 from evenhand.recommender.decision import Decision
 from evenhand.recommender.origin import Origin
 from evenhand.scorers.base import Scorer
+from evenhand.strategies.learned.strategy import saved_weights
 from evenhand.strategies.sequential import Past
 
 
@@ -114,6 +115,8 @@ class Recommender:
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write the model, replacing an earlier one whole or not at all.
 
+        Where the data has group choices, the strategy `learned` is trained first and saved too.
+
         Args:
             folder: A new or empty folder, or one that holds a model.
 
@@ -123,7 +126,9 @@ class Recommender:
         storage.save(folder, self._saved())
 
     def _saved(self) -> storage.Saved:
-        return storage.Saved(self.scorer, self.notices, self.origin, {})
+        return storage.Saved(
+            self.scorer, self.notices, self.origin, saved_weights(self.preferences)
+        )
 
     def __repr__(self) -> str:
         return f"Model({self.scorer.spec} on {self.data!r})"

@@ -12,6 +12,7 @@ from evenhand.recommender.base import Recommender
 from evenhand.recommender.origin import Origin
 from evenhand.scorers import SCORERS
 from evenhand.scorers.base import Scorer
+from evenhand.strategies.learned.strategy import restore_weights
 
 if TYPE_CHECKING:
     from evenhand.ledger.ledger import Ledger
@@ -46,7 +47,9 @@ class Model(Recommender):
 
     @classmethod
     def _restored(cls, saved: storage.Saved) -> "Model":
-        return cls(Preferences.of(saved.scorer), saved.notices, saved.origin)
+        preferences = Preferences.of(saved.scorer)
+        restore_weights(preferences, saved.strategies)
+        return cls(preferences, saved.notices, saved.origin)
 
 
 def fit(data: Dataset, scorer: str | Scorer = "auto", seed: int = 0) -> Model:

@@ -14,7 +14,7 @@ from evenhand.core.errors import InputError, quoted
 from evenhand.engine.query import FIELDS, GROUP_FIELDS, Form, Query
 
 if TYPE_CHECKING:
-    from evenhand.recommender.model import Model
+    from evenhand.recommender.base import Recommender
 
 _BY_HAND = ("members", "guests", "context")
 """Members are arguments, guests take two flags, and --context also names a column to read."""
@@ -95,7 +95,7 @@ class GroupOptions(_AllFlags):
         list[str] | None, Option(metavar="GUEST:ITEM=RATING", help="A guest's rating.")
     ] = None
 
-    def query(self, model: "Model", reading: ReadingOptions) -> Query:
+    def query(self, model: "Recommender", reading: ReadingOptions) -> Query:
         if self.group is not None and not model.data.named_groups:
             raise InputError(
                 f"{model.data.name} names no groups. Name the members, or read a table of group "

@@ -36,11 +36,11 @@ def folds(
         np.bincount(identity[drawn])[identity[drawn]] / np.bincount(identity)[identity[drawn]]
     )
     count = min(len(drawn), math.ceil(FOLDS * share))
-    echoes = Leakage(preferences.data)
+    leakage = Leakage(preferences.data)
     for fold in range(count):
         hidden = drawn[fold::count]
         kept = rows[~np.isin(rows, hidden)]
-        yield choices.take(hidden), *_without(preferences, kept, echoes.of(hidden))
+        yield choices.take(hidden), *_without(preferences, kept, leakage.of(hidden))
 
 
 def _in_turns(rows: Ints, identity: Ints) -> Ints:
@@ -52,12 +52,12 @@ def _in_turns(rows: Ints, identity: Ints) -> Ints:
     return rows[np.argsort(turn, kind="stable")]
 
 
-def _without(preferences: Preferences, kept: Ints, echoes: Bools) -> tuple[Dataset, Preferences]:
+def _without(preferences: Preferences, kept: Ints, leaked: Bools) -> tuple[Dataset, Preferences]:
     data = preferences.data
-    feedback = data.feedback.take(~echoes)
+    feedback = data.feedback.take(~leaked)
     feedback = replace(feedback, choice=np.full_like(feedback.choice, -1))
     data = replace(data, choices=data.choices.take(kept), feedback=feedback)
-    if echoes.any() and len(feedback):
+    if leaked.any() and len(feedback):
         refitted = Preferences.of(preferences.scorer.fit(data))
         return data, replace(refitted, backoff=preferences.backoff)
     # The utilities stand, but remembered influence was counted with the hidden choices.

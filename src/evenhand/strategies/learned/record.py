@@ -7,11 +7,12 @@ import numpy as np
 from evenhand.core.arrays import Arrays, Bools, Floats, Ints
 from evenhand.core.dataset import Choices, Dataset
 from evenhand.core.groups import Groups
+from evenhand.core.merging import fingerprints
 from evenhand.preferences.log import ChoiceLog
 from evenhand.preferences.utilities import Preferences, by_context
 from evenhand.scorers.history import endorsement
 from evenhand.scorers.sparse import ratio, totals
-from evenhand.splitting.splits import fingerprints, pair_codes
+from evenhand.splitting.pairs import pair_codes
 from evenhand.strategies.learned.links import Links
 
 

@@ -1,13 +1,15 @@
 """Rank items by how likely the group is to choose them, judging by the choice log."""
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
 
-from evenhand.core.arrays import Floats
+from evenhand.core.arrays import Arrays, Floats
 from evenhand.core.dataset import Choices
+from evenhand.core.errors import InputError
 from evenhand.core.groups import Groups
 from evenhand.core.options import option
 from evenhand.core.panel import Panel
@@ -40,7 +42,14 @@ class Learned(ItemWise):
     seed: int = option(0, "The seed of the sample and its folds", 0)
 
     def lesson(self, preferences: Preferences) -> LearnedWeights | None:
-        """The weights, fitted once for a model. None if its log has nothing to learn from."""
+        """Fit the weights, once for each model.
+
+        Args:
+            preferences: The model's scorer and its log of choices.
+
+        Returns:
+            The weights, or None if the log has nothing to learn from.
+        """
         # Guests and later changes belong to one request, and the weights serve them all.
         fitted = replace(preferences, histories={}, recent=ChoiceLog(Choices()))
         return preferences.shared.get(
@@ -101,3 +110,18 @@ def _from_utilities(panel: Panel, weights: Floats) -> Floats:
     for place, signal in signals.of_utilities(panel):
         logits += weights[:, place, None] * signal
     return logits
+
+
+def saved_weights(preferences: Preferences) -> Arrays:
+    """The weights at the default options, for a saved model to keep."""
+    with suppress(InputError):  # The scorer cannot be fitted on part of the data.
+        if (lesson := Learned().lesson(preferences)) is not None:
+            return {"learned": np.stack([lesson.first_time.packed(), lesson.returning.packed()])}
+    return {}
+
+
+def restore_weights(preferences: Preferences, saved: Arrays) -> None:
+    """Spare a loaded model the training."""
+    if "learned" in saved:
+        lesson = LearnedWeights(*map(Weights.unpacked, saved["learned"]))
+        preferences.shared.get((Learned(), preferences.backoff), lambda: lesson)
