@@ -107,7 +107,7 @@ class Job:
         return pl.DataFrame([tuple(map(row.get, columns)) for row in rows], columns, orient="row")
 
     def _query(self, cells: dict[str, Any]) -> Query:
-        members = listed_ids(filter(str.strip, (cells["members"] or "").split("|")))
+        members = listed_ids(name for name in (cells["members"] or "").split("|") if name.strip())
         stated = {name: cells.pop(name, None) for name in self._dimensions}
         limits = (self.query.limits or {}).items()
         return replace(

@@ -106,9 +106,8 @@ def _what_to_drop(case: Case) -> str:
     passing |= {cut: items_meeting(case.data, [cut]) for cut in conditions}
     failed_once = np.sum([~passed for passed in passing.values()], axis=0) == 1
     # The shortlist, the vetoes and the time say what the question is, and are not up for dropping.
-    freed = {
-        key: int((failed_once & ~passing[key]).sum()) for key in (*conditions, "budget", "seen")
-    }
+    droppable: list[Cut | str] = [*conditions, "budget", "seen"]
+    freed = {key: int((failed_once & ~passing[key]).sum()) for key in droppable}
     most = max(freed, key=freed.__getitem__)
     if not freed[most]:
         return " No one condition is the cause." * (len(conditions) > 1)

@@ -98,7 +98,7 @@ def resolve_settings(
 
 def list_length(data: Dataset, k: Any) -> int:
     """The k that was asked for, or the catalogue's size if that is less."""
-    if not isinstance(k, numbers.Integral) or k < 1 or min(k, len(data.items)) > LONGEST_LIST:
+    if not isinstance(k, numbers.Integral) or k < 1 or min(int(k), len(data.items)) > LONGEST_LIST:
         valid = f"a whole number from 1 to {LONGEST_LIST:,}"
         raise InputError(f"{setting('k')} is {valid}, not {quoted(k)}.")
     return min(int(k), max(len(data.items), 1))

@@ -35,7 +35,7 @@ class EqualShares(Strategy):
         approves = panel.mask(panel.favourites(k)) & (panel.shares > 0)[:, None]
         # Money is counted per head, and a member of weight w stands for w heads.
         money = np.minimum(panel.eligible.sum(axis=1), k)[panel.owners].astype(np.float64)
-        costs = np.ones(panel.width)
+        costs: Floats = np.ones(panel.width)
         if rules.budgets:
             # In units that keep prices near 1, since they are compared at 9 decimals.
             money[:], costs = k, rules.budgets[0].costs * k / (rules.budgets[0].total or 1.0)

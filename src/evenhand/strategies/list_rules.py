@@ -128,11 +128,17 @@ def grow_within(panel: Panel, k: int, rules: ListRules, gains: Gains) -> Slates:
     return slates
 
 
+def keeps_rules(panel: Panel, slates: Slates, rules: ListRules) -> Bools:
+    """For each group, whether its list breaks no cap and no budget."""
+    kept, groups = np.ones(len(panel), dtype=np.bool_), np.arange(len(panel))
+    for place, item in enumerate(slates.items.T):
+        kept &= (item < 0) | rules.allows(panel, slates.items[:, :place])[groups, item]
+    return kept
+
+
 def unless_needless(free: Slates, ruled: Slates, panel: Panel, rules: ListRules) -> Slates:
     """The ruled lists, but for groups whose list without the rules already keeps them."""
-    kept, groups = np.full(len(panel), not rules.variety), np.arange(len(panel))
-    for place, item in enumerate(free.items.T):
-        kept &= (item < 0) | rules.allows(panel, free.items[:, :place])[groups, item]
+    kept = keeps_rules(panel, free, rules) & (not rules.variety)
     items = np.where(kept[:, None], free.items, ruled.items)
     return Slates(items, np.where(kept[:, None], free.scores, ruled.scores))
 
