@@ -136,11 +136,18 @@ def keeps_rules(panel: Panel, slates: Slates, rules: ListRules) -> Bools:
     return kept
 
 
+def unless_needless(free: Slates, ruled: Slates, panel: Panel, rules: ListRules) -> Slates:
+    """The ruled lists, but for groups whose list without the rules already keeps them."""
+    kept = keeps_rules(panel, free, rules) & (not rules.variety)
+    items = np.where(kept[:, None], free.items, ruled.items)
+    return Slates(items, np.where(kept[:, None], free.scores, ruled.scores))
+
+
 def _best(panel: Panel, values: Floats, allowed: Bools, novelty: Floats | float) -> Ints:
     if isinstance(novelty, np.ndarray):
-        # Strategies score on scales of their own, so each is first stretched to run from 0 to 1.
+        # Strategies score on scales of their own, some below 0. Each is first brought to 0 to 1.
         scored = allowed & np.isfinite(values)
-        low = values.min(axis=1, where=scored, initial=np.inf, keepdims=True)
+        low = values.min(axis=1, where=scored, initial=0.0, keepdims=True)
         span = values.max(axis=1, where=scored, initial=-np.inf, keepdims=True) - low
         with np.errstate(invalid="ignore", divide="ignore"):
             values = novelty * np.where(span > 1e-9, (values - low) / span, 1 + 0 * values)
