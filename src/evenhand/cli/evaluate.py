@@ -86,6 +86,10 @@ class MeasureOptions:
     explainer: Annotated[
         list[str] | None, _judging("SPEC", "Also measure this explainer. Repeat it.")
     ] = None
+    ask: Annotated[
+        list[int] | None,
+        _judging("N", "Also replay rooms that ask each member up to N questions. Repeat it."),
+    ] = None
 
     def loss(self) -> float:
         written = self.max_loss.strip()
@@ -145,6 +149,7 @@ def evaluate(
             metrics=judging.metric or None,
             rounds=judging.rounds,
             explainers=judging.explainer or (),
+            ask=judging.ask or None,
             progress=advance,
             **vars(parallel),
             **shared.settings(),

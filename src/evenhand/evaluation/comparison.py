@@ -11,6 +11,7 @@ from evenhand.engine.cluster import Cluster
 from evenhand.engine.query import DEFAULT_K, DEFAULT_STRATEGY, Query, takes_query
 from evenhand.engine.resolve import resolve_rules
 from evenhand.engine.run import thread_count
+from evenhand.evaluation.asking import evaluate_asking
 from evenhand.evaluation.explainers import compare_explainers, parse_explainers
 from evenhand.evaluation.external import feedback_frame, require_held_out
 from evenhand.evaluation.goal import choose_goal, measure_notices, without_likes
@@ -63,6 +64,7 @@ def evaluate(
     metrics: Iterable[str | Metric] | None = None,
     rounds: int | None = None,
     explainers: Iterable[str | Explainer] = (),
+    ask: int | Iterable[int] | None = None,
     threads: int | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
@@ -97,6 +99,8 @@ def evaluate(
         metrics: The measures to work out beside those two. By default, all.
         rounds: Let each group choose this many times with a ledger, and judge the long run.
         explainers: Explainers to measure on the first strategy's lists.
+        ask: Also replay rooms that ask each member up to this many questions, with held-out
+            people who rated the same items. One number or several.
         threads: How many threads to use. By default, one for each core.
         workers: Run on this many local Dask workers.
         scheduler: Run on the Dask scheduler at this address.
@@ -120,6 +124,8 @@ def evaluate(
     shared = Query(**query)
     cluster = Cluster(workers, scheduler)
     explaining = parse_explainers([explainers] if isinstance(explainers, str) else explainers)
+    # First, so that data too sparse to replay is refused at once.
+    asking = None if ask is None else evaluate_asking(data, ask, groups, shared, seed, progress)
     protocol = choose_protocol(data, test, groups, split, ephemeral, seed)
     if rounds and protocol.kind == "candidates":
         raise InputError(f"Candidates belong to one choice, so {setting('rounds')} cannot apply.")
@@ -197,6 +203,7 @@ def evaluate(
         scores,
         explained,
         tuple(notices),
+        asking,
     )
 
 

@@ -12,6 +12,7 @@ from evenhand.engine.query import DEFAULT_K, Query
 from evenhand.evaluation import breakdown
 from evenhand.evaluation.agreement import FEWEST_STRATEGIES, Agreement, agreement
 from evenhand.evaluation.answer import Conclusion, answer
+from evenhand.evaluation.asking import AskingResult
 from evenhand.evaluation.explainers import ExplainerComparison
 from evenhand.evaluation.goal import Goal
 from evenhand.evaluation.intervals import Estimate
@@ -61,6 +62,7 @@ class Measurements:
     explainers: ExplainerComparison | None
     """On the first strategy's lists, at the smallest k."""
     notices: tuple[str, ...]
+    asking: AskingResult | None = None
 
     @property
     def cases(self) -> int:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from evenhand.core.words import joined
 from evenhand.evaluation import curves, plots, provenance, tables
 from evenhand.evaluation.answer import percent, plural
+from evenhand.evaluation.asking_page import asking_section
 from evenhand.evaluation.measurements import Measurements
 from evenhand.evaluation.scores import Progress
 from evenhand.report import (
@@ -34,6 +35,7 @@ _MOST_POINTS = 12
 
 def page(evaluation: Measurements, options: Sequence[str], progress: Progress | None) -> Page:
     sections = [
+        asking_section(evaluation.asking),
         summary(evaluation),
         _frontier(evaluation),
         _agreement(evaluation),
@@ -69,7 +71,7 @@ def summary(evaluation: Measurements) -> Section:
     small_print = [*evaluation.notices, *[GENERATED] * evaluation.data.generated]
     blocks.append(Facts(glossary(evaluation)))
     blocks += [Text(line, "note") for line in small_print]
-    return Section("The answer", blocks)
+    return Section("Without asking" if evaluation.asking else "The answer", blocks)
 
 
 def glossary(evaluation: Measurements) -> dict[str, str]:

@@ -59,6 +59,7 @@ def command(evaluation: Measurements, options: Sequence[str]) -> str:
         words += ["--test", "TEST"]
     if evaluation.explainers:
         used["explainer"] = [score.explainer for score in evaluation.explainers.scores]
+    used["ask"] = evaluation.asking and list(evaluation.asking.asked_for)
     words += ["--ephemeral"] * used.pop("ephemeral")
     for name, value in used.items():
         flag = _FLAGS.get(name, f"--{name.replace('_', '-')}")

@@ -27,6 +27,7 @@ class Evaluation(Measurements):
         ks: The list lengths evaluated.
         goal: The two measures that decide, and the accuracy that fairness may cost.
         explainers: How the explainers did on the baseline's lists, if any were asked for.
+        asking: How rooms that ask questions did, if `ask` was given.
         notices: What was assumed or left out.
     """
 
@@ -42,6 +43,7 @@ class Evaluation(Measurements):
             "protocol": {"kind": self.protocol.kind, "description": self.description},
             "learned": {label: lesson.to_dict() for label, lesson in self.learned.items()},
             "explainers": self.explainers and self.explainers.to_dict(),
+            "asking": self.asking and self.asking.to_dict(),
             "data": provenance.data_facts(self.data),
             "settings": provenance.settings(self),
             "versions": versions(),
@@ -116,7 +118,9 @@ class Evaluation(Measurements):
         return report.html() if path is None else report.write(path)
 
     def __repr__(self) -> str:
-        return "\n".join([self.description, *self.answer.sentences])
+        return "\n".join(
+            [self.description, *self.answer.sentences, *[str(self.asking)] * bool(self.asking)]
+        )
 
     def _repr_html_(self) -> str:
         return summary(self).fragment()

@@ -17,6 +17,7 @@ def show_evaluation(result: "Evaluation") -> None:
     import numpy as np
 
     from evenhand.evaluation import tables
+    from evenhand.evaluation.asking_page import asking_table
     from evenhand.evaluation.page import GENERATED, glossary
     from evenhand.strategies.learned.weights import MOST_TOLD
 
@@ -43,5 +44,12 @@ def show_evaluation(result: "Evaluation") -> None:
         say()
         print_table(table.headers, table.rows)
         say(table.caption, "dim")
+    if result.asking:
+        table = asking_table(result.asking)
+        say()
+        say(result.asking.description)
+        print_table(table.headers, table.rows, stacked=console().width < _WIDE)
+        say(table.caption, "dim")
+        conclude(*result.asking.sentences)
     if result.data.generated:
         say(GENERATED, "dim")
