@@ -1,8 +1,8 @@
 // Who has been giving way, how that came about, and members' own word on recent choices.
 
-import { get, record, remove } from "./api.js";
+import { get, orNull, record, remove } from "./api.js";
 import {
-  announce, bars, button, byId, colour, complain, element, fill, labelOf, percent, quiet, select,
+  announce, bars, button, byId, card, colour, complain, element, fill, labelOf, listed, percent, quiet, select,
 } from "./dom.js";
 import { changed, state } from "./state.js";
 
@@ -10,11 +10,11 @@ import { changed, state } from "./state.js";
 const EVEN = 0.005;
 const SLIGHT = 0.1;
 const RECENT = 5;
+const OLDER = 20;
 const MOST_ASKED = 12;
 const VERDICTS = [["1", "Loved it"], ["0.5", "It was fine"], ["0", "Not for me"]];
 
 const day = (time) => new Date(time).toLocaleDateString(undefined, { day: "numeric", month: "short" });
-const card = (title, ...content) => element("div", { class: "card" }, element("h2", {}, title), ...content);
 const reach = (points) => points.reduce((most, { balance }) => Math.max(most, Math.abs(balance)), 0.5);
 
 function standing(balance) {
@@ -64,21 +64,23 @@ function chart(members) {
 
 function ownWord(choice, member) {
   const onchange = ({ target }) =>
-    record("feedback", { member, choice: choice.id, satisfaction: Number(target.value) }).then(changed, complain);
+    record("feedback", { member, choice: choice.id, satisfaction: Number(target.value) })
+      .catch(orNull).then(changed, complain);
   const share = choice.satisfaction[member];
   const said = choice.reported.includes(member);
   // Showing the verdict itself lets the arrow keys move on from it.
   const verdict = said && VERDICTS.some(([value]) => value === String(share)) ? String(share) : "";
   const name = `How was ${labelOf(choice)} for ${member}?`;
   const figure = `${said ? "Said" : "Guessed"} ${percent(share)}`;
-  const field = select([["", figure], ...VERDICTS], verdict, { onchange, "aria-label": name });
-  field.options[0].disabled = true;
-  return element("label", { class: "quiet" }, element("span", {}, member), field);
+  const menu = select([["", figure], ...VERDICTS], verdict, { onchange, "aria-label": name });
+  menu.options[0].disabled = true;
+  return element("label", { class: "quiet" }, element("span", {}, member), menu);
 }
 
 async function undo(choice) {
   if (!confirm(`Take back ${labelOf(choice)}? It will no longer count for anyone.`)) return;
-  await remove(`choices/${choice.id}`);
+  // Another device may have undone it already, which leaves the same result.
+  await remove(`choices/${choice.id}`).catch(orNull);
   announce(`Taken back: ${labelOf(choice)}.`);
   changed();
 }
@@ -92,24 +94,52 @@ function evening(choice) {
     state.details && element("div", { class: "fields" }, present.map((member) => ownWord(choice, member))));
 }
 
+let wanted = RECENT;
+
+/** One more of a member's newest choices than are wanted, to tell whether there are older ones. */
+async function choicesOf(member, signal) {
+  const found = await get("choices", { member }, signal);
+  while (found.next && found.choices.length <= wanted) {
+    const { choices, next } = await get("choices", { member, before: found.next }, signal);
+    Object.assign(found, { choices: [...found.choices, ...choices], next });
+  }
+  return found.choices;
+}
+
+function showOlder() {
+  wanted += OLDER;
+  changed();
+}
+
+// After one choice, each person's balance is how they liked it. So without Details there are no figures.
+const turnAlone = (turn) =>
+  card("Whose turn is it?",
+    element("p", { class: "turn" }, turn.length ? listed(turn) : "Nobody's: you are even"),
+    quiet("Whoever has been giving way counts for more. Turn Details on to see by how much."));
+
+const figures = (members) => [
+  card("Whose turn is it?", quiet("Whoever has been giving way counts for more. Old debts fade."), scales(members)),
+  card("Over time", chart(members)),
+];
+
 export const balance = {
-  async load() {
-    if (!state.members.length) return [{ members: [] }];
-    const pages = state.members.slice(0, MOST_ASKED).map((member) => get("choices", { member }));
-    return Promise.all([get("balance", state.members.map((member) => ["member", member])), ...pages]);
+  async load(signal) {
+    if (!state.members.length) return [{}];
+    const asked = state.members.map((member) => ["member", member]);
+    const pages = state.members.slice(0, MOST_ASKED).map((member) => choicesOf(member, signal));
+    return Promise.all([get(state.details ? "balance" : "turn", asked, signal), ...pages]);
   },
-  show([{ members }, ...pages]) {
-    if (!members.some(({ choices }) => choices)) {
+  show([{ members, turn }, ...pages]) {
+    const choices = [...new Map(pages.flat().map((choice) => [choice.id, choice])).values()].sort((a, b) => b.id - a.id);
+    if (!choices.length) {
       const hint = quiet("Press “We chose this” on a pick, and the balance starts. Guests have none.");
       return fill(byId("balance"), [card("All even so far", hint)]);
     }
-    const choices = new Map(pages.flatMap((page) => page.choices).map((choice) => [choice.id, choice]));
-    const recent = [...choices.values()].sort((a, b) => b.id - a.id).slice(0, RECENT);
     return fill(byId("balance"), [
-      card("Whose turn is it?", quiet("Whoever has been giving way counts for more. Old debts fade."), scales(members)),
-      card("Over time", chart(members)),
-      card("Lately", element("ul", {}, recent.map(evening)),
-        !state.details && quiet("Turn Details on to say how each one really was.")),
+      ...(members ? figures(members) : [turnAlone(turn)]),
+      card("Lately", element("ul", {}, choices.slice(0, wanted).map(evening)),
+        choices.length > wanted && button("Show older", { onclick: showOlder }),
+        !members && quiet("Turn Details on to say how each one really was.")),
     ]);
   },
 };

@@ -24,6 +24,26 @@ export function element(tag, attributes = {}, ...children) {
 export const button = (content, attributes) =>
   element("button", { type: "button", ...attributes }, content);
 
+export const heading = (text) => element("h2", {}, text);
+
+export const card = (title, ...content) => element("div", { class: "card" }, heading(title), ...content);
+
+export const field = (label, control) => element("label", {}, label, control);
+
+export const textBox = (attributes) => element("input", { maxlength: 500, autocomplete: "off", ...attributes });
+
+export const searchBox = (label) => textBox({ type: "search", "aria-label": label, placeholder: label });
+
+export const nameBox = () => textBox({ required: "", maxlength: 100, pattern: ".*\\S.*" });
+
+export function toggle(label, checked, onchange) {
+  const input = element("input", { type: "checkbox", role: "switch", onchange: () => onchange(input.checked) });
+  return element("label", { class: "switch" }, Object.assign(input, { checked }), label);
+}
+
+/** Names as a sentence lists them. */
+export const listed = (names, type = "conjunction") => new Intl.ListFormat("en-GB", { type }).format(names);
+
 export const quiet = (text) => element("p", { class: "quiet" }, text);
 
 export const colour = (seat) => ({ "--person": `var(--person-${seat % COLOURS})` });
@@ -51,7 +71,7 @@ export function satisfactionBars({ members, satisfaction }) {
 
 /** Replace a node's children. Keyboard focus stays at the same place, or goes to `fallback`. */
 export function fill(node, children, fallback = node) {
-  const controls = () => [...node.querySelectorAll("button, select")];
+  const controls = () => [...node.querySelectorAll("button, select, input")];
   const place = controls().indexOf(document.activeElement);
   node.replaceChildren(...children.filter(Boolean));
   if (place >= 0) (controls()[place] ?? fallback).focus({ preventScroll: true });
@@ -59,22 +79,25 @@ export function fill(node, children, fallback = node) {
 
 export function onTyping(input, search) {
   let timer;
+  // Enter in a search box must not submit the form around it.
+  input.addEventListener("keydown", (event) => event.key === "Enter" && event.preventDefault());
   input.addEventListener("input", () => {
     clearTimeout(timer);
     timer = setTimeout(search, TYPING_PAUSE);
   });
 }
 
-/** A task that loads and then shows. An answer that a later run has overtaken is dropped. */
+/** A task that loads and then shows. A later run aborts an earlier one, and drops its answer. */
 export function newest(load, show, fail = complain) {
-  let latest = 0;
+  let latest;
   return async () => {
-    const run = ++latest;
+    latest?.abort();
+    const { signal } = (latest = new AbortController());
     try {
-      const loaded = await load();
-      if (run === latest) show(loaded);
+      const loaded = await load(signal);
+      if (!signal.aborted) show(loaded);
     } catch (error) {
-      if (run === latest) fail(error);
+      if (!signal.aborted) fail(error);
     }
   };
 }

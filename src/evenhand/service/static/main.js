@@ -1,33 +1,50 @@
 // Start the page, and keep the open view in step with the form.
 
-import { get } from "./api.js";
+import { get, one, orNull, post } from "./api.js";
 import { balance } from "./balance.js";
 import { comparison } from "./compare.js";
-import { byId, complain, newest } from "./dom.js";
-import { startGuests } from "./guest.js";
+import { button, byId, card, complain, fill, newest } from "./dom.js";
+import { options } from "./options.js";
+import { openPerson, ownThings } from "./person.js";
 import { picks } from "./picks.js";
+import { mountStart } from "./room/start.js";
 import { startSetup } from "./setup.js";
-import { changed, everyone, onChange, state } from "./state.js";
+import { changed, everyone, onChange, service, state } from "./state.js";
+import { welcome } from "./welcome.js";
+import { showWishes } from "./wishes.js";
+
+function setBusy(busy) {
+  state.busy = busy;
+  byId("views").setAttribute("aria-busy", busy);
+  byId("busy").hidden = !busy;
+}
 
 function startViews(views) {
   const names = Object.keys(views);
   let open = names[0];
 
   function reveal(id) {
-    for (const part of [...names, "empty"]) byId(part).hidden = part !== id;
+    setBusy(false);
+    for (const part of [...names, "empty", "alone", "retry"]) byId(part).hidden = part !== id;
   }
 
   const refresh = newest(
-    async () => everyone().length && views[open].load(),
-    (loaded) => {
+    async (signal) => {
       byId("problem").replaceChildren();
-      if (loaded) views[open].show(loaded);
-      reveal(loaded ? open : "empty");
+      setBusy(true);
+      return everyone().length || views[open].needsCompany === false ? [await views[open].load(signal)] : [];
+    },
+    (loaded) => {
+      if (loaded.length) views[open].show(loaded[0]);
+      reveal(loaded.length ? open : "empty");
     },
     (error) => {
-      // What was on show answered another question.
-      reveal(null);
-      complain(error);
+      if (error.field !== "detail") {
+        reveal("retry");
+        return complain(error);
+      }
+      fill(byId("raters"), state.members.map((name) => button(`Rate as ${name}`, { onclick: () => openPerson(name) })));
+      return reveal("alone");
     },
   );
 
@@ -54,10 +71,11 @@ function startViews(views) {
   });
   mark();
   onChange(refresh);
+  byId("retry").addEventListener("click", refresh);
 }
 
 function startSwitch(id, setting) {
-  byId(id).checked = false;
+  byId(id).checked = state[setting];
   byId(id).addEventListener("change", ({ target }) => {
     state[setting] = target.checked;
     changed();
@@ -66,23 +84,38 @@ function startSwitch(id, setting) {
 
 /** The last visit's company, without anyone who has been erased or whom this model lacks. */
 async function recallCompany() {
-  const isKnown = (member) => get("balance", { member }).then(() => true, ({ status }) => status !== 422);
+  const isKnown = (member) => get(one("users", member)).catch(orNull);
   const known = await Promise.all(state.members.map(isKnown));
   state.members = state.members.filter((_, seat) => known[seat]);
 }
 
+/** A personal key reaches that person's own things, and rooms. */
+async function startAlone(name) {
+  service.attributes = (await get("attributes")).attributes;
+  const erased = () => {
+    sessionStorage.removeItem("token");
+    location.reload();
+  };
+  fill(byId("own"), [card(`What does ${name} like?`, ...ownThings(name, complain, erased).nodes)]);
+}
+
 async function start() {
-  const [model, { contexts }, strategies] = await Promise.all([get("model"), get("contexts"), get("strategies")]);
-  const invented = model.generated ? " Its people and titles are generated, not real." : "";
-  byId("about").textContent = `Recommending from ${model.name}.${invented}`;
-  await recallCompany();
+  [{ user: service.me }, service.model] = await Promise.all([get("me"), get("model")]);
+  const { name, generated, items, people, keeps_seen: keepsSeen } = service.model;
+  if (generated) byId("about").textContent = `The people and titles of ${name} are generated, not real.`;
+  mountStart(byId("rooms"), post, () => state.where);
+  if (service.me) return startAlone(service.me);
+  const [{ contexts }, strategies] = await Promise.all([get("contexts"), get("strategies"), recallCompany()]);
+  if (!items || !people) await welcome();
+  await showWishes();
   startSetup(contexts, strategies);
-  startGuests(model.grades);
-  startViews({ picks, compare: comparison(strategies), balance });
+  startViews({ picks, compare: comparison(strategies), balance, options });
   startSwitch("details", "details");
   startSwitch("keep-seen", "keepSeen");
-  byId("repeats").hidden = model.keeps_seen;
+  byId("repeats").hidden = keepsSeen;
+  byId("together").hidden = false;
   changed();
+  if (!items || !people) byId("views").scrollIntoView({ block: "nearest" });
 }
 
 start().catch(complain);

@@ -1,38 +1,15 @@
 // The list: why, why not, veto, and recording the choice.
 
-import { get, post, record } from "./api.js";
+import { plain, post } from "./api.js";
+import { chooser, release } from "./choosing.js";
 import {
-  announce, bars, button, byId, complain, element, fill, labelOf, newest, onTyping,
-  percent, quiet, satisfactionBars,
+  announce, bars, button, byId, card, element, fill, labelOf, newest, percent, quiet, satisfactionBars,
 } from "./dom.js";
-import { changed, gathering, question, state } from "./state.js";
+import { facts, finder, lookUp, poster, summary, titleOf } from "./items.js";
+import { changed, question, state } from "./state.js";
 
-// A second tap this soon belongs to the first, even if another item has moved under the finger.
-const DOUBLE_TAP = 700;
+const OTHERS = 5;
 const KEY = "Bars show how much each of you likes a pick, against the most liked one here. ~ is an estimate, ? is unknown.";
-let recording = false;
-
-async function choose(entry) {
-  if (recording) return;
-  recording = true;
-  try {
-    await record("choices", { ...gathering(), item: entry.item });
-    announce(`Recorded: ${labelOf(entry)}. Enjoy!`);
-    byId("find-other").value = "";
-    changed();
-    setTimeout(() => (recording = false), DOUBLE_TAP);
-  } catch (error) {
-    complain(error);
-    recording = false;
-  }
-}
-
-const chooser = (entry) =>
-  button("We chose this", {
-    class: "choose",
-    "aria-label": `We chose this: ${labelOf(entry)}`,
-    onclick: () => choose(entry),
-  });
 
 /** A button, and the box that it fills with the service's explanations. */
 function explainer(words, entry) {
@@ -40,8 +17,11 @@ function explainer(words, entry) {
   const isOpen = () => opener.getAttribute("aria-expanded") === "true";
   const say = (sentences) => fill(box, isOpen() ? sentences.map((text) => element("p", {}, text)) : []);
   const explain = newest(
-    () => post("explanations", { ...question(), item: entry.item }),
-    ({ explanations }) => say(explanations.map(({ text }) => text)),
+    (signal) => post("explanations", { ...question(), item: entry.item }, {}, signal),
+    ({ explanations }) => {
+      const given = explanations.filter(({ withheld }) => !withheld);
+      say((given.length ? given : explanations).map(({ text }) => plain(text)));
+    },
     (error) => say([error.message]),
   );
   const opener = button(words, {
@@ -62,7 +42,8 @@ function utilityBars(pick, members, longest) {
   return bars(members.map((name) => ({ name, size: pick.utilities[name] / longest, figure: figure(name) })));
 }
 
-function card(pick, members, longest) {
+function pickCard(pick, members, longest) {
+  const [choose, outcome] = chooser(pick);
   const [why, box] = explainer("Why?", pick);
   const veto = button("Veto", {
     "aria-label": `Veto ${labelOf(pick)}`,
@@ -73,46 +54,43 @@ function card(pick, members, longest) {
     },
   });
   return element("li", { class: "pick card" },
-    element("div", {}, element("h3", {}, labelOf(pick)), element("p", { class: "reason" }, pick.reason)),
+    element("div", { class: "item" }, poster(pick),
+      element("div", {}, element("h3", {}, titleOf(pick)), facts(pick), element("p", { class: "reason" }, pick.reason))),
     pick.utilities && utilityBars(pick, members, longest),
-    element("div", { class: "actions" }, chooser(pick), why, veto),
-    box);
+    element("div", { class: "actions" }, choose, why, veto),
+    outcome, box);
 }
 
 let listed = new Set();
 
-const searchOthers = newest(
-  async () => {
-    const q = byId("find-other").value;
-    return q ? (await get("items", { q, limit: 5 })).items : null;
-  },
-  (items) => {
-    const row = (entry) => {
-      const [why, box] = explainer(listed.has(entry.item) ? "Why?" : "Why not?", entry);
-      const actions = element("span", { class: "actions" }, chooser(entry), why);
-      return element("li", {}, element("strong", {}, labelOf(entry)), actions, box);
-    };
-    const nothing = items && element("li", { class: "quiet" }, "Nothing has that title.");
-    fill(byId("others"), items?.length ? items.map(row) : [nothing], byId("find-other"));
-  },
-);
-onTyping(byId("find-other"), searchOthers);
+function otherRow(entry) {
+  const [choose, outcome] = chooser(entry);
+  const [why, box] = explainer(listed.has(entry.item) ? "Why?" : "Why not?", entry);
+  return element("li", {}, summary(entry), element("span", { class: "actions" }, choose, why), outcome, box);
+}
+
+const others = finder({ label: "Search by title", row: otherRow, step: OTHERS });
+others.box.addEventListener("input", release);
+byId("others").append(others.node);
 
 export const picks = {
-  load: () => post("recommendations", question()),
+  async load(signal) {
+    const answer = await post("recommendations", question(), {}, signal);
+    const ids = answer.items.map(({ item }) => item);
+    listed = new Set(ids);
+    const [entries] = await Promise.all([lookUp(ids, signal), others.refresh()]);
+    const described = (pick) => ({ ...entries.find(({ item }) => item === pick.item), ...pick });
+    return { ...answer, items: answer.items.map(described) };
+  },
   show(answer) {
     const { items, members, satisfaction } = answer;
     // Shares of viewing time are all small, so bars are drawn against the largest one shown.
     const longest = items.reduce((most, pick) => Math.max(most, ...Object.values(pick.utilities ?? {})), 0) || 1;
-    listed = new Set(items.map((pick) => pick.item));
-    fill(byId("list"), items.map((pick) => card(pick, members, longest)), byId("picks"));
+    fill(byId("list"), items.map((pick) => pickCard(pick, members, longest)), byId("picks"));
     fill(byId("served"), [
-      satisfaction && element("div", { class: "card" },
-        element("h2", {}, "How this list serves each of you"),
-        satisfactionBars(answer),
-        quiet("100% is the list that you would pick alone.")),
+      satisfaction && items.length && card("How this list serves each of you",
+        satisfactionBars(answer), quiet("100% is the list that you would pick alone.")),
     ]);
-    fill(byId("notices"), [satisfaction && items.length && quiet(KEY), ...answer.notices.map(quiet)]);
-    searchOthers();
+    fill(byId("notices"), [satisfaction && items.length && quiet(KEY), ...answer.notices.map(plain).map(quiet)]);
   },
 };

@@ -2,30 +2,35 @@
 
 import { get } from "./api.js";
 import { button, byId, colour, element, fill, newest, onTyping, select } from "./dom.js";
-import { changed, everyone, onChange, state } from "./state.js";
+import { saveGroup } from "./groups.js";
+import { addGuest } from "./guest.js";
+import { addPerson, openPerson } from "./person.js";
+import { changed, everyone, join, leave, onChange, state } from "./state.js";
 
 const SUGGESTED = { groups: 2, people: 5 };
 const NAMED = 4;
 
-function chip(content, name, act, attributes = {}) {
+function control(content, name, act) {
   const onclick = () => {
     act();
     changed();
   };
-  return element("li", attributes, button(content, { "aria-label": name, onclick }));
+  return button(content, { "aria-label": name, onclick });
 }
+
+const chip = (...parts) => element("li", {}, control(...parts));
 
 function showCompany() {
   const person = (name, seat) => {
-    const guest = state.guests.has(name) && element("span", { class: "quiet" }, "guest");
-    const leave = () => {
-      state.members = state.members.filter((member) => member !== name);
-      state.guests.delete(name);
-    };
-    const avatar = element("span", { class: "avatar" }, [...name][0]);
-    return chip([avatar, name, guest], `Remove ${name}`, leave, colour(seat));
+    const label = [element("span", { class: "avatar" }, [...name][0]), name];
+    const who = state.guests.has(name)
+      ? element("span", { class: "who" }, label, element("span", { class: "quiet" }, "guest"))
+      : button(label, { class: "who", "aria-label": `${name}: ratings and limits`, onclick: () => openPerson(name) });
+    return element("li", colour(seat), who, control("×", `Remove ${name}`, () => leave(name)));
   };
   fill(byId("company"), everyone().map(person), byId("find-people"));
+  byId("company-hint").hidden = !state.members.length;
+  byId("save-group").hidden = state.members.length < 2;
 }
 
 function showVetoes() {
@@ -37,24 +42,24 @@ function showVetoes() {
 const brief = (names) => names.slice(0, NAMED).join(", ") + (names.length > NAMED ? "…" : "");
 
 function add(names) {
-  state.members = [...new Set([...state.members, ...names])];
+  join(...names);
   byId("find-people").value = "";
 }
 
 /** The people and groups that match the search box, each with a label and the names it adds. */
-async function findOffers() {
+async function findOffers(signal) {
   const q = byId("find-people").value;
   const limit = Math.min(100, SUGGESTED.people + state.members.length);
   const [{ groups }, { people, more }] = await Promise.all([
-    get("groups", { q, limit: SUGGESTED.groups }),
-    get("people", { q, limit }),
+    get("groups", { q, limit: SUGGESTED.groups }, signal),
+    get("people", { q, limit }, signal),
   ]);
   // A household is shown whole. Out of a crowd, the first few names only help to get started.
   if (more && !q && everyone().length > 1) return [];
   const absent = people.filter((name) => !everyone().includes(name)).slice(0, SUGGESTED.people);
   return [
     ...absent.map((name) => ({ label: name, names: [name] })),
-    ...groups.map(({ group, members }) => ({ label: `${group}: ${brief(members)}`, names: members })),
+    ...groups.filter(({ members }) => members.some((name) => !everyone().includes(name))).map(({ group, members }) => ({ label: `${group}: ${brief(members)}`, names: members })),
   ];
 }
 
@@ -73,13 +78,16 @@ const addFirstMatch = newest(findOffers, ([first]) => {
 });
 
 function showContexts(contexts) {
-  const field = ({ name, values }) => {
+  const earlier = state.context;
+  state.context = new Map();
+  const field = ({ name, values, labels }) => {
+    if (values.includes(earlier.get(name))) state.context.set(name, earlier.get(name));
     const onchange = ({ target }) => {
       state.context.set(name, target.value);
       changed();
     };
-    const options = [["", "any"], ...values.map((value) => [value, value])];
-    return element("label", { class: "quiet" }, name, select(options, "", { onchange, "aria-label": name }));
+    const options = [["", "any"], ...values.map((value, place) => [value, labels[place]])];
+    return element("label", { class: "quiet" }, name, select(options, state.context.get(name) ?? "", { onchange, "aria-label": name }));
   };
   fill(byId("contexts"), contexts.map(field));
   byId("occasion").hidden = !contexts.length;
@@ -92,7 +100,8 @@ function showSlider({ slider, default: usual }) {
     input.setAttribute("aria-valuetext", slider[input.value].label);
   };
   input.max = slider.length - 1;
-  input.value = slider.findIndex((step) => step.strategy === usual);
+  const placeOf = (strategy) => slider.findIndex((step) => step.strategy === strategy);
+  input.value = placeOf(placeOf(state.strategy) < 0 ? usual : state.strategy);
   input.addEventListener("input", () => {
     read();
     changed();
@@ -107,5 +116,11 @@ export function startSetup(contexts, strategies) {
   byId("find-people").addEventListener("keydown", ({ key, target }) => {
     if (key === "Enter" && target.value) addFirstMatch();
   });
+  byId("add-person").addEventListener("click", () => {
+    addPerson(byId("find-people").value.trim());
+    byId("find-people").value = "";
+  });
+  byId("add-guest").addEventListener("click", addGuest);
+  byId("save-group").addEventListener("click", saveGroup);
   for (const show of [showCompany, showVetoes, suggest]) onChange(show);
 }
