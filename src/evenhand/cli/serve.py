@@ -5,22 +5,32 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
+from typer import Argument, Option
 
-from evenhand.cli.options.common import Source
 from evenhand.cli.options.fitting import FittingOptions
-from evenhand.cli.options.ledger import LEDGER_HELP
+from evenhand.cli.options.ledger import LEDGER_HELP, LinkLedger
 from evenhand.cli.options.reading import ReadingOptions
-from evenhand.core.errors import import_extra
+from evenhand.cli.output import notify
+from evenhand.core.errors import InputError, import_extra, setting
 
 if TYPE_CHECKING:
-    from evenhand.recommender.remembering import Remembering
+    from evenhand.core.dataset import Dataset
+    from evenhand.recommender.live import LiveModel
+    from evenhand.recommender.model import Model
     from evenhand.service.access import Access
+
+OptionalSource = Annotated[
+    str | None,
+    Argument(
+        metavar="[SOURCE]", help="Data, or a fitted model's folder. With none, start empty."
+    ),
+]
 
 
 @dataclass(frozen=True)
 class ServingOptions:
     ledger: Annotated[str, Option(metavar="DB", help=LEDGER_HELP)] = "evenhand.db"
+    link_ledger: LinkLedger = False
     port: Annotated[int, Option(metavar="P", min=0, max=65535, help="0 takes a free one.")] = 8000
     public_url: Annotated[
         str | None,
@@ -36,12 +46,28 @@ class ServingOptions:
 
         return Access(host, token, names, self.public_url, tuple(self.image_host or ()))
 
-    def open(self, source: str, reading: ReadingOptions, fitting: FittingOptions) -> "Remembering":
-        return fitting.open(source, reading).remembering(self.ledger)
+    def open(
+        self, source: str | None, reading: ReadingOptions, fitting: FittingOptions
+    ) -> "LiveModel":
+        """The model that the ledger last refitted, or else the source's, or an empty one."""
+        from evenhand.recommender.live import LiveModel
+        from evenhand.recommender.storage import is_model
+
+        start: Dataset | Model | None = None
+        if source is not None:
+            start = fitting.open(source, reading) if is_model(source) else reading.read(source)
+        elif given := [name for name, value in vars(reading).items() if value is not None]:
+            raise InputError(f"{setting(given[0])} says how to read data, so name a SOURCE too.")
+        scorer = fitting.scorer or "auto"
+        live = LiveModel(start, self.ledger, scorer, fitting.seed, self.link_ledger)
+        if source is not None and not is_model(source):
+            notify(live.current.notices)
+        return live
 
 
 def serve(
-    source: Source,
+    source: OptionalSource = None,
+    *,
     reading: ReadingOptions,
     fitting: FittingOptions,
     serving: ServingOptions,

@@ -7,22 +7,34 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from fastapi import FastAPI
 from fastapi.staticfiles import StaticFiles
 
+from evenhand.recommender.live import LiveModel
 from evenhand.recommender.remembering import Remembering
 from evenhand.service import errors
 from evenhand.service.access import Access
 from evenhand.service.guard import Guard
-from evenhand.service.monitoring import Monitor
-from evenhand.service.routes import choices, deciding, items, operations, people, settings
+from evenhand.service.monitoring import Monitor, RefitMetrics
+from evenhand.service.routes import (
+    choices,
+    deciding,
+    groups,
+    items,
+    model,
+    operations,
+    people,
+    settings,
+)
 from evenhand.service.state import Service
 
 # The first match wins, and /v1/users/ID matches any longer path too, so `people` comes last.
-ROUTES = [module.routes for module in (deciding, operations, choices, items, settings, people)]
+_MODULES = deciding, operations, choices, items, groups, settings, model, people
+ROUTES = [module.routes for module in _MODULES]
 
 
-def create_app(model: Remembering, access: Access | None = None) -> FastAPI:
+def create_app(source: LiveModel | Remembering, access: Access | None = None) -> FastAPI:
     """The API and the page. By default it answers to loopback names only, with no token."""
-    model.ledger.database.create()
-    service = Service(model, access or Access())
+    live = source if isinstance(source, LiveModel) else LiveModel(source, source.ledger)
+    service = Service(live, access or Access())
+    service.registry.register(RefitMetrics(live))
     declared = [route for routes in ROUTES for route in routes.declared]
     app = FastAPI(
         title="Evenhand",
@@ -57,7 +69,8 @@ def create_app(model: Remembering, access: Access | None = None) -> FastAPI:
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     service: Service = app.state.service
     async with AsyncExitStack() as stack:
-        stack.callback(lambda: service.model.ledger.close())
+        service.live.start()
+        stack.callback(service.live.close)
         for routes in ROUTES:
             if routes.lifespan:
                 await stack.enter_async_context(routes.lifespan(service))

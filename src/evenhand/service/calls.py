@@ -15,6 +15,7 @@ from starlette.convertors import Convertor, register_url_convertor
 from evenhand.core.errors import InputError, did_you_mean, quoted
 from evenhand.core.ids import as_id
 from evenhand.core.lazy import cached_property
+from evenhand.ledger.records import KEY_PREFIX
 from evenhand.recommender.remembering import Remembering
 from evenhand.service import limits
 from evenhand.service.errors import REFUSALS
@@ -45,6 +46,9 @@ register_url_convertor("id", IdConvertor())
 class Call(Request):
     """A request, with the service that it reached and whoever sent it."""
 
+    created = False
+    """A PUT handler sets it, to answer 201 in place of 200."""
+
     @property
     def service(self) -> Service:
         service: Service = self.app.state.service
@@ -63,12 +67,18 @@ class Call(Request):
 
     @cached_property
     def person(self) -> str | None:
-        """The person whose key was sent."""
-        return None
+        """The person whose key was sent. It reads the ledger."""
+        return self.model.ledger.key_owner(self.key) if self.key and self._is_personal else None
 
     @cached_property
     def is_operator(self) -> bool:
-        return self.service.access.admits(self.key)
+        """With no token set, that is anyone who does not send a personal key."""
+        access = self.service.access
+        return access.admits(self.key) and (access.token is not None or not self._is_personal)
+
+    @property
+    def _is_personal(self) -> bool:
+        return self.key is not None and self.key.startswith(KEY_PREFIX)
 
     @property
     def base_url_text(self) -> str:
@@ -116,9 +126,15 @@ class GuardedRoute(APIRoute):
         return guarded
 
     async def _admit(self, call: Call) -> None:
-        if self.rules.who != "anyone" and not call.is_operator:
-            challenge = {"WWW-Authenticate": "Bearer"}
-            raise HTTPException(401, "Send the token as Authorization: Bearer TOKEN.", challenge)
+        if self.rules.who == "anyone" or call.is_operator:
+            return
+        if call.key is None or await call.run(lambda: call.person) is None:
+            message = "Send the token, or a personal key, as Authorization: Bearer KEY."
+            raise HTTPException(401, message, {"WWW-Authenticate": "Bearer"})
+        if self.rules.who == "operator":
+            raise HTTPException(403, "This call needs the operator's token, not a personal key.")
+        if "user" in call.path_params:
+            call.act_as(call.path_params["user"])
 
     async def _read_body(self, call: Call) -> None:
         most, body = self.rules.body_bytes, bytearray()
@@ -160,6 +176,8 @@ class Routes:
         **openapi: Any,
     ) -> Callable[[Handler], Handler]:
         def declare(handler: Handler) -> Handler:
+            shape = inspect.signature(handler, eval_str=True).return_annotation
+            created = {201: {"model": shape, "description": "Created"}} if method == "PUT" else {}
             route = GuardedRoute(
                 path,
                 _endpoint(handler, status),
@@ -168,7 +186,7 @@ class Routes:
                 operation_id=handler.__name__,
                 description=inspect.getdoc(handler),
                 status_code=status,
-                responses=REFUSALS,
+                responses={**created, **REFUSALS},
                 include_in_schema=schema,
                 **openapi,
             )
@@ -205,7 +223,11 @@ def _endpoint(handler: Callable[..., Any], status: int) -> Callable[..., Awaitab
     async def endpoint(call: Call, **given: Any) -> Response:
         work = partial(handler, call, **given)
         answer = await (work() if on_loop else call.run(work))
-        return answer if isinstance(answer, Response) else reply(answer, status)
+        return (
+            answer
+            if isinstance(answer, Response)
+            else reply(answer, 201 if call.created else status)
+        )
 
     endpoint.__signature__ = inspect.signature(handler, eval_str=True)  # type: ignore[attr-defined]
     return endpoint

@@ -9,16 +9,16 @@ from fastapi.exceptions import RequestValidationError
 from starlette.requests import ClientDisconnect
 
 from evenhand.core.errors import InputError, quoted, reworded
-from evenhand.ledger.errors import ConflictError, LedgerUnavailableError, NotFoundError
+from evenhand.ledger.errors import ConflictError, LedgerUnavailableError, NotFoundError, RepeatError
 from evenhand.service.monitoring import log
 from evenhand.service.replies import ErrorReply, refusal
 
 _MEANINGS = {
     400: "A foreign Host header, or a body that cannot be read",
-    401: "The token is missing or wrong",
-    403: "A foreign Origin header",
-    404: "No such choice or person",
-    409: "The idempotency key belongs to another request, or to one since undone or erased",
+    401: "The token or key is missing or wrong",
+    403: "A foreign Origin header, or a key that does not reach this",
+    404: "There is no such thing",
+    409: "The idempotency key is used up, or the request clashes with an earlier one",
     413: "The body is too large",
     422: "The request is wrong; the message says how",
     503: "The ledger is unavailable; retry with the same idempotency key",
@@ -26,7 +26,6 @@ _MEANINGS = {
 REFUSALS: dict[int | str, dict[str, Any]] = {
     status: {"model": ErrorReply, "description": meaning} for status, meaning in _MEANINGS.items()
 }
-_STATUSES: dict[type[Exception], int] = {NotFoundError: 404, ConflictError: 409}
 _CLIENT_LEFT = 499
 """nginx's status for it. Only the metrics ever see it."""
 _MOST_FAULTS = 3
@@ -44,7 +43,10 @@ def with_fields(message: str) -> str:
 
 
 async def _bad_input(_: Request, error: InputError) -> Response:
-    return refusal(_STATUSES.get(type(error), 422), with_fields(str(error)), field=error.setting)
+    status = 404 if isinstance(error, NotFoundError) else 422
+    status = 409 if isinstance(error, ConflictError) else status
+    field = "repeat" if isinstance(error, RepeatError) else error.setting
+    return refusal(status, with_fields(str(error)), field=field)
 
 
 async def _bad_request(_: Request, error: RequestValidationError) -> Response:

@@ -1,6 +1,8 @@
 """What one request may hold. Each limit is well above real use. Sizes are checked first."""
 
 BODY_BYTES = 2**20
+BULK_BYTES = 8 * 2**20
+"""For the call that takes many items."""
 MEMBERS = 500
 """Guests included."""
 K = 200
@@ -10,7 +12,14 @@ CONTEXTS = 50
 CONDITIONS = 32
 """In a question, or in one person's limits."""
 TEXT = 500
+NEW_ITEMS = 10_000
+TITLE = 1_000
+ATTRIBUTES = 100
+"""Of an item, and values of one attribute."""
+ATTRIBUTE_TEXT = 2_000
 PAGE = 100
+FACET_VALUES = 200
+"""The values of one attribute that a page is offered."""
 WORK_SECONDS = 30
 """Of processor time, for any one request. It leaves room to compile a strategy on first use."""
 EXPLAINING_SECONDS = 10

@@ -7,10 +7,13 @@ import traceback
 from collections.abc import Iterable
 
 from prometheus_client import CollectorRegistry, Counter, Histogram, Metric, ProcessCollector
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from evenhand.ledger.errors import LedgerUnavailableError
+from evenhand.recommender.live import LiveModel
 from evenhand.service.replies import refusal
 
 log = logging.getLogger("evenhand.service")
@@ -32,6 +35,26 @@ class AllWorkers(Collector):
         if SHARED_METRICS in os.environ:
             found += MultiProcessCollector(None).collect()  # type: ignore[no-untyped-call]
         return {metric.name: metric for metric in found}.values()
+
+
+class RefitMetrics(Collector):
+    def __init__(self, live: LiveModel) -> None:
+        self.live = live
+
+    def collect(self) -> Iterable[Metric]:
+        try:
+            status = self.live.status()
+        except LedgerUnavailableError:
+            # The other metrics matter most just then.
+            return []
+        gauge, counter = GaugeMetricFamily, CounterMetricFamily
+        return [
+            gauge("evenhand_model_version", "Rises with each swap.", status["version"]),
+            gauge("evenhand_refitting", "Whether a refit is under way.", status["refitting"]),
+            gauge("evenhand_refit_pending", "Entries since the last fit.", status["pending"]),
+            gauge("evenhand_refit_failing", "Whether the last one failed.", bool(status["error"])),
+            counter("evenhand_refit_failures", "Refits that failed.", status["failures"]),
+        ]
 
 
 class Monitor:

@@ -1,4 +1,4 @@
-"""How replies are written, and the shapes of those that the library builds."""
+"""How replies are written."""
 
 import json
 from dataclasses import asdict
@@ -24,30 +24,3 @@ def refusal(
     status: int, message: str, headers: dict[str, str] | None = None, field: str | None = None
 ) -> Response:
     return reply({"detail": message} | ({"field": field} if field else {}), status, headers)
-
-
-class ChoiceReply(TypedDict):
-    id: int
-    members: list[str]
-    item: str
-    title: str | None
-    context: dict[str, str]
-    time: str
-    satisfaction: dict[str, float | None]
-    reported: list[str]
-
-
-class BalancePointReply(TypedDict):
-    choice: int
-    time: str
-    balance: float
-
-
-class BalanceReply(TypedDict):
-    """A positive balance means that the member has been giving way."""
-
-    member: str
-    balance: float
-    choices: int
-    satisfaction: float | None
-    history: list[BalancePointReply]

@@ -1,15 +1,23 @@
 """The bodies that the service accepts. A field that it does not know is an error."""
 
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag, create_model, model_validator
+from fastapi import Path
+from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag, create_model
 
+from evenhand.core.errors import InputError, setting
+from evenhand.core.ids import as_id
 from evenhand.engine.query import FIELDS, Query
+from evenhand.ledger.errors import NotFoundError
 from evenhand.ledger.ledger import LARGEST_ID
+from evenhand.recommender.base import Recommender
 from evenhand.service import limits
 
 Text = Annotated[str, Field(max_length=limits.TEXT)]
 Id = Text | Annotated[int, Field(gt=-(10**30), lt=10**30)]
+PathId = Annotated[str, Path(max_length=limits.TEXT)]
+MemberIds = Annotated[list[Id], Field(max_length=limits.MEMBERS, fail_fast=True)]
 Number = Annotated[float, Field(allow_inf_nan=False)]
 Items = Annotated[list[Id], Field(max_length=limits.ITEMS, fail_fast=True)]
 Ratings = Annotated[dict[Text, Number], Field(max_length=limits.ITEMS)]
@@ -54,14 +62,28 @@ def _query_fields(shaping_list: bool) -> dict[str, Any]:
     return declared
 
 
-class MembersBody(Body):
-    members: Annotated[list[Id], Field(max_length=limits.MEMBERS, fail_fast=True)]
+def members_of(model: Recommender, members: Sequence[Id] | None, group: Id | None) -> list[Id]:
+    """A named group's members, and then those who are named one by one."""
+    if members is None and group is None:
+        raise InputError(f"Give {setting('members')} or {setting('group')}.")
+    try:
+        return [*(() if group is None else model.group(as_id(group))), *(members or ())]
+    except NotFoundError as error:
+        # As with an unknown member, the request is wrong: its path is not missing.
+        raise InputError(str(error), "group") from None
 
-    @model_validator(mode="after")
-    def _not_too_many(self) -> Self:
-        if len({*self.members, *(vars(self).get("guests") or ())}) > limits.MEMBERS:
-            raise ValueError(f"a group has at most {limits.MEMBERS} members and guests")
-        return self
+
+class MembersBody(Body):
+    members: MemberIds | None = None
+    group: Id | None = None
+    """A named group, in place of `members` or beside them."""
+
+    def query(self, model: Recommender, *without: str) -> dict[str, Any]:
+        """The body as keywords of the library, with a group's members spelled out."""
+        members = members_of(model, self.members, self.group)
+        if len({*members, *(vars(self).get("guests") or ())}) > limits.MEMBERS:
+            raise InputError(f"A group has at most {limits.MEMBERS} members and guests.", "members")
+        return self.without("group", *without) | {"members": members}
 
 
 if TYPE_CHECKING:
@@ -85,14 +107,19 @@ class ExplanationBody(RecommendationBody):
 
 class ChoiceBody(GatheringBody):
     item: Id
+    repeat: bool = True
+    """If false, it is a 409 when the same people recorded this item within ten minutes."""
 
 
 class RatingsBody(Body):
     """Ratings, or amounts, by item. An id that nobody has yet makes a new person."""
 
     member: Id
-    ratings: Ratings
+    ratings: Annotated[dict[Text, Number | None], Field(max_length=limits.ITEMS)]
+    """Null withdraws what the member said of an item."""
     context: Context | None = None
+    timestamp: Text | Number | None = None
+    """When, as ISO 8601 or seconds since 1970. By default, now."""
 
 
 class SatisfactionReport(Body):

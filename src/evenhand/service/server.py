@@ -6,10 +6,12 @@ import signal
 import socket
 import sys
 from collections.abc import Callable, Iterator
+from itertools import islice
 
 import uvicorn
 
 from evenhand.core.errors import InputError, quoted, setting
+from evenhand.recommender.live import LiveModel
 from evenhand.recommender.remembering import Remembering
 from evenhand.service.access import Access
 from evenhand.service.app import create_app
@@ -32,7 +34,7 @@ class GracefulServer(uvicorn.Server):
 
 
 def run(
-    model: Remembering,
+    model: LiveModel,
     access: Access,
     port: int,
     ready: Callable[[Service, int], None] | None = None,
@@ -51,7 +53,7 @@ def run(
 
 
 def run_workers(
-    open_model: Callable[[], Remembering], access: Access, port: int, workers: int
+    open_model: Callable[[], LiveModel], access: Access, port: int, workers: int
 ) -> None:
     """As `run`, in several processes. Each of them comes through here again, and opens a model."""
     if supervisor := join_supervisor():
@@ -65,10 +67,10 @@ def run_workers(
 
 
 def _serve(
-    model: Remembering, access: Access, listener: socket.socket, ready: Callable[[Service], object]
+    model: LiveModel, access: Access, listener: socket.socket, ready: Callable[[Service], object]
 ) -> None:
     app = create_app(model, access)
-    _warm(model)
+    _warm(model.current)
     _allow_many_connections()
     # Otherwise each full garbage collection pauses every request to scan the loaded modules.
     gc.freeze()
@@ -111,8 +113,9 @@ def listening(host: str, port: int) -> socket.socket:
     return socket.socket(family, socket.SOCK_STREAM, socket.IPPROTO_TCP, listener.detach())
 
 
-def _say_ledger(model: Remembering) -> None:
-    log.info("Using the ledger %s.", model.ledger.database.path)
+def _say_ledger(model: LiveModel) -> None:
+    said = "Made a new ledger: %s" if model.created else "Using the ledger %s"
+    log.info(said, model.ledger.database.place)
 
 
 def _say_address(access: Access, listener: socket.socket) -> None:
@@ -135,4 +138,4 @@ def _allow_many_connections() -> None:
 def _warm(model: Remembering) -> None:
     """Load, or compile, the default path's kernels before the first caller has to wait for it."""
     with contextlib.suppress(InputError):
-        model.recommend(model.data.users.ids[:2]).to_dict()
+        model.recommend(list(islice(model.data.members, 2))).to_dict()

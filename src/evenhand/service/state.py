@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from prometheus_client import CollectorRegistry
 
+from evenhand.recommender.live import LiveModel
 from evenhand.recommender.remembering import Remembering
 from evenhand.service.access import Access
 from evenhand.service.scheduling import Scheduler
@@ -16,8 +17,7 @@ Part = TypeVar("Part")
 
 @dataclass(eq=False)
 class Service:
-    model: Remembering
-    """Assign to it to swap the model. A request keeps the one that it first read."""
+    live: LiveModel
     access: Access
     registry: CollectorRegistry = field(default_factory=CollectorRegistry)
     scheduler: Scheduler = field(default_factory=Scheduler)
@@ -25,6 +25,11 @@ class Service:
     """Set when the server is asked to stop, so that open streams can end."""
     _parts: dict[object, Any] = field(default_factory=dict)
     _lock: threading.RLock = field(default_factory=threading.RLock)
+
+    @property
+    def model(self) -> Remembering:
+        """The model as it is now. A refit may swap it at any time, so take it once."""
+        return self.live.current
 
     def once(self, factory: Callable[["Service"], Part]) -> Part:
         """`factory(self)`, made on first use and then shared by all requests."""

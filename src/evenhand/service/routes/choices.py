@@ -1,15 +1,17 @@
 """What groups chose, what people say of items and choices, and the balance that follows."""
 
-from typing import Annotated, cast
+import hashlib
+from typing import Annotated
 
 from fastapi import Header, Query
 from typing_extensions import TypedDict
 
+from evenhand.core.errors import InputError, setting
 from evenhand.ledger.ledger import LARGEST_ID, LONGEST_KEY
+from evenhand.ledger.records import BalanceDict, ChoiceDict
 from evenhand.service import limits
 from evenhand.service.calls import Call, Routes
-from evenhand.service.replies import BalanceReply, ChoiceReply
-from evenhand.service.requests import ChoiceBody, FeedbackBody, RatingsBody, Text
+from evenhand.service.requests import ChoiceBody, FeedbackBody, RatingsBody, Text, members_of
 
 IdempotencyKey = Annotated[
     str | None,
@@ -21,7 +23,7 @@ IdempotencyKey = Annotated[
     ),
 ]
 
-Members = Annotated[list[Text], Query(max_length=limits.MEMBERS)]
+Members = Annotated[list[Text] | None, Query(max_length=limits.MEMBERS)]
 
 _EVEN = 0.005
 """Balances that differ by less than this count as the same."""
@@ -32,7 +34,7 @@ routes = Routes()
 class ChoicePage(TypedDict):
     """Newest first. For the next page, pass `next` as `before`."""
 
-    choices: list[ChoiceReply]
+    choices: list[ChoiceDict]
     next: int | None
 
 
@@ -41,7 +43,7 @@ class RecordedReply(TypedDict):
 
 
 class BalancesReply(TypedDict):
-    members: list[BalanceReply]
+    members: list[BalanceDict]
 
 
 class TurnReply(TypedDict):
@@ -51,9 +53,9 @@ class TurnReply(TypedDict):
 
 
 @routes.post("/v1/choices", who="operator", status=201)
-def choose(call: Call, body: ChoiceBody, key: IdempotencyKey = None) -> ChoiceReply:
+def choose(call: Call, body: ChoiceBody, key: IdempotencyKey = None) -> ChoiceDict:
     """Record what a group chose. It is on disk before the reply is sent."""
-    return cast(ChoiceReply, call.model.choose(**body.without(), key=key).to_dict())
+    return call.model.choose(**body.query(call.model), key=key).to_dict()
 
 
 @routes.get("/v1/choices", who="operator")
@@ -66,18 +68,22 @@ def choices(
     found = call.model.choices(member, before=before, limit=limits.PAGE + 1)
     page = found[: limits.PAGE]
     following = page[-1].id if len(found) > len(page) else None
-    return {"choices": [cast(ChoiceReply, choice.to_dict()) for choice in page], "next": following}
+    return {"choices": [choice.to_dict() for choice in page], "next": following}
 
 
 @routes.delete("/v1/choices/{choice}", who="operator")
-def undo(call: Call, choice: int) -> ChoiceReply:
+def undo(call: Call, choice: int) -> ChoiceDict:
     """Take back a choice that was recorded by mistake."""
-    return cast(ChoiceReply, call.model.undo(choice).to_dict())
+    return call.model.undo(choice).to_dict()
 
 
-@routes.post("/v1/feedback", who="operator", status=201)
+@routes.post("/v1/feedback", who="person", status=201)
 def feedback(call: Call, body: FeedbackBody, key: IdempotencyKey = None) -> RecordedReply:
     """Record new ratings, or how satisfied a member was with a choice."""
+    call.act_as(body.member)
+    if key and call.person:
+        # Each person's keys are their own, so that nobody can use up someone else's.
+        key = hashlib.sha256(f"{call.person}\0{key}".encode()).hexdigest()
     if isinstance(body, RatingsBody):
         return {"recorded": call.model.rate(**body.without(), key=key)}
     call.model.report(body.choice, body.member, body.satisfaction, key=key)
@@ -85,15 +91,23 @@ def feedback(call: Call, body: FeedbackBody, key: IdempotencyKey = None) -> Reco
 
 
 @routes.get("/v1/balance", who="operator")
-def balance(call: Call, member: Members) -> BalancesReply:
+def balance(call: Call, member: Members = None, group: Text | None = None) -> BalancesReply:
     """Each member's balance. After one choice, that shows how each of them liked it."""
-    return {"members": cast(list[BalanceReply], call.model.balance(member))}
+    return {"members": _balances(call, member, group)}
 
 
 @routes.get("/v1/turn", who="operator")
-def turn(call: Call, member: Members) -> TurnReply:
+def turn(call: Call, member: Members = None, group: Text | None = None) -> TurnReply:
     """Whose turn it is, with no figures: fit for a screen that everyone sees."""
-    balances = {standing["member"]: standing["balance"] for standing in call.model.balance(member)}
-    most = max(balances.values())
+    balances = {
+        standing["member"]: standing["balance"] for standing in _balances(call, member, group)
+    }
+    most = max(balances.values(), default=0)
     owed = [name for name, balance in balances.items() if balance > most - _EVEN]
     return {"turn": owed if len(owed) < len(balances) else []}
+
+
+def _balances(call: Call, members: list[str] | None, group: str | None) -> list[BalanceDict]:
+    if members is None and group is None:
+        raise InputError(f"Give {setting('member')} or {setting('group')}.")
+    return call.model.balance(members_of(call.model, members, group))

@@ -1,5 +1,7 @@
 """Recommendations and their explanations. Neither writes anything."""
 
+from dataclasses import replace
+
 from evenhand.core.errors import InputError, setting
 from evenhand.core.time_limit import within
 from evenhand.explain.answer import Explanations
@@ -25,11 +27,12 @@ def explain(call: Call, body: ExplanationBody) -> Explanations:
     """Say why an item is, or is not, on that list."""
     decision = _decide(call, body)
     with within(limits.EXPLAINING_SECONDS):
-        return decision.explain(body.item, body.method, body.detail == "full")
+        found = decision.explain(body.item, body.method, body.detail == "full")
+    return Explanations(tuple(replace(one, text=with_fields(one.text)) for one in found))
 
 
 def _decide(call: Call, body: RecommendationBody) -> Decision:
-    decision = call.model.recommend(**body.without("detail", "item", "method"))
+    decision = call.model.recommend(**body.query(call.model, "detail", "item", "method"))
     if body.detail == "shared" and decision.case.has_history.sum() == 1:
         raise InputError(
             "Only one member's taste is known, so this list would show it. "

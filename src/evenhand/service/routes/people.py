@@ -1,15 +1,23 @@
-"""People, and their named groups."""
+"""People: signing up, limits, keys, and exporting or erasing what is held about them."""
 
 from typing import Annotated
 
-from fastapi import Path, Query
+from fastapi import Query
 from typing_extensions import TypedDict
 
-from evenhand.service import limits
+from evenhand.core.ids import Vocabulary
+from evenhand.ledger.records import PersonDict
+from evenhand.recommender.personal_data import PersonExport, RatingDict
 from evenhand.service.calls import Call, Routes
-from evenhand.service.search import Search, SearchIndex
+from evenhand.service.requests import Body, Conditions, PathId
+from evenhand.service.search import Search, SearchIndex, kept_with
 
 routes = Routes()
+
+
+class PersonBody(Body):
+    limits: Conditions | None = None
+    """Conditions that hold whenever they are in the group. Left out, theirs stay as they are."""
 
 
 class PeoplePage(TypedDict):
@@ -17,14 +25,16 @@ class PeoplePage(TypedDict):
     more: bool
 
 
-class GroupReply(TypedDict):
-    group: str
-    members: list[str]
+class RatingsReply(TypedDict):
+    ratings: list[RatingDict]
 
 
-class GroupPage(TypedDict):
-    groups: list[GroupReply]
-    more: bool
+class KeyReply(TypedDict):
+    key: str
+
+
+class KeysRevoked(TypedDict):
+    revoked: int
 
 
 class ErasureReply(TypedDict):
@@ -33,29 +43,55 @@ class ErasureReply(TypedDict):
 
 @routes.get("/v1/people", who="operator")
 def people(call: Call, search: Annotated[Search, Query()]) -> PeoplePage:
-    """People of the model, after those whom only the ledger knows."""
-    data, ledger = call.model.data, call.model.ledger
-    erased = ledger.state().erased
-    new = [name for name in ledger.people() if name not in data.users or name in erased]
-    names = [*new, *(name for name in data.users if name not in erased)]
-    found, more = search.page(SearchIndex(names).find(search.q))
+    """Everyone who can be a member."""
+    names, index = kept_with(call.model.data.members, _index)
+    found, more = search.page(index.find(search.q))
     return {"people": [names[place] for place in found], "more": more}
 
 
-@routes.get("/v1/groups", who="operator")
-def groups(call: Call, search: Annotated[Search, Query()]) -> GroupPage:
-    """The groups that the data names."""
-    named, erased = call.model.data.named_groups, call.model.ledger.state().erased
-    names = sorted(name for name in named if any(m not in erased for m in named[name]))
-    found, more = search.page(SearchIndex(names).find(search.q))
-    present = [
-        GroupReply(group=names[i], members=[m for m in named[names[i]] if m not in erased])
-        for i in found
-    ]
-    return {"groups": present, "more": more}
+def _index(members: Vocabulary) -> tuple[list[str], SearchIndex]:
+    names = sorted(members)
+    return names, SearchIndex(names)
+
+
+@routes.get("/v1/users/{user:id}/ratings", who="person")
+def ratings(call: Call, user: PathId) -> RatingsReply:
+    """The person's ratings, or amounts, as they stand now."""
+    return {"ratings": call.model.ratings(user)}
+
+
+@routes.get("/v1/users/{user:id}/export", who="person")
+def export(call: Call, user: PathId) -> PersonExport:
+    """Everything that is held about the person, fitted rows included."""
+    return call.model.export_person(user)
+
+
+@routes.post("/v1/users/{user:id}/keys", who="operator", status=201, body_bytes=64)
+def add_key(call: Call, user: PathId) -> KeyReply:
+    """Make a personal key. Only its hash is kept, so it cannot be shown again."""
+    return {"key": call.model.add_key(user)}
+
+
+@routes.delete("/v1/users/{user:id}/keys", who="operator")
+def revoke_keys(call: Call, user: PathId) -> KeysRevoked:
+    """Revoke all the person's keys."""
+    return {"revoked": call.model.revoke_keys(user)}
+
+
+@routes.put("/v1/users/{user:id}", who="person")
+def put_person(call: Call, user: PathId, body: PersonBody | None = None) -> PersonDict:
+    """Sign a person up, or set their standing limits."""
+    call.created = call.model.put_person(user, body.limits if body else None)
+    return call.model.person(user)
+
+
+@routes.get("/v1/users/{user:id}", who="person")
+def get_person(call: Call, user: PathId) -> PersonDict:
+    """The person and their standing limits."""
+    return call.model.person(user)
 
 
 @routes.delete("/v1/users/{user:id}", who="person")
-def erase(call: Call, user: Annotated[str, Path(max_length=limits.TEXT)]) -> ErasureReply:
-    """Remove a person from the ledger and from every later answer."""
+def erase(call: Call, user: PathId) -> ErasureReply:
+    """Remove the person from the ledger and from every later answer, and refit without them."""
     return {"erased": call.model.erase(user)}

@@ -1,9 +1,8 @@
-"""What is being served, and the values that a question's fields may take."""
+"""The values that a question's fields may take."""
 
-import numpy as np
 from typing_extensions import TypedDict
 
-from evenhand.core.dataset import Dataset
+from evenhand.core.calendar import in_words
 from evenhand.core.options import written_key
 from evenhand.engine.query import DEFAULT_STRATEGY
 from evenhand.service.calls import Call, Routes
@@ -23,8 +22,11 @@ routes = Routes()
 
 
 class DimensionReply(TypedDict):
+    """`labels` are the values in plain words: a time slot's are its hours."""
+
     name: str
     values: list[str]
+    labels: list[str]
 
 
 class ContextsReply(TypedDict):
@@ -52,27 +54,16 @@ class StrategiesReply(TypedDict):
     compare: list[str]
 
 
-class GradeReply(TypedDict):
-    label: str
-    value: float
-
-
-class ModelReply(TypedDict):
-    """`grades` are ratings, or amounts, to offer to someone who knows no scale."""
-
-    name: str
-    generated: bool
-    scorer: str
-    keeps_seen: bool
-    kind: str
-    grades: list[GradeReply]
-
-
-@routes.get("/v1/contexts", who="person")
+@routes.get("/v1/contexts", who="operator")
 def contexts(call: Call) -> ContextsReply:
     """Each dimension of the context, with its values."""
-    dimensions = call.model.data.contexts.dimensions
-    return {"contexts": [{"name": d.name, "values": list(d.values)} for d in dimensions]}
+    described = [
+        DimensionReply(
+            name=d.name, values=list(d.values), labels=[in_words(d.name, v) for v in d.values]
+        )
+        for d in call.model.data.contexts.dimensions
+    ]
+    return {"contexts": described}
 
 
 @routes.get("/v1/strategies", who="operator")
@@ -93,27 +84,3 @@ def strategies(call: Call) -> StrategiesReply:
         "slider": [{"label": label, "strategy": Balanced(a).spec} for label, a in _SLIDER.items()],
         "compare": _COMPARED,
     }
-
-
-@routes.get("/v1/model", who="person")
-def about(call: Call) -> ModelReply:
-    """What is being served."""
-    data, scorer = call.model.data, call.model.scorer
-    return {
-        "name": data.name,
-        "generated": data.generated,
-        "kind": data.kind,
-        "scorer": scorer.spec,
-        "keeps_seen": scorer.keeps_seen,
-        "grades": [{"label": label, "value": value} for label, value in _grades(data).items()],
-    }
-
-
-def _grades(data: Dataset) -> dict[str, float]:
-    if data.kind == "rating":
-        low, span = data.scale.low, data.scale.high - data.scale.low
-        return {"Not for me": low, "Fine": low + span / 2, "Love it": low + span}
-    if data.kind == "count":
-        return {"Love it": 1.0}
-    usual = float(np.median(data.feedback.value))
-    return {"Fine": usual, "Love it": 4 * usual}

@@ -10,7 +10,7 @@ import { changed, everyone, service, state } from "./state.js";
 const DISLIKE = { label: "Not for me", value: "dislike" };
 
 export function addGuest() {
-  const { kind, grades } = service.model;
+  const { kind, grades } = service;
   const [box, given] = [nameBox(), new Map()];
 
   async function submit() {

@@ -100,22 +100,22 @@ async function startAlone(name) {
 }
 
 async function start() {
-  [{ user: service.me }, service.model] = await Promise.all([get("me"), get("model")]);
-  const { name, generated, items, people, keeps_seen: keepsSeen } = service.model;
-  if (generated) byId("about").textContent = `The people and titles of ${name} are generated, not real.`;
+  Object.assign(service, await get("me"));
   mountStart(byId("rooms"), post, () => state.where);
-  if (service.me) return startAlone(service.me);
-  const [{ contexts }, strategies] = await Promise.all([get("contexts"), get("strategies"), recallCompany()]);
-  if (!items || !people) await welcome();
+  if (service.user) return startAlone(service.user);
+  const [model, { contexts }, strategies] = await Promise.all([get("model"), get("contexts"), get("strategies"), recallCompany()]);
+  if (model.generated) byId("about").textContent = `The people and titles of ${model.name} are generated, not real.`;
+  const isEmpty = !model.items || !model.people;
+  if (isEmpty) await welcome(model);
   await showWishes();
   startSetup(contexts, strategies);
   startViews({ picks, compare: comparison(strategies), balance, options });
   startSwitch("details", "details");
   startSwitch("keep-seen", "keepSeen");
-  byId("repeats").hidden = keepsSeen;
+  byId("repeats").hidden = model.keeps_seen && !isEmpty;
   byId("together").hidden = false;
   changed();
-  if (!items || !people) byId("views").scrollIntoView({ block: "nearest" });
+  if (isEmpty) byId("views").scrollIntoView({ block: "nearest" });
 }
 
 start().catch(complain);

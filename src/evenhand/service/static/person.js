@@ -12,7 +12,7 @@ const part = (title, ...content) =>
   element("details", { class: "part" }, element("summary", {}, title), element("div", {}, ...content));
 
 function ratings(name, fail) {
-  const { kind, grades } = service.model;
+  const { kind, grades } = service;
   const [given, rates] = [new Map(), kind === "rating"];
   const rate = (item, value = null) => record("feedback", { member: name, ratings: { [item]: value } });
   // Amounts add up, so there a second grade would not replace the first.
@@ -60,7 +60,7 @@ function ownData(name, fail, erased) {
     erased();
   }
   const action = (label, act) => button(label, { onclick: () => act().catch(fail) });
-  const givesKeys = sessionStorage.getItem("token") && !service.me;
+  const givesKeys = sessionStorage.getItem("token") && !service.user;
   return part("Your data",
     element("p", { class: "actions" }, action("Download it", download), givesKeys && action("Make a personal key", makeKey), action("Erase it", erase)),
     shown);

@@ -22,8 +22,8 @@ export const state = {
   busy: false,
 };
 
-/** The replies of /v1/model and /v1/attributes, and the person whose own key is in use, if any. */
-export const service = { model: undefined, attributes: [], me: null };
+/** The replies of /v1/me and /v1/attributes. */
+export const service = { user: null, kind: undefined, grades: [], attributes: [] };
 
 export const everyone = () => [...state.members, ...state.guests.keys()];
 

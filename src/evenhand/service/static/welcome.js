@@ -3,7 +3,7 @@
 import { button, byId, card, element, field, fill, listed, nameBox, quiet } from "./dom.js";
 import { addTitles, titlesBox } from "./options.js";
 import { openPerson, signUp } from "./person.js";
-import { changed, service, state } from "./state.js";
+import { changed, state } from "./state.js";
 
 const problem = element("p", { role: "alert" });
 
@@ -61,9 +61,9 @@ const askForRatings = () => new Promise((next) => {
     button("Show our pick", { class: "primary", onclick: next }));
 });
 
-export async function welcome() {
+export async function welcome({ items }) {
   byId("welcome").hidden = false;
-  if (!service.model.items) await askForOptions();
+  if (!items) await askForOptions();
   await askForPeople();
   // These ratings say how keen someone is, not that they have had it already.
   state.keepSeen = true;
