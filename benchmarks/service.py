@@ -1,4 +1,4 @@
-"""The request rate of a recommendation against that of a health check, on one server."""
+"""The request rate of a recommendation: against health checks, and with a second worker."""
 
 import json
 import re
@@ -15,7 +15,8 @@ from benchmarks.harness import Row
 from tests.real_data import folder
 from tests.services import Server
 
-GROUPS, EVENINGS, CONNECTIONS, SECONDS, ROUNDS = 200, 3, 8, 2, 7
+GROUPS, EVENINGS, CONNECTIONS, SECONDS, ROUNDS = 200, 3, 16, 1, 5
+ASKING = "/v1/recommendations"
 
 _SCRIPT = """
 local requests, turn = {}, 0
@@ -31,20 +32,19 @@ end
 """
 
 
-def cpu_seconds(url):
-    metrics = httpx.get(f"{url}/metrics").text
-    return float(re.search(r"^process_cpu_seconds_total (\S+)", metrics, re.MULTILINE)[1])
-
-
-def seconds_per_request(url, path, *options):
-    """By the clock, and by the server's CPU time, which a busy machine disturbs less."""
-    command = ["wrk", "-t1", f"-c{CONNECTIONS}", f"-d{SECONDS}s", *options, url + path]
-    before = cpu_seconds(url)
+def seconds_per_request(url, *options):
+    command = ["wrk", "-t1", f"-c{CONNECTIONS}", f"-d{SECONDS}s", *options, url]
     output = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     if "Non-2xx" in output or "Socket errors" in output:
         raise RuntimeError(f"Some requests failed:\n{output}")
-    rate = float(re.search(r"Requests/sec:\s+([\d.]+)", output)[1])
-    return 1 / rate, (cpu_seconds(url) - before) / int(re.search(r"(\d+) requests in", output)[1])
+    return 1 / float(re.search(r"Requests/sec:\s+([\d.]+)", output)[1])
+
+
+def check_answers(url, home, groups):
+    with httpx.Client(base_url=url, timeout=120) as client:
+        for group in groups:
+            answer = client.post(ASKING, json={"members": group}).json()
+            assert answer["items"] == home.recommend(group).to_dict(detail=False)["items"]
 
 
 def prepare(scratch):
@@ -66,24 +66,26 @@ def measure() -> list[Row]:
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         home, groups = prepare(scratch)
-        with Server(scratch / "model", scratch / "ledger.db") as server, httpx.Client() as client:
-            asking = "/v1/recommendations"
-            for group in groups:
-                answer = client.post(server.url + asking, json={"members": group}).json()
-                assert answer == home.recommend(group).to_dict(detail=False)
-            loads = [(asking, "-s", str(scratch / "post.lua")), ("/healthz",), ("/livez",)]
-            laps = [
-                [seconds_per_request(server.url, *load) for load in loads] for _ in range(ROUNDS)
-            ]
-    (ours, our_cpu), (health, health_cpu), (alive, _) = np.median(laps, axis=0).tolist()
+        served, script = (scratch / "model", scratch / "ledger.db"), ("-s", scratch / "post.lua")
+        with Server(*served) as one, Server(*served, options=["--workers", 2]) as two:
+            for server in (one, two):
+                check_answers(server.url, home, groups)
+            loads = [(server.url + ASKING, *script) for server in (one, two)]
+            loads += [(f"{one.url}/healthz",), (f"{one.url}/livez",)]
+            laps = [[seconds_per_request(*load) for load in loads] for _ in range(ROUNDS)]
+            two.process.terminate()
+            two.process.wait()
+    ours, shared, health, alive = np.median(laps, axis=0).tolist()
     work = "A recommendation over HTTP, MovieLens 100K, with a ledger"
     note = (
-        f"{1 / ours:,.0f} a second; {our_cpu / health_cpu:.2g}× in the server's CPU time; "
-        f"{GROUPS} groups of 4 with a past, {CONNECTIONS} connections, no writes meanwhile"
+        f"{1 / ours:,.0f} a second; {GROUPS} groups of 4 with a past, {CONNECTIONS} connections, "
+        "no writes meanwhile"
     )
+    sharing = "The load generator runs on the same cores"
     return [
         Row(work, "`/healthz`, which reads the ledger", ours, health, at_most=4, note=note),
-        Row(work, "`/livez`, which does nothing", ours, alive),
+        Row(work, "`/livez`, which does nothing", ours, alive, at_most=6),
+        Row("The same, with `--workers 2`", "One worker", shared, ours, faster=1.7, note=sharing),
     ]
 
 

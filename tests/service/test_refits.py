@@ -211,15 +211,14 @@ def test_workers_share_a_port_and_their_counts_and_a_dead_one_is_replaced(tmp_pa
     with Server(None, tmp_path / "l.db", options=["--workers", 2]) as server:
         url, supervisor = server.url, psutil.Process(server.process.pid)
         first, second = supervisor.children()
-        for awake, asleep in ((first, second), (second, first)):
+        httpx.put(f"{url}/v1/users/ivo", timeout=120).raise_for_status()
+        for asleep in (first, second):
             asleep.suspend()
             try:
-                httpx.put(f"{url}/v1/users/{awake.pid}", timeout=120).raise_for_status()
-                people = httpx.get(f"{url}/v1/people", timeout=120).json()["people"]
+                assert httpx.get(f"{url}/v1/people", timeout=120).json()["people"] == ["ivo"]
             finally:
                 asleep.resume()
-        assert sorted(people) == sorted([str(first.pid), str(second.pid)])
-        assert 'route="/v1/users/{user}",status="201"} 2.0' in httpx.get(f"{url}/metrics").text
+        assert 'route="/v1/people",status="200"} 2.0' in httpx.get(f"{url}/metrics").text
         first.kill()
         workers = eventually(
             lambda: first not in (now := supervisor.children()) and now[1:] and now

@@ -9,13 +9,12 @@ import polars as pl
 from pydantic import BaseModel, Field
 
 from evenhand.core.arrays import Ints
+from evenhand.core.folding import search_key
 from evenhand.service import limits
 from evenhand.service.requests import Text
 
 Entry = TypeVar("Entry")
 
-_PLAIN = dict(zip("ßæœøłđðıς", ["ss", "ae", "oe", "o", "l", "d", "d", "i", "σ"], strict=True))
-"""Letters that Unicode does not split into a plain letter and an accent."""
 _MOST_WORDS = 12
 
 
@@ -38,8 +37,8 @@ class SearchIndex:
         text = label if ids is None else label + " " + pl.Series(list(ids), dtype=pl.String)
         self._table = pl.DataFrame({"raw": text, "label": label}).select(
             "raw",
-            text=_folded(pl.col("raw")),
-            joined=_folded(pl.col("label")).str.replace_all(r"\s", ""),
+            text=search_key(pl.col("raw")),
+            joined=search_key(pl.col("label")).str.replace_all(r"\s", ""),
         )
 
     def find(self, query: str, among: Ints | None = None) -> Ints:
@@ -52,7 +51,7 @@ class SearchIndex:
         among = np.arange(len(self._table)) if among is None else among
         if not query.strip():
             return among
-        words = pl.select(_folded(pl.lit(query))).item().split()[:_MOST_WORDS]
+        words = pl.select(search_key(pl.lit(query))).item().split()[:_MOST_WORDS]
         if words:
             has_all = pl.all_horizontal(pl.col("text").str.contains(w, literal=True) for w in words)
             joined, whole = pl.col("joined"), "".join(words)
@@ -62,11 +61,6 @@ class SearchIndex:
         tiers = pl.coalesce([*(pl.when(test).then(n) for n, test in enumerate(tests)), pl.lit(-1)])
         tier = self._table.select(tiers).to_series().to_numpy()[among]
         return np.concatenate([among[tier == n] for n in range(len(tests))])
-
-
-def _folded(text: pl.Expr) -> pl.Expr:
-    bare = text.str.replace_all("[´`ʼ]", "").str.normalize("NFKD").str.to_lowercase()
-    return bare.str.replace_all(r"[\p{Mn}\p{P}]", "").str.replace_many(_PLAIN)
 
 
 _kept: dict[tuple[int, object], tuple[Sequence[object], object]] = {}

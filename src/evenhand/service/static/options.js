@@ -18,7 +18,8 @@ export const titlesBox = () =>
 /** Add an item for each line. Titles that the catalogue has are left as they are. Gives the number added. */
 export async function addTitles(text) {
   const lines = text.split("\n").map((line) => line.trim()).filter(Boolean);
-  const titles = new Map(lines.map((title) => [title.toLowerCase(), title]));
+  const titles = new Map();
+  for (const title of lines) if (!titles.has(title.toLowerCase())) titles.set(title.toLowerCase(), title);
   if (!titles.size) throw new Error("Write at least one option.");
   for (let start = 0; start < lines.length; start += LOOKED_UP_AT_ONCE) {
     for (const entry of await lookUp(lines.slice(start, start + LOOKED_UP_AT_ONCE))) {
