@@ -58,10 +58,10 @@ class ServingOptions:
             start = fitting.open(source, reading) if is_model(source) else reading.read(source)
         elif given := [name for name, value in vars(reading).items() if value is not None]:
             raise InputError(f"{setting(given[0])} says how to read data, so name a SOURCE too.")
-        scorer = fitting.scorer or "auto"
-        live = LiveModel(start, self.ledger, scorer, fitting.seed, self.link_ledger)
+        # A saved model is refitted with its own seed, unless another is given.
+        live = LiveModel(start, self.ledger, fitting.scorer, fitting.seed or None, self.link_ledger)
         if source is not None and not is_model(source):
-            notify(live.current.notices)
+            notify(live.notices)
         return live
 
 
