@@ -103,7 +103,7 @@ def measure() -> list[Row]:
             "At rest",
             *(float(np.median(times)) for times in (taken, rest)),
             at_most=3,
-            note=f"{np.percentile(taken, 99) / np.percentile(rest, 99):.2g}× at the 99th percentile",
+            note=f"{np.percentile(taken, 99) / np.percentile(rest, 99):.2g}×, 99th percentile",
         )
         for label, taken in beside.items()
     ]

@@ -135,7 +135,7 @@ def test_lists_are_searched_paged_and_leave_out_the_erased(client):
         "people": ["ana", "bo"],
         "more": True,
     }
-    assert client.get("/v1/items?q=Z").json()["items"] == [{"item": "z", "title": None}]
+    assert client.get("/v1/items?q=Z").json()["items"] == [client.get("/v1/items/z").json()]
     for name, status in (("zelda", 200), ("zelda", 200), ("a%2Fb", 200), ("nobody", 404)):
         assert client.delete(f"/v1/users/{name}").status_code == status
     assert client.get("/v1/people").json()["people"] == ["ana", "bo", "cy"]

@@ -89,7 +89,7 @@ def test_a_crashed_postgresql_gives_503_and_loses_nothing(model, postgres, caplo
 
 
 def test_a_locked_sqlite_file_gives_503(model, tmp_path, monkeypatch):
-    monkeypatch.setattr(engines, "PATIENCE", 0.05)
+    monkeypatch.setattr(engines, "TIMEOUT", 0.05)
     home, other = (model.remembering(tmp_path / "ledger.db") for _ in range(2))
     client = TestClient(create_app(home), "http://localhost")
     with other.ledger.database.writing():

@@ -48,7 +48,7 @@ def kill_a_refit(client, *servers):
     failures = about(client)["failures"]
     client.post("/v1/model/refit").raise_for_status()
     parents = [psutil.Process(server.process.pid) for server in servers]
-    for child in eventually(lambda: [child for parent in parents for child in parent.children()]):
+    for child in eventually(lambda: [one for parent in parents for one in parent.children()]):
         child.kill()
     return eventually(lambda: (m := about(client))["failures"] > failures and m)
 

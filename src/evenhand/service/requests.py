@@ -10,7 +10,7 @@ from evenhand.core.errors import InputError, setting
 from evenhand.core.ids import as_id
 from evenhand.engine.query import FIELDS, Query
 from evenhand.ledger.errors import NotFoundError
-from evenhand.ledger.ledger import LARGEST_ID
+from evenhand.ledger.limits import LARGEST_ID
 from evenhand.recommender.base import Recommender
 from evenhand.service import limits
 

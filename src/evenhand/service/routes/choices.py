@@ -7,7 +7,7 @@ from fastapi import Header, Query
 from typing_extensions import TypedDict
 
 from evenhand.core.errors import InputError, setting
-from evenhand.ledger.ledger import LARGEST_ID, LONGEST_KEY
+from evenhand.ledger.limits import LARGEST_ID, LONGEST_KEY
 from evenhand.ledger.records import BalanceDict, ChoiceDict
 from evenhand.service import limits
 from evenhand.service.calls import Call, Routes
