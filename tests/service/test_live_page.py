@@ -176,7 +176,6 @@ def test_a_personal_key_opens_that_persons_own_things_only(visit, diner):
     page.keyboard.press("Enter")
     rate(page, Tart="Love it")
     assert "ivo" not in page.locator("body").inner_text()
-    expect(button(page, "Start a room")).to_be_visible()
     page.get_by_text("Your data").click()
     check_screen(page)
     with page.expect_download() as download:

@@ -296,6 +296,7 @@ def test_what_was_seen_can_be_kept_and_the_page_says_how(visit, tmp_path):
     expect(page.locator("#notices")).to_contain_text("seen")
     page.get_by_label("Search by title").fill("x")
     press(page, "Why not? x")
-    expect(page.locator("#others .why")).to_contain_text("Keep what we have seen")
+    expect(page.locator("#others .why")).to_contain_text("already know it")
+    assert not re.search('set seen|[`"]seen', page.locator("#picks").inner_text())
     page.get_by_role("switch", name="Keep what we have seen").check()
     expect(titles(page)).to_have_count(4)
