@@ -194,3 +194,16 @@ def test_a_choice_among_a_mistyped_shortlist_is_refused(home):
     with pytest.raises(eh.InputError, match='no item "yy" to shortlist'):
         home.choose(["ana", "bo"], "x", only=["x", "yy"])
     assert home.choose(["ana", "bo"], "x", only=["x", "y", "brand new"]).satisfaction["bo"] == 0
+
+
+def test_one_members_turn_does_not_cost_the_others_who_gave_way(tmp_path):
+    model, names = eh.fit(eh.read("sample")), ["ana", "bo", "cy", "dee"]
+    home, context = model.remembering(tmp_path / "db"), {"day": "saturday", "slot": "prime-time"}
+    for _ in range(5):
+        home.choose(names, "Cup Final", context=context)
+    before, after = (m.recommend(names, context=context).satisfaction for m in (model, home))
+    owed = [name for name, b in zip(names, balances(home, names), strict=True) if b > 0]
+    assert owed == ["ana", "cy", "dee"]
+    assert all(after[name] >= 0.9 * before[name] for name in owed)
+    assert after["bo"] <= before["bo"]
+    assert first(home, names, context=context, k=5) == first(home, names, context=context)

@@ -32,19 +32,20 @@ def shaped(users, items, each, kind="rating"):
         ((50, 20, 60, "count"), "shares"),
         ((50, 200, 9, "count"), "ease"),
         ((50, 9_000, 9, "amount"), "ease"),
-        ((6_000, 6_000, 3), "item-knn:centred=false"),
+        ((6_000, 6_000, 3), "item-knn"),
         ((6_000, 6_000, 25), "als"),
+        ((1, 10, 1), "given"),
     ],
 )
 def test_auto_says_what_it_chose(shape, expected):
     scorer, notices = Auto().choose(shaped(*shape))
-    assert scorer.spec == expected
-    assert notices[0].startswith(f"Scoring with {expected}: ")
+    assert scorer.name == expected
+    assert notices[0].startswith(f"Scoring with {scorer.spec}: ")
 
 
 def test_auto_steps_down_when_memory_is_short(monkeypatch):
     monkeypatch.setattr(machine, "available", lambda: 10**8)
-    scorer, notices = Auto().choose(shaped(4_000, 4_000, 3))
+    scorer, notices = Auto().choose(shaped(4_000, 4_000, 1))
     assert scorer.name == "item-knn"
     assert "memory" in notices[0]
 

@@ -146,7 +146,7 @@ def test_ease_is_a_ridge_regression_per_item(kind, situation, woodbury, monkeypa
     B = oracles.ease_weights(oracles.taste(data, GENERAL, 0), 5)
     raw = oracles.taste(data, situation, Ease.prior) @ B
     assert_relative(fitted.score(all_of(data), situation), raw)
-    assert_allclose(fitted.weights_to(3), B[:, 3], atol=1e-7)
+    assert_allclose(fitted._weights_to(np.eye(ITEMS)[3]), B[:, 3], atol=1e-7)
 
 
 @kinds

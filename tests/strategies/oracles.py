@@ -188,38 +188,26 @@ def ep_fuzzda(p, k):
     return gain
 
 
-def welfare(p, k, items, fairness, hope=0.0):
-    def f(x):
-        return math.log(x) if fairness == 1 else x ** (1 - fairness) / (1 - fairness)
-
-    terms = [
-        f(0.05 + hope + p.total(u, items) / best) if best else 0
-        for u, best in enumerate(p.bests(k))
-    ]
-    return p.weigh(terms) / sum(p.weights)
+def power_mean(levels, weights, alpha):
+    if alpha == 1:
+        return math.exp(statistics.fmean(map(math.log, levels), weights))
+    return statistics.fmean([x ** (1 - alpha) for x in levels], weights) ** (1 / (1 - alpha))
 
 
-def balanced(p, k, fairness=5):
-    length = min(k, len(p.eligible))
+def balanced(p, k, fairness=5, guessed=0):
+    def gain(above, item):
+        length = k if above else 1
+        floor = 0.05 + 3 * guessed**2 / length + 0.5 * (length - 1 - len(above)) / length
+        bests = p.bests(length)
+        served = [u for u in p.members if bests[u] > 0 and p.weights[u] > 0]
 
-    def best_beside(others, hope):
-        free = [item for item in p.eligible if item not in others]
-        scores = {item: welfare(p, k, [*others, item], fairness, hope) for item in free}
-        most = max(scores.values())
-        tied = [item for item in free if scores[item] >= most - 5e-10 - 1e-13 * abs(most)]
-        return p.ranked(dict.fromkeys(tied, 0))[0][0]
+        def welfare(items):
+            levels = [floor + p.total(u, items) / bests[u] for u in served]
+            return power_mean(levels, [p.weights[u] for u in served], fairness) if served else 0
 
-    chosen, before = [], None
-    for place in range(length):
-        chosen.append(best_beside(chosen, 0.5 * (length - 1 - place) / length))
-    while chosen != before:
-        before = list(chosen)
-        for place in range(length):
-            chosen[place] = best_beside(chosen[:place] + chosen[place + 1 :], 0)
-    bests = p.bests(k)
-    return p.ranked(
-        {i: statistics.fmean(b and p.r(u, i) / b for u, b in enumerate(bests)) for i in chosen}
-    )
+        return welfare([*above, item]) - welfare(above)
+
+    return gain
 
 
 def equal_shares(p, k):
@@ -295,7 +283,7 @@ ORACLES = {
     "envy-free": greedy(covering(lambda p, u, i: p.column(i))),
     "gfar": greedy(gfar),
     "ep-fuzzda": greedy(ep_fuzzda),
-    "balanced": balanced,
+    "balanced": greedy(balanced),
     "equal-shares": equal_shares,
     "skyline": skyline,
     # Given weights and no histories these are the mean. What they add has tests of its own.

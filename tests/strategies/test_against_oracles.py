@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from evenhand.core.panel import Panel
 from evenhand.strategies import STRATEGIES
-from tests.strategies.oracles import ORACLES, welfare
+from tests.strategies.oracles import ORACLES
 from tests.strategies.problems import decide, listed, problems, whole
 
 NAMES = [strategy.name for strategy in STRATEGIES]
@@ -50,16 +50,6 @@ def test_extremes_in_one_batch(name, options):
     batch += [whole([[0.0] * 6] * 3), whole([[None] * 6] * 2), whole([[1.0] * 6] * 4)]
     for k in (3, 9):
         assert_agrees(name, options, k, *batch)
-
-
-@given(problems(), st.integers(1, 5), st.sampled_from([0, 0.5, 1, 5, 20]))
-def test_no_swap_improves_a_balanced_list(problem, k, fairness):
-    chosen = listed(STRATEGIES.build("balanced", {"fairness": fairness}), k, problem)
-    reached = welfare(problem, k, chosen, fairness)
-    for out in chosen:
-        for other in set(problem.eligible) - set(chosen):
-            swapped = [other if item == out else item for item in chosen]
-            assert welfare(problem, k, swapped, fairness) <= reached + 1e-9 + 1e-12 * abs(reached)
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -24,6 +24,7 @@ class People:
         item: Each row's item.
         value: Each row's rating or amount.
         context: Each row's context.
+        time: Each row's time in seconds since 1970, or NaN.
     """
 
     user: Ints
@@ -32,6 +33,7 @@ class People:
     item: Ints
     value: Floats
     context: Ints
+    time: Floats | None = None
 
     @classmethod
     def of(
@@ -66,6 +68,7 @@ class People:
             np.concatenate([part.item for _, part in parts])[order],
             np.concatenate([part.value for _, part in parts])[order],
             np.concatenate([part.context for _, part in parts])[order],
+            np.concatenate([part.time for _, part in parts])[order],
         )
 
     def __len__(self) -> int:
@@ -110,7 +113,8 @@ class People:
         """
         offsets, rows = take_ragged(self.offsets, people)
         history = (self.item[rows], self.value[rows], self.context[rows])
-        return People(self.user[people], self.fresh[people], offsets, *history)
+        times = None if self.time is None else self.time[rows]
+        return People(self.user[people], self.fresh[people], offsets, *history, times)
 
     def stored(self, in_place: bool = True) -> "tuple[Ints, Ints, People | Feedback]":
         """Locate the histories, if possible without copying them.
@@ -151,6 +155,10 @@ class _Fitted(People):
     @cached_property
     def context(self) -> Ints:
         return self._data.feedback.context[self._rows[1]]
+
+    @cached_property
+    def time(self) -> Floats:
+        return self._data.feedback.time[self._rows[1]]
 
     def take(self, people: Ints) -> People:
         return _Fitted(self._data, self.user[people], self.fresh[people])

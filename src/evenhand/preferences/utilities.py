@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from evenhand.core.arrays import Bools, Floats, Ints
+from evenhand.core.arrays import Bools, Floats, Ints, offsets_of, owners_of
 from evenhand.core.compute.kernels import lean_kernel
 from evenhand.core.contexts import UNIVERSAL
 from evenhand.core.dataset import Choices, Dataset
@@ -20,6 +20,9 @@ from evenhand.preferences.log import ChoiceLog
 from evenhand.preferences.memo import NumberMemo, RowMemo, SharedMemo, split_unknown
 from evenhand.scorers.base import Scorer, Situation
 from evenhand.scorers.sparse import read_only
+
+_WISH = 0.75
+"""The least that an item on a watchlist is worth: a like."""
 
 Backoff: TypeAlias = Literal["member", "group"]
 UtilityRows: TypeAlias = tuple[Floats, Bools, Ints]
@@ -91,7 +94,28 @@ class Preferences:
         return self.scorer.backed_off(self.people(users), context)
 
     def score(self, context: int, users: Ints) -> Floats:
-        return self.scorer.score(self.people(users), self.situation(context))
+        people = self.people(users)
+        scores = self.scorer.score(people, self.situation(context))
+        if self.scorer.data.wishes is not None:
+            self._lift_wishes(scores, people, users)
+        return scores
+
+    def _lift_wishes(self, scores: Floats, people: People, users: Ints) -> None:
+        """A wish beats any prediction: it is worth as much as the person's best new item."""
+        place, item = self._marked("wishes", people)
+        if len(place):
+            new = self.unseen(users)
+            best = np.fmax.reduce(scores, axis=1, where=new, initial=_WISH)
+            place, item = place[new[place, item]], item[new[place, item]]
+            scores[place, item] = best[place]
+
+    def _marked(self, kind: Literal["seen", "wishes"], people: People) -> tuple[Ints, Ints]:
+        """Pairs of a place among the people and an item that the fitted data marks for them."""
+        marks = getattr(self.scorer.data, kind)
+        starts, stops = (marks.user.searchsorted(people.user, side) for side in ("left", "right"))
+        offsets = offsets_of(stops - starts)
+        place = owners_of(offsets)
+        return place, marks.item[(starts - offsets[:-1])[place] + np.arange(len(place))]
 
     def utilities(self, users: Ints, contexts: Ints) -> UtilityRows:
         """Each user's utilities in their own, already backed-off, context."""
@@ -155,9 +179,13 @@ class Preferences:
         return fitted & ~np.isin(users, self._changed) if self.histories else fitted
 
     def clear_seen(self, marks: Bools, users: Ints, rows: Ints) -> None:
-        """In each user's row, clear the items in their feedback or their groups' choices."""
-        starts, stops, history = self.people(users).stored()
+        """In each user's row, clear the items that they rated, saw or chose with a group."""
+        people = self.people(users)
+        starts, stops, history = people.stored()
         _clear(marks, rows, *map(read_only, (starts, stops, history.item)))
+        if self.scorer.data.seen is not None:
+            place, item = self._marked("seen", people)
+            marks[rows[place], item] = False
         for log in (self.log, self.recent):
             place, item = log.chosen_items(users)
             marks[rows[place], item] = False

@@ -18,11 +18,13 @@ from evenhand.core.options import option
 from evenhand.core.people import People
 from evenhand.scorers import machine
 from evenhand.scorers.base import SCORERS, Factors, Situation
+from evenhand.scorers.calibration import CALIBRATION, Calibrated
 from evenhand.scorers.factorised import Factorised
-from evenhand.scorers.history import SIGNAL, ItemValues, Signal
+from evenhand.scorers.features import NewItems, feature_sources
+from evenhand.scorers.history import SIGNAL, ItemValues, Signal, everyone
 from evenhand.scorers.popular import Popular
 from evenhand.scorers.sparse import Rows, read_only, totals
-from evenhand.scorers.weighting import PRIOR
+from evenhand.scorers.weighting import PRIOR, RECENCY
 
 # Conjugate-gradient steps from the previous epoch's vector (Takács et al. 2011).
 TRAINING_STEPS = 3
@@ -33,7 +35,7 @@ _GRAM_BLOCK = 4096
 
 @SCORERS.register
 @dataclass(frozen=True)
-class Als(Factorised):
+class Als(Calibrated, Factorised):
     """Matrix factorisation of what people endorse (Hu, Koren and Volinsky 2008)."""
 
     name: ClassVar[str] = "als"
@@ -44,10 +46,11 @@ class Als(Factorised):
     confidence: float = option(20.0, "Most extra weight of an endorsed item", low=0, high=1e4)
     signal: Signal = option("graded", SIGNAL)
     prior: float = option(20.0, PRIOR, low=0)
+    recency: float = option(0.0, RECENCY, low=0, high=0.99)
+    calibration: int = option(0, CALIBRATION, low=0, high=7)
 
     def learn(self, data: Dataset, seed: int) -> Arrays:
-        cells = (len(data.users) + 2 * len(data.items)) * self.factors_
-        machine.require(4 * cells + 80 * len(data.feedback), self.name, data, instead="popular")
+        self._check_memory(data)
         taste = ItemValues.whole(data).taste(self.signal).nonzero()
         rank, confidence, penalty = self._sized_for(taste)
         users = np.zeros((len(data.users), rank), dtype=np.float32)
@@ -59,14 +62,28 @@ class Als(Factorised):
                 for cell, fixed, out in ((taste, items, users), (taste.transposed, users, items)):
                     _solve(cell, confidence, fixed, _gram(fixed, penalty), TRAINING_STEPS, out)
             gram = _gram(items, penalty)
+        if (new := NewItems.of(data)) is not None:
+            new.fill_vectors(items)
         # The last column holds a newcomer's utilities, so that they too are a product.
         newcomer = Popular().fit(data).newcomer(Situation()).astype(np.float32)
         items = np.column_stack([items, newcomer])
         # Solve the users once more exactly as a guest is solved, so that the same history gets
         # the same vector either way.
         users[:] = 0.0
+        if self.recency:
+            history = ItemValues.of(data, everyone(data), Situation(), self.prior, self.recency)
+            taste = history.taste(self.signal).nonzero()
         _solve(taste, confidence, items, gram, 2 * rank, users)
-        return {"users": users, "items": items, "gram": gram, "confidence": np.array([confidence])}
+        state = {"users": users, "items": items, "gram": gram, "confidence": np.array([confidence])}
+        return state | {"recency": np.array([self.recency]), "new": np.array([new is not None])}
+
+    def reads(self) -> tuple[str, ...]:
+        described = "new" in self.state and self.state["new"][0]
+        return ("feedback", *(feature_sources(self.data) if described else ()))
+
+    def _check_memory(self, data: Dataset) -> None:
+        cells = (len(data.users) + 2 * len(data.items)) * self.factors_
+        machine.require(4 * cells + 80 * len(data.feedback), self.name, data, instead="popular")
 
     def _sized_for(self, taste: Rows) -> tuple[int, float, float]:
         """The factors, confidence and penalty, lowered where the data is small or dense."""
@@ -84,18 +101,22 @@ class Als(Factorised):
     def factors(self, people: People, situation: Situation) -> Factors:
         vectors = self._vectors(people, situation)
         blank = np.abs(vectors).max(axis=1) == 0
-        return Factors(np.column_stack([vectors, blank]), self.state["items"], relative=True)
+        powers = np.where(blank, 1, self.power)
+        return Factors(np.column_stack([vectors, blank]), self.state["items"], True, powers)
 
     def representations(self, people: People) -> Floats:
         return self._vectors(people, Situation())
 
     def _vectors(self, people: People, situation: Situation) -> Floats:
         rank = len(self.state["gram"])
-        stored = ~people.fresh & (situation.context == UNIVERSAL)
+        as_fitted = self.recency == self.state.get("recency", [0.0])[0]
+        stored = ~people.fresh & (situation.context == UNIVERSAL and as_fitted)
         vectors = np.empty((len(people), rank))
         vectors[stored] = self.state["users"][people.user[stored]]
         if len(others := np.flatnonzero(~stored)):
-            history = ItemValues.of(self.data, people.take(others), situation, self.prior)
+            history = ItemValues.of(
+                self.data, people.take(others), situation, self.prior, self.recency
+            )
             solved = np.zeros((len(others), rank), dtype=np.float32)
             taste, confidence = history.taste(self.signal).nonzero(), self.state["confidence"][0]
             _solve(taste, confidence, self.state["items"], self.state["gram"], 2 * rank, solved)

@@ -17,6 +17,8 @@ from evenhand.core.lazy import cached_property
 from evenhand.core.options import Configured, Registry
 from evenhand.core.people import People
 
+POWERS = (1, 2, 3, 4, 5, 6, 7)
+
 
 @dataclass(frozen=True)
 class Situation:
@@ -40,11 +42,18 @@ class Factors:
         items: Items x factors. Give the same array in every call, so that it is packed only once.
         relative: If true, a utility is the raw score floored at 0 and divided by the person's
             best over all items. If false, it is the raw score clipped to 0..1.
+        power: The result is then raised to this whole power from 1 to 7: one for everyone, or one
+            for each person.
     """
 
     people: Floats
     items: Floats
     relative: bool
+    power: int | Ints = 1
+
+    def __post_init__(self) -> None:
+        if not set(np.ravel(self.power).tolist()) <= set(POWERS):
+            raise InputError(f"The power of Factors is a whole number from 1 to {POWERS[-1]}.")
 
 
 class Scorer(Configured, ABC):
@@ -135,6 +144,11 @@ class Scorer(Configured, ABC):
             A people x items mask, or one answer for all of them.
         """
         return False
+
+    @property
+    def power(self) -> int:
+        """The power to which calibration raises the utilities; 1 where there is none."""
+        return 1
 
     @property
     def value_threshold(self) -> float:
@@ -240,7 +254,7 @@ class Scorer(Configured, ABC):
         Raises:
             InputError: The data lacks something that the scorer needs, or memory would not suffice.
         """
-        chosen = cast("Self", self.choose(data)[0])
+        chosen = cast("Self", self.choose(data, seed)[0])
         return chosen.restore(data, chosen.learn(data, seed))
 
     def restore(self, data: Dataset, state: Arrays) -> Self:
@@ -278,13 +292,18 @@ def relative_to_best(scores: Floats) -> Floats:
     Returns:
         The same array, floored at 0, with each row divided by its highest score.
     """
-    divide_floored(scores, scores.max(axis=1, initial=0.0))
+    to_utilities(scores, scores.max(axis=1, initial=0.0), np.ones(len(scores), dtype=np.int64))
     return scores
 
 
 @lean_kernel
-def divide_floored(scores: Floats, best: Floats) -> None:
+def to_utilities(scores: Floats, best: Floats, powers: Ints) -> None:
+    """Clip each row to 0..best, divide it by that best, and raise it to its power."""
     for person in range(len(scores)):
         own, divisor = scores[person], best[person] if best[person] > 0 else 1.0
+        power = powers[person]
         for item in range(len(own)):
-            own[item] = 0.0 if own[item] <= 0 else own[item] / divisor
+            value = 0.0 if own[item] <= 0 else 1.0 if own[item] > divisor else own[item] / divisor
+            square = value * value
+            low = (value if power & 1 else 1.0) * (square if power & 2 else 1.0)
+            own[item] = low * (square * square if power & 4 else 1.0)

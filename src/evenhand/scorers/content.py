@@ -5,18 +5,19 @@ from typing import ClassVar
 
 import numpy as np
 
-from evenhand.core.arrays import Arrays, Floats, owners_of
-from evenhand.core.contexts import UNIVERSAL
+from evenhand.core.arrays import Arrays, Floats
 from evenhand.core.dataset import Attribute, Dataset
 from evenhand.core.errors import InputError, did_you_mean, quoted
 from evenhand.core.lazy import cached_property
 from evenhand.core.options import option
 from evenhand.core.people import People
 from evenhand.scorers.base import SCORERS, Situation
-from evenhand.scorers.history import SIGNAL, ItemValues, Signal
+from evenhand.scorers.calibration import CALIBRATION
+from evenhand.scorers.features import feature_sources, item_features
+from evenhand.scorers.history import SIGNAL, Signal
 from evenhand.scorers.linear import Linear
 from evenhand.scorers.sparse import Rows
-from evenhand.scorers.weighting import PRIOR
+from evenhand.scorers.weighting import PRIOR, RECENCY
 
 
 @SCORERS.register
@@ -25,10 +26,13 @@ class Content(Linear):
     """The match between an item's features and those of the items that a person endorses."""
 
     name: ClassVar[str] = "content"
+    needs_attributes: ClassVar[bool] = True
 
     features: str = option("all", "Columns of the items table, and tags, joined by +")
     signal: Signal = option("likes", SIGNAL)
     prior: float = option(20.0, PRIOR, low=0)
+    recency: float = option(0.0, RECENCY, low=0, high=0.99)
+    calibration: int = option(0, CALIBRATION, low=0, high=7)
 
     def learn(self, data: Dataset, seed: int) -> Arrays:
         features = self.described(data)
@@ -40,41 +44,33 @@ class Content(Linear):
         return features.to_state("features") | {"width": np.array([features.width])}
 
     def described(self, data: Dataset) -> Rows:
-        """Items x features, weighted by rarity, each item of length 1.
+        """Describe the items by the features that the option names.
 
-        A feature of one item alone, such as its address, links it to nothing and is left out.
+        Args:
+            data: The data set.
+
+        Returns:
+            Items x features, weighted by rarity, each item of length 1.
+
+        Raises:
+            InputError: The items lack a feature that is named.
         """
-        item, feature, width = [np.empty(0, np.int32)], [np.empty(0, np.int32)], 0
-        for attribute in self._sources(data).values():
-            shared = np.bincount(attribute.codes, minlength=len(attribute.labels)) > 1
-            kept = shared[attribute.codes]
-            item.append(owners_of(attribute.offsets)[kept])
-            feature.append(width + np.cumsum(shared, dtype=np.int32)[attribute.codes[kept]] - 1)
-            width += int(shared.sum())
-        items, features = np.concatenate(item), np.concatenate(feature)
-        order = np.argsort(items, kind="stable")
-        rarity = np.log1p(len(data.items) / np.bincount(features))[features]
-        shape = (len(data.items), width)
-        return Rows.of(items[order], features[order], rarity[order], shape).unit()
+        return item_features(len(data.items), self._sources(data).values())
 
-    def raw(self, taste: Rows) -> Floats:
+    def _raw(self, taste: Rows) -> Floats:
         return self._features.against(taste.times(self._features))
 
-    def weights_to(self, item: int) -> Floats:
-        weights: Floats = self.raw(self.one_item(item))[0]
-        return weights
+    def _weights_to(self, mixture: Floats) -> Floats:
+        return np.asarray(self._raw(Rows.single(mixture))[0])
 
     def representations(self, people: People) -> Floats:
-        history = ItemValues.of(self.data, people, Situation(UNIVERSAL), self.prior)
-        return history.taste(self.signal).unit().times(self._features)
+        return self._history(people, Situation()).taste(self.signal).unit().times(self._features)
 
     def reads(self) -> tuple[str, ...]:
         return ("feedback", *self._sources(self.data))
 
     def _sources(self, data: Dataset) -> dict[str, Attribute]:
-        sources = {f"items.{name}": column for name, column in sorted(data.item_attributes.items())}
-        if data.tags is not None:
-            sources["tags"] = data.tags
+        sources = feature_sources(data)
         if self.features == "all":
             return sources
         names = [source.removeprefix("items.") for source in sources]

@@ -15,10 +15,11 @@ from evenhand.core.lazy import cached_property
 from evenhand.core.options import option
 from evenhand.scorers import machine
 from evenhand.scorers.base import SCORERS
+from evenhand.scorers.calibration import CALIBRATION
 from evenhand.scorers.history import SIGNAL, ItemValues, Signal
-from evenhand.scorers.linear import Linear
+from evenhand.scorers.linear import Linear, new_items_state
 from evenhand.scorers.sparse import Rows
-from evenhand.scorers.weighting import PRIOR
+from evenhand.scorers.weighting import PRIOR, RECENCY
 
 # Up to this many items B is cheap to form, and it scores faster than K.
 SMALL_CATALOGUE = 2_500
@@ -35,19 +36,42 @@ class Ease(Linear):
     penalty: float = option(250.0, "The ridge penalty on the weights", low=0.001)
     signal: Signal = option("graded", SIGNAL)
     prior: float = option(20.0, PRIOR, low=0)
+    recency: float = option(0.0, RECENCY, low=0, high=0.99)
+    calibration: int = option(0, CALIBRATION, low=0, high=7)
 
     @staticmethod
     def side(data: Dataset) -> int:
-        """The side of the matrix to invert. Time grows with its cube."""
+        """Size the matrix to invert. Time grows with the cube of its side.
+
+        Args:
+            data: The data set.
+
+        Returns:
+            The side.
+        """
         users, items = len(data.users), len(data.items)
         return items if items <= SMALL_CATALOGUE else min(users, items)
 
     @classmethod
     def bytes_needed(cls, data: Dataset) -> int:
+        """Estimate the memory that a fit takes.
+
+        Args:
+            data: The data set.
+
+        Returns:
+            Bytes.
+        """
         return 13 * cls.side(data) ** 2 + 80 * len(data.feedback)
 
     def learn(self, data: Dataset, seed: int) -> Arrays:
+        self._check_memory(data)
+        return self._weights(data) | new_items_state(data)
+
+    def _check_memory(self, data: Dataset) -> None:
         machine.require(self.bytes_needed(data), self.name, data, instead="als")
+
+    def _weights(self, data: Dataset) -> Arrays:
         taste = ItemValues.whole(data).taste(self.signal).nonzero()
         if self.side(data) == len(data.items):
             weights = _ridge_inverse(taste.transposed, taste, self.penalty)
@@ -66,18 +90,18 @@ class Ease(Linear):
             )
         return {"inverse": inverse, "leverage": leverage, **fans.to_state("fans")}
 
-    def raw(self, taste: Rows) -> Floats:
+    def _raw(self, taste: Rows) -> Floats:
         if "weights" in self.state:
             return taste.times(self.state["weights"])
         scores = self._fitted(taste)
         scores /= 1 - self.state["leverage"]
         return scores
 
-    def weights_to(self, item: int) -> Floats:
+    def _weights_to(self, mixture: Floats) -> Floats:
         if "weights" in self.state:
-            return np.array(self.state["weights"][:, item], dtype=np.float64)
-        weights: Floats = self._fitted(self.one_item(item))[0] / (1 - self.state["leverage"][item])
-        return weights
+            used = np.flatnonzero(mixture)
+            return np.asarray(self.state["weights"][:, used] @ mixture[used])
+        return np.asarray(self._fitted(Rows.single(mixture / (1 - self.state["leverage"])))[0])
 
     def _fitted(self, taste: Rows) -> Floats:
         """taste x XᵀKX with a zero diagonal, so that no item predicts itself."""

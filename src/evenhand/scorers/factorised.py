@@ -8,7 +8,7 @@ import numpy as np
 from evenhand.core.arrays import Floats
 from evenhand.core.dataset import Dataset
 from evenhand.core.people import People
-from evenhand.scorers.base import Factors, Scorer, Situation, relative_to_best
+from evenhand.scorers.base import Factors, Scorer, Situation, to_utilities
 
 _TILE = 4096
 
@@ -22,7 +22,9 @@ class Factorised(Scorer):
     def score(self, people: People, situation: Situation) -> Floats:
         factors = self.factors(people, situation)
         raw = product(factors.people, factors.items)
-        return relative_to_best(raw) if factors.relative else np.clip(raw, 0.0, 1.0, out=raw)
+        best = raw.max(axis=1, initial=0.0) if factors.relative else np.ones(len(raw))
+        to_utilities(raw, best, np.full(len(raw), factors.power, dtype=np.int64))
+        return raw
 
 
 def product(people: Floats, items: Floats) -> Floats:

@@ -11,7 +11,7 @@ from evenhand.core.lazy import cached_property
 from evenhand.core.people import People
 from evenhand.scorers.base import Situation
 from evenhand.scorers.sparse import Rows, ratio, totals
-from evenhand.scorers.weighting import row_weights
+from evenhand.scorers.weighting import HALF_LIFE, later_rows, row_weights
 
 Signal: TypeAlias = Literal["graded", "likes", "all"]
 SIGNAL = "What endorses an item: feedback by its size, only likes, or every row alike"
@@ -21,7 +21,7 @@ def everyone(data: Dataset) -> People:
     """All the users, sharing the data's arrays."""
     users, rows = np.arange(len(data.users), dtype=np.int32), data.feedback
     fresh = np.zeros(len(users), dtype=np.bool_)
-    return People(users, fresh, data.user_offsets, rows.item, rows.value, rows.context)
+    return People(users, fresh, data.user_offsets, rows.item, rows.value, rows.context, rows.time)
 
 
 def endorsement(data: Dataset, values: Floats, signal: Signal) -> Floats:
@@ -42,8 +42,12 @@ class ItemValues:
     weights: Floats
 
     @classmethod
-    def of(cls, data: Dataset, people: People, situation: Situation, prior: float) -> "ItemValues":
+    def of(
+        cls, data: Dataset, people: People, situation: Situation, prior: float, recency: float = 0.0
+    ) -> "ItemValues":
         weights = row_weights(data.contexts, situation, people.offsets, people.context, prior)
+        if recency:
+            weights *= 1 - recency + recency * 0.5 ** (later_rows(people) / HALF_LIFE)
         return cls(data, people, weights)
 
     @classmethod

@@ -34,7 +34,9 @@ class Hybrid(Scorer):
         other = self.second
         if SCORERS.parse(other).name == "auto":
             other = "content" if Content().described(data).width else "popular"
-        first, second = (SCORERS.parse(spec).choose(data)[0].spec for spec in (self.first, other))
+        first, second = (
+            SCORERS.parse(spec).choose(data, seed)[0].spec for spec in (self.first, other)
+        )
         blend = f"Scoring with {self.weight:.0%} {first} and {1 - self.weight:.0%} {second}."
         return replace(self, first=first, second=second), [blend]
 

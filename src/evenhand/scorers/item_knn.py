@@ -14,11 +14,12 @@ from evenhand.core.options import option
 from evenhand.core.people import People
 from evenhand.scorers import machine
 from evenhand.scorers.base import SCORERS, Situation
+from evenhand.scorers.calibration import CALIBRATION
 from evenhand.scorers.history import SIGNAL, ItemValues, Signal
-from evenhand.scorers.linear import Linear
+from evenhand.scorers.linear import Linear, new_items_state
 from evenhand.scorers.ratings import from_utilities, item_means, user_biases
 from evenhand.scorers.sparse import Rows, ratio
-from evenhand.scorers.weighting import PRIOR
+from evenhand.scorers.weighting import PRIOR, RECENCY
 
 
 @SCORERS.register
@@ -34,6 +35,8 @@ class ItemKnn(Linear):
     damping: float = option(0.2, "When centred, the weight of the usual rating", low=0)
     signal: Signal = option("graded", SIGNAL)
     prior: float = option(20.0, PRIOR, low=0)
+    recency: float = option(0.0, RECENCY, low=0, high=0.99)
+    calibration: int = option(0, CALIBRATION, low=0, high=7)
 
     def learn(self, data: Dataset, seed: int) -> Arrays:
         history, state = ItemValues.whole(data), {}
@@ -45,7 +48,7 @@ class ItemKnn(Linear):
                 ratings.value - state["means"][ratings.column] - bias[ratings.row]
             )
         else:
-            cells = history.taste(self.signal).nonzero()
+            cells, state = history.taste(self.signal).nonzero(), new_items_state(data)
         fans, items = cells.transposed, len(data.items)
         # An item has no more neighbours than its users have other items.
         reach = fans.sums(np.diff(cells.offsets)[fans.column] - 1.0)
@@ -64,12 +67,12 @@ class ItemKnn(Linear):
     def score(self, people: People, situation: Situation) -> Floats:
         if not self._predicts(self.data):
             return super().score(people, situation)
-        history = ItemValues.of(self.data, people, situation, self.prior)
+        history = self._history(people, situation)
         ratings, weights, means = history.ratings(), history.relevance, self.state["means"]
         bias = user_biases(self.data, people, means, history.weights)
         above = ratings.value - means[ratings.column] - bias[ratings.row]
-        moved = self.raw(weights.with_values(weights.value * above))
-        scores: Floats = ratio(moved, self.raw(weights) + self.damping) + means + bias[:, None]
+        moved = self._raw(weights.with_values(weights.value * above))
+        scores: Floats = ratio(moved, self._raw(weights) + self.damping) + means + bias[:, None]
         return np.clip(scores, 0.0, 1.0, out=scores)
 
     def predict(self, people: People, situation: Situation) -> Floats:
@@ -80,12 +83,15 @@ class ItemKnn(Linear):
     def contributions(self, people: People, situation: Situation, item: int) -> Floats | None:
         return None if self._predicts(self.data) else super().contributions(people, situation, item)
 
-    def raw(self, taste: Rows) -> Floats:
+    def _raw(self, taste: Rows) -> Floats:
         return taste.times(self._links)
 
-    def weights_to(self, item: int) -> Floats:
+    def _weights_to(self, mixture: Floats) -> Floats:
         links = self._links
-        return links.sums(links.value * (links.column == item))
+        return links.sums(links.value * mixture[links.column])
+
+    def _ranks(self, data: Dataset) -> bool:
+        return not self._predicts(data)
 
     def _predicts(self, data: Dataset) -> bool:
         return self.centred and data.kind == "rating"

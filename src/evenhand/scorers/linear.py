@@ -4,36 +4,54 @@ from abc import abstractmethod
 
 import numpy as np
 
-from evenhand.core.arrays import Floats
+from evenhand.core.arrays import Arrays, Floats
+from evenhand.core.dataset import Dataset
+from evenhand.core.lazy import cached_property
 from evenhand.core.people import People
 from evenhand.scorers.base import Situation
+from evenhand.scorers.calibration import Calibrated
+from evenhand.scorers.features import NewItems, feature_sources
 from evenhand.scorers.history import ItemValues, Signal
 from evenhand.scorers.popular import PopularityFallback
 from evenhand.scorers.sparse import Rows
 
 
-class Linear(PopularityFallback):
+class Linear(Calibrated, PopularityFallback):
     signal: Signal
     prior: float
+    recency: float
 
     @abstractmethod
-    def raw(self, taste: Rows) -> Floats:
+    def _raw(self, taste: Rows) -> Floats:
         """People x items: taste times the weights."""
 
     @abstractmethod
-    def weights_to(self, item: int) -> Floats:
-        """What endorsing each item adds to the raw score of this one."""
+    def _weights_to(self, mixture: Floats) -> Floats:
+        """What endorsing each item adds to a weighted sum of the items' raw scores."""
 
     def score(self, people: People, situation: Situation) -> Floats:
-        taste = ItemValues.of(self.data, people, situation, self.prior).taste(self.signal)
-        return self.utilities(self.raw(taste.nonzero()), situation)
+        raw = self._raw(self._history(people, situation).taste(self.signal).nonzero())
+        if self._new_items is not None:
+            self._new_items.fill_scores(raw)
+        return self._utilities(raw, situation)
 
     def contributions(self, people: People, situation: Situation, item: int) -> Floats | None:
-        history = ItemValues.of(self.data, people, situation, self.prior)
+        history = self._history(people, situation)
         taste = history.taste(self.signal)
-        return history.spread(taste.value * self.weights_to(item)[taste.column], self.signal)
+        if self._new_items is None or (mixture := self._new_items.mixture(item)) is None:
+            mixture = 1.0 * (np.arange(len(self.data.items)) == item)
+        return history.spread(taste.value * self._weights_to(mixture)[taste.column], self.signal)
 
-    def one_item(self, item: int) -> Rows:
-        """The taste of someone who endorses this item alone."""
-        shape = (1, len(self.data.items))
-        return Rows.of(np.array([0]), np.array([item]), np.ones(1), shape)
+    def reads(self) -> tuple[str, ...]:
+        return ("feedback", *(feature_sources(self.data) if self._new_items else ()))
+
+    def _history(self, people: People, situation: Situation) -> ItemValues:
+        return ItemValues.of(self.data, people, situation, self.prior, self.recency)
+
+    @cached_property
+    def _new_items(self) -> NewItems | None:
+        return NewItems.from_state(self.state, len(self.data.items))
+
+
+def new_items_state(data: Dataset) -> Arrays:
+    return {} if (new := NewItems.of(data)) is None else new.to_state()

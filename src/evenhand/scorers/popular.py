@@ -11,7 +11,7 @@ from evenhand.core.arrays import Bools, Floats
 from evenhand.core.lazy import cached_property
 from evenhand.core.options import option
 from evenhand.core.people import People
-from evenhand.scorers.base import SCORERS, Scorer, Situation, divide_floored, relative_to_best
+from evenhand.scorers.base import SCORERS, Scorer, Situation, relative_to_best, to_utilities
 from evenhand.scorers.history import SIGNAL, Signal, endorsement
 from evenhand.scorers.sparse import totals
 from evenhand.scorers.weighting import row_weights
@@ -63,15 +63,15 @@ class PopularityFallback(Scorer):
     """A scorer that uses popularity for people whose history gives every item a score of 0."""
 
     @cached_property
-    def popular(self) -> Popular:
+    def _popular(self) -> Popular:
         return Popular().fit(self.data)
 
-    def utilities(self, raw: Floats, situation: Situation) -> Floats:
-        """Unbounded scores relative to each person's best, in place."""
+    def _utilities(self, raw: Floats, situation: Situation) -> Floats:
+        """Unbounded scores relative to each person's best and calibrated, in place."""
         best = raw.max(axis=1, initial=0.0)
-        divide_floored(raw, best)
+        to_utilities(raw, best, np.full(len(raw), self.power))
         if (blank := best <= 1e-12).any():
-            raw[blank] = self.popular.newcomer(situation)
+            raw[blank] = self._popular.newcomer(situation)
         return raw
 
     def uses_popularity_fallback(
@@ -79,5 +79,5 @@ class PopularityFallback(Scorer):
     ) -> Bools:
         fell_back: Bools = utilities.min(axis=1) > 0
         if fell_back.any():
-            fell_back &= (utilities == self.popular.newcomer(situation)).all(axis=1)
+            fell_back &= (utilities == self._popular.newcomer(situation)).all(axis=1)
         return fell_back | super().uses_popularity_fallback(people, situation, utilities)

@@ -34,7 +34,7 @@ class Shares(PopularityFallback):
             # Inside a hybrid, people have backed off without regard to `min_amount`.
             shares[blank], unknown = self._shares(people.take(blank), Situation())
             if len(unknown):
-                shares[blank[unknown]] = self._usual_best * self.popular.newcomer(situation)
+                shares[blank[unknown]] = self._usual_best * self._popular.newcomer(situation)
         return shares
 
     def stated(self, people: People, situation: Situation) -> bool:

@@ -32,6 +32,12 @@ class Rows:
     def from_state(cls, state: Arrays, name: str, width: int) -> "Rows":
         return cls(state[f"{name}_offsets"], state[f"{name}_column"], state[f"{name}_value"], width)
 
+    @classmethod
+    def single(cls, values: Floats) -> "Rows":
+        """One row, from all of its values."""
+        column = np.flatnonzero(values)
+        return cls(np.array([0, len(column)]), column.astype(np.int32), values[column], len(values))
+
     def to_state(self, name: str) -> Arrays:
         parts = {"offsets": self.offsets, "column": self.column, "value": self.value}
         return {f"{name}_{part}": array for part, array in parts.items()}
@@ -87,7 +93,11 @@ class Rows:
 
     def against(self, vectors: Floats) -> Floats:
         """Vectors x rows: each vector's dot product with each row."""
-        return np.ascontiguousarray(self.times(np.ascontiguousarray(vectors.T)).T)
+        if len(self.value) > 8 * (len(self) + self.width):  # Enough work to repay two transposes.
+            return np.ascontiguousarray(self.times(np.ascontiguousarray(vectors.T)).T)
+        product = np.empty((len(vectors), len(self)))
+        _against(*self.arrays, np.ascontiguousarray(vectors), product)
+        return product
 
     @property
     def arrays(self) -> tuple[Ints, Ints, Floats]:
@@ -129,6 +139,17 @@ def _times_dense(offsets: Ints, column: Ints, value: Floats, other: Floats, out:
             a, p = other[column[rest]], value[rest]
             for j in range(len(target)):
                 target[j] += p * a[j]
+
+
+@kernel
+def _against(offsets: Ints, column: Ints, value: Floats, vectors: Floats, out: Floats) -> None:
+    for place in range(len(vectors)):
+        vector, target = vectors[place], out[place]
+        for row in range(len(target)):
+            total = 0.0
+            for cell in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
+                total += value[cell] * vector[np.uint32(column[cell])]
+            target[row] = total
 
 
 @kernel

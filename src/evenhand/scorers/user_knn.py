@@ -7,10 +7,12 @@ import numpy as np
 
 from evenhand.core.arrays import Floats, Ints
 from evenhand.core.compute.kernels import kernel
+from evenhand.core.dataset import Dataset
 from evenhand.core.lazy import cached_property
 from evenhand.core.options import option
 from evenhand.core.people import People
 from evenhand.scorers.base import SCORERS, Situation
+from evenhand.scorers.calibration import CALIBRATION, Calibrated
 from evenhand.scorers.history import ItemValues
 from evenhand.scorers.popular import PopularityFallback
 from evenhand.scorers.ratings import from_utilities, item_means, overall_mean, require_ratings
@@ -20,7 +22,7 @@ from evenhand.scorers.weighting import PRIOR
 
 @SCORERS.register
 @dataclass(frozen=True)
-class UserKnn(PopularityFallback):
+class UserKnn(Calibrated, PopularityFallback):
     """A person's mean rating, moved by how the most similar people rated the item."""
 
     name: ClassVar[str] = "user-knn"
@@ -29,6 +31,7 @@ class UserKnn(PopularityFallback):
     overlap: float = option(25.0, "A similarity over this many shared items is halved", low=0)
     damping: float = option(0.5, "The weight of how everyone rates the item", low=0)
     prior: float = option(20.0, PRIOR, low=0)
+    calibration: int = option(0, CALIBRATION, low=0, high=7)
 
     def score(self, people: People, situation: Situation) -> Floats:
         history = ItemValues.of(self.data, people, situation, self.prior)
@@ -37,7 +40,7 @@ class UserKnn(PopularityFallback):
             taste = history.taste("graded").unit()
             for person, user in enumerate(people.user):
                 scores[person] = self._from_tastes(taste.take(np.array([person])), user)
-            return self.utilities(scores, situation)
+            return self._utilities(scores, situation)
         ratings = history.ratings()
         for person, user in enumerate(people.user):
             own = slice(ratings.offsets[person], ratings.offsets[person + 1])
@@ -48,6 +51,9 @@ class UserKnn(PopularityFallback):
     def predict(self, people: People, situation: Situation) -> Floats:
         require_ratings(self.data, f"{self.name}, to predict,")
         return from_utilities(self.data, self.score(people, situation))
+
+    def _ranks(self, data: Dataset) -> bool:
+        return data.kind != "rating"
 
     def _from_tastes(self, taste: Rows, user: int) -> Floats:
         """Without ratings: the tastes of the nearest people by cosine, weighted by it."""

@@ -16,6 +16,20 @@ from evenhand.scorers.base import Situation
 from evenhand.scorers.sparse import read_only
 
 PRIOR = "How many rows' worth of weight the next wider context has"
+RECENCY = "The share of its weight that a row loses as later ones pile up"
+HALF_LIFE = 3
+"""After this many later rows, a row has lost half of what `recency` can take."""
+
+
+def later_rows(people: People) -> Ints:
+    """For each row, how many of its person's rows are later. An undated row counts as the oldest."""
+    if people.time is None:
+        return np.zeros(len(people.item), dtype=np.int64)
+    times = np.where(np.isnan(people.time), -np.inf, people.time)
+    distinct, moment = np.unique(times, return_inverse=True)
+    keys = people.owners * np.int64(len(distinct)) + moment
+    _, place, counts = np.unique(keys, return_inverse=True, return_counts=True)
+    return np.asarray(people.offsets[1:][people.owners] - np.cumsum(counts)[place])
 
 
 def row_weights(

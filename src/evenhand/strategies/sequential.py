@@ -1,26 +1,27 @@
 """Fairness over time: the past becomes members' weights."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import ClassVar
 
 import numpy as np
 
-from evenhand.core.arrays import Floats, Ints, owners_of
+from evenhand.core.arrays import Bools, Floats, Ints, owners_of
 from evenhand.core.compute.ranking import rounded
 from evenhand.core.panel import Panel, Slates
 from evenhand.strategies.aggregates import Average
-from evenhand.strategies.balanced import Balanced
+from evenhand.strategies.balanced import FLOOR, Balanced, floors
 from evenhand.strategies.base import STRATEGIES, Strategy
-from evenhand.strategies.shortlist_proofs import ShortlistPlan
+from evenhand.strategies.shortlist_proofs import RemainderBounds, ShortlistPlan
+from evenhand.strategies.welfare import Welfare
 
 _LARGEST_EXPONENT = 20.0
 
 
 @dataclass(frozen=True)
 class Pace:
-    """How `balanced` repays. The defaults come from `python -m studies.rounds tune`."""
+    """How `balanced` repays whoever has been giving way."""
 
     rate: float = 0.8
     """How steeply a weight grows with the balance, for each unit of `fairness`."""
@@ -91,12 +92,12 @@ def carried(
         return strategy, None
     if isinstance(ranker, Sequential):
         return strategy, ranker.weights(past, offsets)
+    # Someone counts as owed if their balance is above zero or above their company's mean.
     # The exponent follows `fairness`, so that 0 stays "best on average" whatever the past.
-    sizes = offsets[1:] - offsets[:-1]
-    usual = (np.add.reduceat(past.balance, offsets[:-1]) / sizes).repeat(sizes)
-    exponent = pace.rate * ranker.fairness * (past.balance - usual)
+    even = np.minimum(_group_mean(past.balance, offsets), 0)
+    exponent = pace.rate * ranker.fairness * (past.balance - even)
     # Scaled rather than cut off, so that the larger of two large balances still counts for more.
-    steepest = np.maximum.reduceat(np.abs(exponent), offsets[:-1]).repeat(sizes)
+    steepest = np.maximum.reduceat(np.abs(exponent), offsets[:-1])[owners_of(offsets)]
     weights = np.exp(exponent / np.maximum(steepest / _LARGEST_EXPONENT, 1.0))
     return _repaying(ranker.fairness, pace.horizon) if ranker is strategy else strategy, weights
 
@@ -105,10 +106,13 @@ def carried(
 class Repaying(Balanced):
     """Choose the list that serves everyone well, counting most whoever has been giving way.
 
-    Where a shortfall can be made up later, one list need not be even on its own: insisting on it
-    buys the same lukewarm compromise every evening. So the list bears only its share of the
-    aversion to inequality, k / (k + horizon), and the weights do the rest. They order it too, as a
-    group tends to take the first item.
+    The first place is the turn. A shortfall can be made up later, so one pick need not be even on
+    its own: insisting on that buys the same lukewarm compromise every evening. It bears only
+    1 / (1 + horizon) of the aversion to inequality, and the weights do the rest.
+
+    The other places keep that turn from costing anyone else who is owed. Each member is measured
+    against what they would have got with no past, and all who are owed, with a weight of 1 or more,
+    count alike. So whoever has been getting their way pays.
     """
 
     name: ClassVar[str] = Balanced.name
@@ -118,19 +122,35 @@ class Repaying(Balanced):
     def spec(self) -> str:
         return _balanced(self.fairness).spec
 
-    def select(self, panel: Panel, k: int) -> Slates:
-        listed = self._tonight(k)._searched(panel, k)[0]
-        return panel.top(self.gains(panel, listed[:, :0], k), k, panel.mask(listed))
-
-    def gains(self, panel: Panel, above: Ints, k: int) -> Floats:
-        best = panel.best_totals(k)
-        return panel.weighted_sum(panel.shares / np.where(best > 0, best, np.inf))
-
     def screen(self, k: int) -> ShortlistPlan:
-        return self._tonight(k).screen(k)
+        plan = super().screen(k)
 
-    def _tonight(self, k: int) -> Balanced:
-        return _balanced(self.fairness * k / (k + self.horizon))
+        def proof(panel: Panel, slates: Slates, rest: RemainderBounds) -> Bools:
+            (equal, usual), keyed = self._without_past(panel, k), np.ones(len(panel.rows))
+            proven = _balanced(self.fairness)._proven(equal, usual, keyed, rest)
+            return proven & self._proven(panel, slates, keyed, rest)
+
+        return plan if k == 1 else replace(plan, key="sum", proof=proof)
+
+    def _of_first(self, panel: Panel) -> Welfare:
+        alpha = self.fairness / (1 + self.horizon)
+        return Welfare.of(panel, panel.weights, floors(panel, 1), alpha, 1)
+
+    def _of_list(self, panel: Panel, k: int) -> Welfare:
+        usual = np.nan_to_num(panel.satisfaction(self._without_past(panel, k)[1].items, k))
+        # Doubled aversion keeps one member's gain from excusing another's loss. Even the lowest
+        # weight leaves a member's level at about 70% of the others'.
+        weights = panel.weights.clip(2**-self.fairness, 1)
+        return Welfare.of(panel, weights, FLOOR + 1 - usual, 2 * self.fairness, k)
+
+    def _without_past(self, panel: Panel, k: int) -> tuple[Panel, Slates]:
+        """The panel with equal weights, and its lists."""
+
+        def decided() -> tuple[Panel, Slates]:
+            equal = replace(panel, weights=np.ones(len(panel.rows)))
+            return equal, _balanced(self.fairness).select(equal, k)
+
+        return panel.once((Repaying, self.fairness, k), decided)
 
 
 # Options are checked on construction, which is a good part of a request's time.

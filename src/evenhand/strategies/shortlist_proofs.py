@@ -51,3 +51,10 @@ class ShortlistPlan:
     """How many favourites of each member the rule reads, if more than k."""
     proof: Callable[[Panel, Slates, RemainderBounds], Bools] = beats_the_key
     """For each group, whether no other item could have changed its list or its scores."""
+    checks_slates: bool = False
+    """Whether a rule's own proof checks each place of the list that it is given against the bounds,
+    as `beats_the_key` does, and so also holds where list rules barred some items."""
+
+    def __post_init__(self) -> None:
+        if self.proof is beats_the_key:
+            object.__setattr__(self, "checks_slates", True)

@@ -26,6 +26,7 @@ from evenhand.core.compute.simd import (
 BAND = 12
 """About how many people are multiplied before their scores are sifted."""
 _HALVINGS = 24
+_SMALL = 1e-4
 
 
 class PackedItems(NamedTuple):
@@ -50,6 +51,8 @@ class Seats(NamedTuple):
     """No float32 score is farther than this from the true one."""
     best: Floats
     """What raw scores are divided by. Where that is the best of them, a sweep raises it."""
+    power: Ints
+    """What the quotient is raised to: a whole number from 1 to 7."""
 
 
 class Pools(NamedTuple):
@@ -158,6 +161,7 @@ def sweep(
                 reach, best = seats.central[seat] + seats.lengths[seat] * radius, seats.best[seat]
                 wanted |= reach > favourites.floors[seat] or (relative and reach > best)
                 utility = 0.0 if reach <= 0 else reach / best if reach < best else 1.0
+                utility = _raised(utility, seats.power[seat], 1.0)
                 key = (
                     (utility if utility < key else key) if least else key + weights[seat] * utility
                 )
@@ -187,9 +191,9 @@ def sweep(
                             _raise_best(catalogue.vectors, seats, seat, raw, items)
                     if not finalists.keep:
                         continue
-                    most = np.float32(1.0 if least else weights[seat])
-                    scale = np.float32(most / (seats.best[seat] + 1e-30))
-                    _add_to_keys(keys, raw, scale, most, least)
+                    scale = np.float32(1 / (seats.best[seat] + 1e-30))
+                    weight = np.float32(weights[seat])
+                    _add_to_keys(keys, raw, scale, seats.power[seat], weight, least)
                 _collect(finalists, group, keys, items, eligible[group])
             first = last
     for group in range(len(live)):
@@ -200,19 +204,32 @@ def sweep(
 
 
 @lean_kernel
-def _add_to_keys(keys: Floats, raw: Floats, scale: Any, most: Any, least: bool) -> None:
-    zero = np.float32(0)
+def _raised(value: Any, power: int, one: Any) -> Any:
+    """`value ** power` for a power up to 7, in a form that is vectorised."""
+    square = value * value
+    low = (value if power & 1 else one) * (square if power & 2 else one)
+    return low * (square * square if power & 4 else one)
+
+
+@lean_kernel
+def _add_to_keys(
+    keys: Floats, raw: Floats, scale: Any, power: int, weight: Any, least: bool
+) -> None:
+    # Scores up to _SMALL count as that much, since smaller powers would be denormal and slow.
+    one, small = np.float32(1), np.float32(_SMALL if power > 1 else 0)
     if least:
         for place in range(TILE):
-            # In this order LLVM emits no masked store, which is slow on some processors.
             part = raw[place] * scale
+            part = part if part > small else small
+            part = _raised(part if part < one else one, power, one)
+            # With the last choice LLVM emits no masked store, which is slow on some processors.
             part = part if part < keys[place] else keys[place]
-            keys[place] = part if part > zero else zero
+            keys[place] = part if part > 0 else np.float32(0)
     else:
         for place in range(TILE):
             part = raw[place] * scale
-            part = part if part > zero else zero
-            keys[place] += part if part < most else most
+            part = part if part > small else small
+            keys[place] += weight * _raised(part if part < one else one, power, one)
 
 
 @lean_kernel
@@ -250,7 +267,8 @@ def rescore(
                     for place in range(len(raw)):
                         raw[place] += own * line[place]
                 for place, score in enumerate(raw):
-                    raw[place] = 0.0 if score <= 0 else score / best if score < best else 1.0
+                    utility = 0.0 if score <= 0 else score / best if score < best else 1.0
+                    raw[place] = _raised(utility, seats.power[seat], 1.0)
 
 
 @lean_kernel

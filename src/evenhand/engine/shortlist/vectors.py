@@ -61,14 +61,14 @@ class ItemTiles:
         places[order] = np.arange(len(order))
         return places
 
-    def seat(self, people: Floats, best: Floats) -> sweep.Seats:
+    def seat(self, people: Floats, best: Floats, power: Ints) -> sweep.Seats:
         lengths = np.sqrt(np.einsum("pf,pf->p", people, people))
         # A sum of F products in float32, of rounded inputs, errs by at most (F + 2) roundings of
         # Σ|p v| ≤ |p| |v|. Twice that also covers the rounding of whatever it is compared with.
         errors = 2 * (people.shape[1] + 2) * _ROUNDING * self.longest * lengths
         errors += _UNDERFLOW * people.any(axis=1)
         central = people @ self.centre + errors
-        return sweep.Seats(people, people.astype(np.float32), central, lengths, errors, best)
+        return sweep.Seats(people, people.astype(np.float32), central, lengths, errors, best, power)
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,7 +99,7 @@ class MemberVectors:
         """None unless the scorer gives factors that float32 can hold, with the same item vectors
         in every context.
         """
-        people = np.empty(0)
+        people, power = np.empty(0), np.empty(len(groups.members), dtype=np.int64)
         for context, seats in by_context(preferences.contexts_used(groups)):
             asked = preferences.people(groups.members[seats])
             if (
@@ -111,12 +111,12 @@ class MemberVectors:
                 return None
             if not len(people):
                 people = np.empty((len(groups.members), factors.people.shape[1]))
-            people[seats], relative = factors.people, factors.relative
+            people[seats], power[seats], relative = factors.people, factors.power, factors.relative
         # Written so that NaN fails too.
         if not (tiles.longest < _LARGEST_FACTOR and np.abs(people).max() < _LARGEST_FACTOR):
             return None
         best = np.full(len(people), 0.0 if relative else 1.0)
-        return cls(tiles, groups.offsets, tiles.seat(people, best), relative)
+        return cls(tiles, groups.offsets, tiles.seat(people, best, power), relative)
 
     def take(self, offsets: Ints, seats: Ints) -> "MemberVectors":
         """Some of the groups. Each member's best, once a sweep has found it, goes with them."""
@@ -147,9 +147,12 @@ class MemberVectors:
         block = np.empty((len(self.tiles.centre), 2 * BLOCK))
         sweep.rescore(catalogue.vectors, seats, offsets, columns, block, table)
         per_best = 1 / np.where(seats.best > 0, seats.best, np.inf)
-        ceilings = np.minimum(np.maximum(own.floors + seats.errors, 0) * per_best, 1)
-        # A key also takes a few roundings for each member.
-        margins = weights * (seats.errors * per_best + (sizes[owners] + 4) * _ROUNDING)
+        ceilings = np.minimum(np.maximum(own.floors + seats.errors, 0) * per_best, 1) ** seats.power
+        # A key also takes a few roundings for each member. From 0 to 1, a power magnifies an
+        # error by at most its exponent.
+        margins = (
+            weights * seats.power * (seats.errors * per_best + (sizes[owners] + 6) * _ROUNDING)
+        )
         limits = shared.floors + np.add.reduceat(margins, starts)
         limits[np.minimum.reduceat(own.floors, starts) == -np.inf] = -np.inf
         return Finalists(
@@ -163,7 +166,9 @@ class MemberVectors:
         seats, order = self.seats, self.tiles.catalogue.order
         lowest = lowest_with(keys)
         between = (lowest > 0) & (lowest <= 1) & (seats.best > 0)[:, None]
-        cuts = np.where(between, lowest * seats.best[:, None], np.inf)
+        cuts = np.where(
+            between, np.abs(lowest) ** (1 / seats.power[:, None]) * seats.best[:, None], np.inf
+        )
         barred = np.append(np.sort(self.tiles.places[~eligible]), range(len(eligible), order.size))
         who = np.minimum(np.arange(len(keys) + ROWS), len(keys) - 1)
         counts = np.where(lowest > 0, 0, np.count_nonzero(eligible))

@@ -164,8 +164,9 @@ RULES = {
         "It is among the top {k} for {backers}.",
     ),
     "balanced": Words(
-        "The {best} overall in a list balanced for the group.",
-        "is chosen as a whole to serve everyone, counting most whoever it serves least",
+        "The {nth} pick for a list balanced for the group.",
+        "starts with the fairest single pick and grows to serve everyone, counting most whoever "
+        "it serves least",
         "It does most for {helped}: it is worth {help} of the best list for them alone.",
     ),
     "learned": Words(
@@ -189,8 +190,7 @@ _UTILITARIAN = RULES["balanced"]._replace(
     rule="is chosen to give the highest satisfaction on average",
 )
 _REPAYING = RULES["balanced"]._replace(
-    rule="is chosen as a whole to serve everyone over time, counting most whoever has been "
-    "giving way"
+    rule="is chosen to serve everyone over time, counting most whoever has been giving way"
 )
 _ALONE = Words(
     "The {best} match.",
