@@ -32,6 +32,7 @@ GENERAL = Situation()
 FAIR_MF = "fair-mf:by=activity,l2=1"
 NEED_RATINGS = ("given", "svd", "efm", FAIR_MF)
 NAMES = [FAIR_MF if scorer.name == "fair-mf" else scorer.name for scorer in SCORERS]
+NAMES.remove("external")  # It needs another model's output, and has tests of its own.
 SPECS = [*NAMES, "item-knn:centred=false", "ease:signal=likes"]
 CASES = [(spec, "rating") for spec in SPECS]
 CASES += [(n, kind) for n in NAMES for kind in ("amount", "count") if n not in NEED_RATINGS]

@@ -39,6 +39,7 @@ from tests.scorers.cases import (
     all_of,
     guest,
     two_camps,
+    without_features,
     written,
 )
 
@@ -140,7 +141,7 @@ def test_popular_counts_likes_alone(situation):
 @pytest.mark.parametrize("woodbury", [False, True])
 def test_ease_is_a_ridge_regression_per_item(kind, situation, woodbury, monkeypatch):
     monkeypatch.setattr(ease.Ease, "side", staticmethod(lambda _: USERS if woodbury else ITEMS))
-    data = two_camps(kind)
+    data = without_features(two_camps(kind))
     fitted = Ease(penalty=5).fit(data)
     assert ("inverse" in fitted.state) == woodbury
     B = oracles.ease_weights(oracles.taste(data, GENERAL, 0), 5)
@@ -152,7 +153,8 @@ def test_ease_is_a_ridge_regression_per_item(kind, situation, woodbury, monkeypa
 @kinds
 @situations
 def test_uncentred_item_knn_adds_up_the_kept_cosines(kind, situation):
-    S = oracles.nearest_cosines(oracles.taste(data := two_camps(kind), GENERAL, 0), 4, 10)
+    data = without_features(two_camps(kind))
+    S = oracles.nearest_cosines(oracles.taste(data, GENERAL, 0), 4, 10)
     raw = oracles.taste(data, situation, ItemKnn.prior) @ S
     assert_relative(scores(ItemKnn(4, centred=False), data, situation), raw)
 
@@ -208,7 +210,7 @@ def test_user_knn_without_ratings_borrows_the_nearest_tastes():
 @kinds
 @situations
 def test_als_solves_each_persons_least_squares(kind, situation):
-    fitted = Als(3, penalty=2, confidence=1).fit(data := two_camps(kind))
+    fitted = Als(3, penalty=2, confidence=1).fit(data := without_features(two_camps(kind)))
     items = fitted.state["items"][:, :-1].astype(float)
     tastes = oracles.taste(data, situation, Als.prior)
     vectors = np.array([oracles.als_vector(items, taste, 2, 1) for taste in tastes])
@@ -216,7 +218,9 @@ def test_als_solves_each_persons_least_squares(kind, situation):
 
 
 def test_als_converges_to_items_that_solve_theirs():
-    state = Als(3, epochs=200, penalty=2, confidence=1).fit(data := two_camps()).state
+    state = (
+        Als(3, epochs=200, penalty=2, confidence=1).fit(data := without_features(two_camps())).state
+    )
     fans = oracles.taste(data, GENERAL, 0).T
     solved = [oracles.als_vector(state["users"].astype(float), f, 2, 1) for f in fans]
     assert_allclose(state["items"][:, :-1], solved, atol=2e-3)

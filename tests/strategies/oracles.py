@@ -188,6 +188,26 @@ def ep_fuzzda(p, k):
     return gain
 
 
+def rlprop(p, k, normalise="quantile"):
+    def quantile(u, i):
+        own = [p.r(u, other) for other in p.eligible]
+        lower, equal = sum(r < p.r(u, i) for r in own), own.count(p.r(u, i))
+        return (lower + (equal + 1) / 2) / max(len(own), 1)
+
+    rows = [[quantile(u, i) for i in range(len(p.rows[0]))] for u in p.members]
+    return ep_fuzzda(replace(p, rows=rows) if normalise == "quantile" else p, k)
+
+
+def ltp(p, k):
+    rows = [[b and (r or 0) / b for r in row] for row, b in zip(p.rows, p.bests(k), strict=True)]
+    return ep_fuzzda(replace(p, rows=rows), k)
+
+
+def periodic_fai(p, k):
+    first = p.weights.index(max(p.weights))
+    return lambda above, item: p.r((first + len(above)) % len(p.rows), item)
+
+
 def power_mean(levels, weights, alpha):
     if alpha == 1:
         return math.exp(statistics.fmean(map(math.log, levels), weights))
@@ -283,6 +303,9 @@ ORACLES = {
     "envy-free": greedy(covering(lambda p, u, i: p.column(i))),
     "gfar": greedy(gfar),
     "ep-fuzzda": greedy(ep_fuzzda),
+    "rlprop": greedy(rlprop),
+    "ltp": greedy(ltp),
+    "periodic-fai": greedy(periodic_fai),
     "balanced": greedy(balanced),
     "equal-shares": equal_shares,
     "skyline": skyline,

@@ -21,6 +21,7 @@ VARIANTS = [
     ("fargo", {"variance": "population"}),
     ("disagreement", {"measure": "variance", "weight": 0.5}),
     ("gfar", {"top": 3}),
+    ("rlprop", {"normalise": "none"}),
 ]
 every_variant = pytest.mark.parametrize(
     ("name", "options"), VARIANTS, ids=[STRATEGIES.build(*v).spec for v in VARIANTS]

@@ -59,7 +59,7 @@ def _tally(preferences: Preferences, log: ChoiceLog, context: int, k: int, users
     for start in range(0, len(row), step):
         part = slice(start, start + step)
         who = users[place[part]]
-        used = preferences.climb(who, np.full(len(who), context, dtype=np.int64))
+        used = preferences.scored_in(who, np.full(len(who), context, dtype=np.int64))
         table, known, rows = preferences.utilities(who, used)
         available = data.available(choices.groups.time[row[part]])
         won[part] = ranking.ranks(table, known, rows, available, choices.item[row[part]]) < k

@@ -79,7 +79,15 @@ class Preferences:
 
     def contexts_used(self, groups: Groups) -> Ints:
         """The context that each seat's utilities come from."""
+        return self.scored_in(groups.members, self.group_contexts(groups).repeat(groups.sizes))
+
+    def contexts_reached(self, groups: Groups) -> Ints:
+        """The narrowest context with feedback of each seat's, which a decision reports."""
         return self.climb(groups.members, self.group_contexts(groups).repeat(groups.sizes))
+
+    def scored_in(self, users: Ints, contexts: Ints) -> Ints:
+        """The contexts in which to score users who are asked about in these."""
+        return self.climb(users, contexts)
 
     def climb(self, users: Ints, contexts: Ints) -> Ints:
         """Back off: widen each user's context until it covers some of their feedback."""

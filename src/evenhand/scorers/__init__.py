@@ -6,6 +6,7 @@ from evenhand.scorers.base import SCORERS, Factors, Scorer, Situation, relative_
 from evenhand.scorers.content import Content
 from evenhand.scorers.ease import Ease
 from evenhand.scorers.efm import Efm
+from evenhand.scorers.external import External
 from evenhand.scorers.fair_mf import FairMf
 from evenhand.scorers.given import Given
 from evenhand.scorers.hybrid import Hybrid
@@ -22,6 +23,7 @@ __all__ = [
     "Content",
     "Ease",
     "Efm",
+    "External",
     "Factors",
     "FairMf",
     "Given",

@@ -13,6 +13,7 @@ from evenhand.scorers.als import Als
 from evenhand.scorers.base import SCORERS, Scorer, Situation
 from evenhand.scorers.content import Content
 from evenhand.scorers.ease import Ease
+from evenhand.scorers.external import External
 from evenhand.scorers.given import Given
 from evenhand.scorers.history import ItemValues
 from evenhand.scorers.item_knn import ItemKnn
@@ -60,6 +61,8 @@ class Auto(Scorer):
 
 def _by_shape(data: Dataset) -> tuple[Scorer, str] | None:
     """The scorer for data that is not about finding new items through other people's tastes."""
+    if data.external is not None:
+        return External(), "it is another model's output that came with the data"
     items, rows = len(data.items), len(data.feedback)
     # Someone who has not answered yet does not make a survey any less of one.
     people = np.count_nonzero(np.diff(data.user_offsets))

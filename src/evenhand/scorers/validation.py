@@ -50,7 +50,9 @@ class Validation:
         offsets, places = take_ragged(data.user_offsets, sampled)
         rows = replace(data.feedback.take(places), user=owners_of(offsets))
         users = Vocabulary(tuple(data.users[user] for user in sampled))
-        sample = replace(data, users=users, feedback=rows, choices=Choices())
+        sample = replace(
+            data, users=users, feedback=rows, choices=Choices(), seen=None, wishes=None
+        )
         if not attributes:
             sample = replace(sample, item_attributes={}, tags=None)
         pairs = rows.user * np.int64(len(data.items)) + rows.item

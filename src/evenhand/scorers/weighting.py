@@ -22,7 +22,7 @@ HALF_LIFE = 3
 
 
 def later_rows(people: People) -> Ints:
-    """For each row, how many of its person's rows are later. An undated row counts as the oldest."""
+    """For each row, how many of its person's rows are later. Undated rows are the oldest."""
     if people.time is None:
         return np.zeros(len(people.item), dtype=np.int64)
     times = np.where(np.isnan(people.time), -np.inf, people.time)

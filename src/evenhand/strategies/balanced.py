@@ -1,6 +1,7 @@
 """The default strategy: each place goes to the item that most raises an inequality-averse mean."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import ClassVar
 
 import numpy as np
@@ -11,6 +12,8 @@ from evenhand.core.options import option
 from evenhand.core.panel import Panel, Slates
 from evenhand.preferences.utilities import Preferences
 from evenhand.strategies.base import STRATEGIES, Greedy
+from evenhand.strategies.knapsack import spend
+from evenhand.strategies.list_rules import ListRules
 from evenhand.strategies.shortlist_proofs import RemainderBounds, ShortlistPlan
 from evenhand.strategies.welfare import Welfare
 
@@ -57,6 +60,11 @@ class Balanced(Greedy):
         for start, welfare in self._stages(panel, k):
             welfare.fill(panel, slates, start, free)
         return slates
+
+    def select_within(self, panel: Panel, k: int, rules: ListRules) -> Slates:
+        if not rules.budgets or rules.variety:
+            return super().select_within(panel, k, rules)
+        return spend(panel, k, rules, partial(self.welfare, k=k), partial(self.gains, k=k))
 
     def welfare(self, panel: Panel, totals: Floats, k: int) -> Floats:
         """Judge whole lists, as a search under a budget must.

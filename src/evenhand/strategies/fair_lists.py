@@ -1,7 +1,7 @@
 """Lists that are fair as a whole: each next item makes up for those above it."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -139,13 +139,51 @@ class EpFuzzda(Greedy):
     guarantees: ClassVar[tuple[str, ...]] = ORDERLY
 
     def gains(self, panel: Panel, above: Ints, k: int) -> Floats:
-        sums = panel.once(EpFuzzda, lambda: panel.weighted_sum(np.ones(len(panel.rows))))
-        seats = panel.table, panel.rows, panel.offsets, panel.shares
-        return _due_utility(*seats, panel.totals(above), sums)
+        return due_gains(panel, panel.totals(above))
 
     def screen(self, k: int) -> ShortlistPlan:
         # No member gains more from an item than its utility.
         return ShortlistPlan("sum", 40 * k + 100)
+
+
+@STRATEGIES.register
+@dataclass(frozen=True)
+class Rlprop(Greedy):
+    """Keep each member's share of the list close to their due, by rank (Peska, Dokoupil 2022)."""
+
+    name: ClassVar[str] = "rlprop"
+    guarantees: ClassVar[tuple[str, ...]] = ("unanimity", "pareto", "anonymity")
+    normalise: Literal["quantile", "none"] = option(
+        "quantile", "Replace each utility by its quantile for the member. With none it is ep-fuzzda"
+    )
+
+    def gains(self, panel: Panel, above: Ints, k: int) -> Floats:
+        if self.normalise == "quantile":
+            plain = panel
+            panel = plain.once(Rlprop, lambda: with_utilities(plain, _quantiles(plain)))
+        return due_gains(panel, panel.totals(above))
+
+
+def due_gains(panel: Panel, totals: Floats) -> Floats:
+    """Groups x items: the utility that each item gives members up to their share of the total."""
+    sums = panel.once(due_gains, lambda: panel.weighted_sum(np.ones(len(panel.rows))))
+    return _due_utility(panel.table, panel.rows, panel.offsets, panel.shares, totals, sums)
+
+
+def with_utilities(panel: Panel, utilities: Floats) -> Panel:
+    """The same groups with other utilities, seats x items."""
+    seats = np.arange(len(utilities), dtype=np.int32)
+    return replace(panel, table=utilities, known=panel.known[panel.rows], rows=seats)
+
+
+def _quantiles(panel: Panel) -> Floats:
+    """Each utility's rank among the member's eligible ones, ties averaged, over their number."""
+    keys = rounded(panel.utilities)
+    for own, eligible in zip(keys, panel.eligible[panel.owners], strict=True):
+        ascending = np.sort(own[eligible])
+        ranks = ascending.searchsorted(own) + ascending.searchsorted(own, "right") + 1
+        own[:] = ranks / (2 * max(len(ascending), 1))
+    return keys
 
 
 @kernel

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -13,12 +14,14 @@ from evenhand.core.errors import InputError, did_you_mean, quoted
 from evenhand.core.groups import Groups
 from evenhand.core.options import option
 from evenhand.core.panel import Panel
-from evenhand.preferences.utilities import Preferences
+from evenhand.preferences.utilities import Preferences, by_context
 from evenhand.strategies.aggregates import Average
 from evenhand.strategies.base import STRATEGIES, ItemWise, Weighting
 from evenhand.strategies.shortlist_proofs import ShortlistPlan
+from evenhand.strategies.tolerance import Replay
 
 _LARGEST_TOLERANCE = 100
+_ESTIMATE = "auto"
 
 
 @STRATEGIES.register
@@ -75,7 +78,8 @@ class Fargo(ConsensusAverage, Influence):
     unweighted: ClassVar[str] = "consensus-average"
     tolerance: str | float | Mapping[str, float] = option(
         "1",
-        "A factor on the consensus exponent: one number, or by context as weekend:0.5|evening:2",
+        "A factor on the consensus exponent: one number, by context as weekend:0.5|evening:2, or "
+        "auto to estimate it for each context from the log of choices",
     )
 
     def __post_init__(self) -> None:
@@ -84,16 +88,30 @@ class Fargo(ConsensusAverage, Influence):
         if isinstance(written, Mapping):
             written = "|".join(f"{where}:{factor}" for where, factor in written.items())
         object.__setattr__(self, "tolerance", str(written))
-        self._factors()
+        if self.tolerance != _ESTIMATE:
+            self._factors()
 
     def prepare(self, panel: Panel, groups: Groups, preferences: Preferences) -> Panel:
         if self.tolerance == "1":
             return panel
         contexts = preferences.data.contexts
         factors = np.ones(len(groups))
-        for where, factor in self._factors():
-            factors[contexts.covers(_context(where, contexts), groups.context)] *= factor
+        if self.tolerance == _ESTIMATE:
+            replay = partial(Replay.of, preferences, self.variance == "sample", self.prior)
+            replayed = preferences.shared.get((self, preferences.backoff), replay)
+            for context, places in by_context(groups.context):
+                factors[places] = replayed.factor(contexts, context)
+        else:
+            for where, factor in self._factors():
+                factors[contexts.covers(_context(where, contexts), groups.context)] *= factor
         return replace(panel, signal=factors)
+
+    def notices(self, panel: Panel) -> list[str]:
+        if self.tolerance != _ESTIMATE or panel.signal is None:
+            return []
+        if (factor := panel.signal[0]) == 1:
+            return ["The log of choices gives no reason to move the tolerance from 1 here."]
+        return [f"The log of choices puts the tolerance at {factor:g} here."]
 
     def screen(self, k: int) -> ShortlistPlan:
         return ConsensusAverage.screen(self, k)
@@ -108,7 +126,7 @@ class Fargo(ConsensusAverage, Influence):
                 factor = math.nan
             if not 0 <= factor <= _LARGEST_TOLERANCE:
                 raise InputError(
-                    f"The tolerance of fargo is a number from 0 to {_LARGEST_TOLERANCE}, or such "
+                    f"The tolerance of fargo is auto, a number from 0 to {_LARGEST_TOLERANCE}, or such "
                     f"numbers by context as in weekend:0.5|evening:2, not {quoted(part)}."
                 )
             factors.append((where.strip(), factor))

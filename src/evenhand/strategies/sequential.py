@@ -12,7 +12,8 @@ from evenhand.core.compute.ranking import rounded
 from evenhand.core.panel import Panel, Slates
 from evenhand.strategies.aggregates import Average
 from evenhand.strategies.balanced import FLOOR, Balanced, floors
-from evenhand.strategies.base import STRATEGIES, Strategy
+from evenhand.strategies.base import STRATEGIES, Greedy, Strategy
+from evenhand.strategies.fair_lists import due_gains, with_utilities
 from evenhand.strategies.shortlist_proofs import RemainderBounds, ShortlistPlan
 from evenhand.strategies.welfare import Welfare
 
@@ -84,11 +85,20 @@ def given_way(satisfaction: Floats, offsets: Ints) -> Floats:
 
 
 def carried(
-    strategy: Strategy, past: Past, offsets: Ints, pace: Pace = PACE
+    strategy: Strategy, past: Past, offsets: Ints, pace: Pace = PACE, taken: int = 1
 ) -> tuple[Strategy, Floats | None]:
-    """The rule and the seats' weights after this past. No weights: the past changes nothing."""
+    """The rule and the seats' weights after this past. No weights: the past changes nothing.
+
+    `taken` is how many items the group took each time. A ledger records one.
+    """
     ranker = strategy.ranker
-    if not isinstance(ranker, Balanced | Sequential) or np.isnan(past.last).all():
+    if np.isnan(past.last).all():
+        return strategy, None
+    if isinstance(ranker, Ltp) and ranker is strategy:
+        return _LtpAfterPast(), _claims(past, offsets)
+    if isinstance(ranker, PeriodicFai):
+        return strategy, _next_in_turn(past, offsets, taken)
+    if not isinstance(ranker, Balanced | Sequential):
         return strategy, None
     if isinstance(ranker, Sequential):
         return strategy, ranker.weights(past, offsets)
@@ -203,6 +213,80 @@ class Siaa(Sequential):
         highest = np.maximum.reduceat(last, offsets[:-1])[owners_of(offsets)]
         weights = (1 - mean) / 2 + (highest - last) / 2
         return np.where(rounded(_group_mean(weights, offsets)) > 0, weights, 1.0)
+
+
+@STRATEGIES.register
+@dataclass(frozen=True)
+class Ltp(Greedy):
+    """Keep each member's share in step across lists as well as within one (Dokoupil, Peska 2026)."""
+
+    name: ClassVar[str] = "ltp"
+    guarantees: ClassVar[tuple[str, ...]] = ("unanimity", "pareto", "anonymity")
+
+    def gains(self, panel: Panel, above: Ints, k: int) -> Floats:
+        scaled = _as_satisfaction(panel, k, panel.weights)
+        return due_gains(scaled, scaled.totals(above))
+
+
+@dataclass(frozen=True)
+class _LtpAfterPast(Ltp):
+    """`ltp` where the weights are the members' `_claims`, and everyone is due the same share."""
+
+    name: ClassVar[str] = Ltp.name
+
+    def gains(self, panel: Panel, above: Ints, k: int) -> Floats:
+        scaled = _as_satisfaction(panel, k, np.ones(len(panel.rows)))
+        # A member's state is their satisfaction so far over the number of past rounds. Only its
+        # differences within the group matter.
+        rounds = _group_mean(panel.weights, panel.offsets)
+        return due_gains(scaled, (scaled.totals(above) - panel.weights) / rounds)
+
+
+def _as_satisfaction(panel: Panel, k: int, weights: Floats) -> Panel:
+    """Utilities over each member's best total, which is the scale on which the past is kept."""
+
+    def scaled() -> Panel:
+        best = panel.best_totals(k)
+        utilities = panel.utilities / np.where(best > 0, best, np.inf)[:, None]
+        return replace(with_utilities(panel, utilities), weights=weights)
+
+    return panel.once((Ltp, k, weights is panel.weights), scaled)
+
+
+def _claims(past: Past, offsets: Ints) -> Floats:
+    """One for each past round, plus the member's shortfall over those rounds."""
+    mean = _with_newcomers(past.mean, offsets)
+    rounds = np.maximum(_group_mean(past.count, offsets), 1)
+    return np.asarray(rounds * (1 + _group_mean(mean, offsets) - mean))
+
+
+@STRATEGIES.register
+@dataclass(frozen=True)
+class PeriodicFai(Greedy):
+    """Members take turns to pick, and each list goes on from where the last one stopped."""
+
+    name: ClassVar[str] = "periodic-fai"
+    guarantees: ClassVar[tuple[str, ...]] = ("unanimity", "pareto", "monotonicity")
+    takes_turns: ClassVar[bool] = True
+
+    def gains(self, panel: Panel, above: Ints, k: int) -> Floats:
+        return np.asarray(panel.table[panel.rows[self._pickers(panel, above.shape[1])]])
+
+    def backers(self, panel: Panel, above: Ints, item: int, k: int) -> Bools:
+        return np.asarray(np.arange(len(panel.rows)) == self._pickers(panel, len(above))[0])
+
+    def _pickers(self, panel: Panel, place: int) -> Ints:
+        """Each group's seat that picks for a place. The first of the heaviest members starts."""
+        starts = panel.offsets[:-1]
+        heaviest = np.lexsort((-panel.weights, panel.owners))[starts]
+        return np.asarray(starts + (heaviest - starts + place) % panel.sizes)
+
+
+def _next_in_turn(past: Past, offsets: Ints, taken: int) -> Floats:
+    """A weight of 2 for whoever follows the last pick that was taken, and 1 for the others."""
+    owners = owners_of(offsets)
+    picks = taken * np.minimum.reduceat(past.count, offsets[:-1]) % np.diff(offsets)
+    return np.asarray(1.0 + (np.arange(len(owners)) == (offsets[:-1] + picks)[owners]))
 
 
 def _group_mean(values: Floats, offsets: Ints) -> Floats:

@@ -158,6 +158,23 @@ RULES = {
         "grows by the item that gives the members most of what they are still due",
         _SERVED,
     ),
+    "rlprop": Words(
+        "The {nth} pick to keep the members' shares in step.",
+        "grows by the item that gives the members most of what they are still due, by their ranks",
+        _SERVED,
+    ),
+    "ltp": Words(
+        "The {nth} pick to keep the members' shares in step over time.",
+        "grows by the item that gives the members most of what they are still due, counting "
+        "earlier rounds",
+        _SERVED,
+    ),
+    "periodic-fai": Words(
+        "The {nth} pick, with members taking turns.",
+        "is made by the members taking turns to pick their favourite of what is left, going on "
+        "from where they last stopped",
+        "It was the turn of {backers}, who gives it {score}.",
+    ),
     "equal-shares": Words(
         "The {nth} pick, with the list shared out like a budget.",
         "is shared out like a budget, which the members spend on their own top items",
