@@ -126,8 +126,8 @@ class Fargo(ConsensusAverage, Influence):
                 factor = math.nan
             if not 0 <= factor <= _LARGEST_TOLERANCE:
                 raise InputError(
-                    f"The tolerance of fargo is auto, a number from 0 to {_LARGEST_TOLERANCE}, or such "
-                    f"numbers by context as in weekend:0.5|evening:2, not {quoted(part)}."
+                    f"The tolerance of fargo is auto, a number from 0 to {_LARGEST_TOLERANCE}, or "
+                    f"such numbers by context as in weekend:0.5|evening:2, not {quoted(part)}."
                 )
             factors.append((where.strip(), factor))
         return factors

@@ -218,7 +218,7 @@ class Siaa(Sequential):
 @STRATEGIES.register
 @dataclass(frozen=True)
 class Ltp(Greedy):
-    """Keep each member's share in step across lists as well as within one (Dokoupil, Peska 2026)."""
+    """Keep the members' shares in step across lists and within each (Dokoupil, Peska 2026)."""
 
     name: ClassVar[str] = "ltp"
     guarantees: ClassVar[tuple[str, ...]] = ("unanimity", "pareto", "anonymity")

@@ -1,4 +1,4 @@
-"""How much disagreement groups accept in each context, estimated from their choices (thesis 7.2.2)."""
+"""The disagreement that groups accept in each context, estimated from choices (thesis 7.2.2)."""
 
 from dataclasses import dataclass, replace
 
