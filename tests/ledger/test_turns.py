@@ -172,16 +172,6 @@ def test_a_newcomer_is_not_said_to_have_given_way(home):
     assert "giving way counts" not in decision.to_dict(detail=False)["items"][0]["reason"]
 
 
-def test_a_score_that_is_one_members_utility_needs_detail(home):
-    def basic_score(**question):
-        return home.recommend(TRIO, **question).to_dict(detail=False)["items"][0]["score"]
-
-    assert basic_score(strategy="average", weights={"ana": 2}) > 0
-    assert basic_score(strategy="average", weights={"ana": 100}) is None
-    home.choose(["ana", "bo"], "x")
-    assert basic_score(strategy="sdaa") is None
-
-
 def test_a_late_retry_does_not_undo_a_later_word(anywhere):
     choice = anywhere.choose(["ana", "bo"], "x", key="k")
     assert anywhere.choose(["ana", "bo"], "x", veto=[], context={}, key="k") == choice

@@ -18,7 +18,7 @@ from evenhand.core.options import option
 from evenhand.core.people import People
 from evenhand.scorers import machine
 from evenhand.scorers.base import SCORERS, Factors, Situation
-from evenhand.scorers.calibration import CALIBRATION, Calibrated
+from evenhand.scorers.calibration import CALIBRATION, RankingScorer
 from evenhand.scorers.factorised import Factorised
 from evenhand.scorers.features import NewItems, feature_sources
 from evenhand.scorers.history import SIGNAL, ItemValues, Signal, everyone
@@ -35,7 +35,7 @@ _GRAM_BLOCK = 4096
 
 @SCORERS.register
 @dataclass(frozen=True)
-class Als(Calibrated, Factorised):
+class Als(RankingScorer, Factorised):
     """Matrix factorisation of what people endorse (Hu, Koren and Volinsky 2008)."""
 
     name: ClassVar[str] = "als"

@@ -16,7 +16,7 @@ _ROWS, _SHARE = 100_000, 0.1
 """The cut has so many rows, or this share of them if that is more."""
 
 
-class Calibrated(Scorer):
+class RankingScorer(Scorer):
     """A scorer whose `choose` fits the option `calibration`.
 
     Where it is still 0 after that, with too little data or in a model of format 1, the power is 1.

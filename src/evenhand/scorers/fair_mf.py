@@ -76,7 +76,14 @@ class FairMf(Factorised):
         return {"mean": mean, "users": vectors[:people], "items": vectors[people:]}
 
     def gradient(self, data: Dataset) -> Callable[[Floats], Floats]:
-        """The loss's gradient, as a function of the users' vectors stacked on the items'."""
+        """Differentiate the loss.
+
+        Args:
+            data: The ratings, with the users' attributes.
+
+        Returns:
+            The gradient, as a function of the users' vectors stacked on the items'.
+        """
         from scipy.sparse import csr_array
 
         rows, people = data.feedback, len(data.users)

@@ -9,14 +9,14 @@ from evenhand.core.dataset import Dataset
 from evenhand.core.lazy import cached_property
 from evenhand.core.people import People
 from evenhand.scorers.base import Situation
-from evenhand.scorers.calibration import Calibrated
+from evenhand.scorers.calibration import RankingScorer
 from evenhand.scorers.features import NewItems, feature_sources
 from evenhand.scorers.history import ItemValues, Signal
 from evenhand.scorers.popular import PopularityFallback
 from evenhand.scorers.sparse import Rows
 
 
-class Linear(Calibrated, PopularityFallback):
+class Linear(RankingScorer, PopularityFallback):
     signal: Signal
     prior: float
     recency: float

@@ -12,7 +12,7 @@ from evenhand.core.lazy import cached_property
 from evenhand.core.options import option
 from evenhand.core.people import People
 from evenhand.scorers.base import SCORERS, Situation
-from evenhand.scorers.calibration import CALIBRATION, Calibrated
+from evenhand.scorers.calibration import CALIBRATION, RankingScorer
 from evenhand.scorers.history import ItemValues
 from evenhand.scorers.popular import PopularityFallback
 from evenhand.scorers.ratings import from_utilities, item_means, overall_mean, require_ratings
@@ -22,7 +22,7 @@ from evenhand.scorers.weighting import PRIOR
 
 @SCORERS.register
 @dataclass(frozen=True)
-class UserKnn(Calibrated, PopularityFallback):
+class UserKnn(RankingScorer, PopularityFallback):
     """A person's mean rating, moved by how the most similar people rated the item."""
 
     name: ClassVar[str] = "user-knn"

@@ -62,8 +62,6 @@ class Balanced(Greedy):
         return slates
 
     def select_within(self, panel: Panel, k: int, rules: ListRules) -> Slates:
-        if not rules.budgets or rules.variety:
-            return super().select_within(panel, k, rules)
         return spend(panel, k, rules, partial(self.welfare, k=k), partial(self.gains, k=k))
 
     def welfare(self, panel: Panel, totals: Floats, k: int) -> Floats:
