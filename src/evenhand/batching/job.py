@@ -53,7 +53,8 @@ class Job:
         # Two spellings of one strategy or one default give the same lists.
         resolved = {name: getattr(self.rules, name) for name in ("strategy", "fill", "seen")}
         query = replace(self.query, **resolved, **vars(self.usual)).to_dict()
-        ledger = self.model.ledger.state() if hasattr(self.model, "ledger") else None
+        state = self.model.ledger.state() if hasattr(self.model, "ledger") else None
+        ledger = state and (state.head.ledger_id, state.revision)
         model = storage.fingerprint(self.model.scorer), ledger
         inputs = model, pieces.digest(), len(pieces), query, self.reasons
         return hashlib.sha256(json.dumps(inputs, sort_keys=True, default=repr).encode()).hexdigest()
@@ -106,7 +107,7 @@ class Job:
         return pl.DataFrame([tuple(map(row.get, columns)) for row in rows], columns, orient="row")
 
     def _query(self, cells: dict[str, Any]) -> Query:
-        members = listed_ids(filter(str.strip, (cells["members"] or "").split("|")))
+        members = listed_ids(name for name in (cells["members"] or "").split("|") if name.strip())
         stated = {name: cells.pop(name, None) for name in self._dimensions}
         limits = (self.query.limits or {}).items()
         return replace(
