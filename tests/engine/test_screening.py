@@ -202,7 +202,7 @@ def test_threads_chunks_and_own_shortlists_change_nothing(monkeypatch):
     candidates = np.arange(25) * 50, np.random.default_rng(0).integers(ITEMS, size=1200)
     for asked in (batch, replace(batch, candidates=candidates)):
         expected = whole(monkeypatch, lambda: run.select(preferences, asked, rules, 1))  # noqa: B023
-        monkeypatch.setattr(run, "_SCREENED_SEATS", 10)
+        monkeypatch.setattr(run, "_SHORTLIST_SEATS", 10)
         assert_same(run.select(preferences, asked, rules, 2), expected)
 
 

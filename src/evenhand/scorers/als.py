@@ -49,8 +49,9 @@ class Als(RankingScorer, Factorised):
     recency: float = option(0.0, RECENCY, low=0, high=0.99)
     calibration: int = option(0, CALIBRATION, low=0, high=7)
 
-    def learn(self, data: Dataset, seed: int) -> Arrays:
-        self._check_memory(data)
+    def _learn(self, data: Dataset, seed: int) -> Arrays:
+        cells = (len(data.users) + 2 * len(data.items)) * self.factors_
+        machine.require(4 * cells + 80 * len(data.feedback), self.name, data, instead="popular")
         taste = ItemValues.whole(data).taste(self.signal).nonzero()
         rank, confidence, penalty = self._sized_for(taste)
         users = np.zeros((len(data.users), rank), dtype=np.float32)
@@ -80,10 +81,6 @@ class Als(RankingScorer, Factorised):
     def reads(self) -> tuple[str, ...]:
         described = "new" in self.state and self.state["new"][0]
         return ("feedback", *(feature_sources(self.data) if described else ()))
-
-    def _check_memory(self, data: Dataset) -> None:
-        cells = (len(data.users) + 2 * len(data.items)) * self.factors_
-        machine.require(4 * cells + 80 * len(data.feedback), self.name, data, instead="popular")
 
     def _sized_for(self, taste: Rows) -> tuple[int, float, float]:
         """The factors, confidence and penalty, lowered where the data is small or dense."""

@@ -71,11 +71,14 @@ def _by_shape(data: Dataset) -> tuple[Scorer, str] | None:
         return len(ItemValues.whole(data).relevance.value)
 
     alone = data.is_member.all()
-    if alone and data.kind == "rating":
-        half = SURVEY_FILLED * people * items
+    if alone and data.kind == "rating" and not data.reactions:
+        # Nor do a few options that nobody has answered.
+        rated = np.count_nonzero(np.bincount(data.feedback.item))
+        asked = people * (rated if rated > items / 2 else items)
+        half = SURVEY_FILLED * asked
         if rows > half and (filled := cells()) > half:
-            return Given(), f"people rated {filled / people / items:.0%} of the items themselves"
-    elif alone and items <= SMALL_CATALOGUE:
+            return Given(), f"people rated {filled / asked:.0%} of the items themselves"
+    elif alone and data.kind != "rating" and items <= SMALL_CATALOGUE:
         if data.kind == "amount":
             return Shares(), f"the data has amounts over a small catalogue ({items:,} items)"
         if rows >= HABIT * cells() > 0:
@@ -83,7 +86,7 @@ def _by_shape(data: Dataset) -> tuple[Scorer, str] | None:
     unshared = FEWEST_FOR_CONTENT <= rows <= items and np.bincount(data.feedback.item).max() == 1
     if unshared and Content().described(data).width:
         return Content(), "no two people know the same item, so only attributes link the items"
-    if alone and data.kind == "rating" and people <= 1:
+    if alone and data.kind == "rating" and not data.reactions and people <= 1:
         return Given(), "too few people have rated anything to learn from, so ratings are as given"
     return None
 
@@ -117,7 +120,7 @@ def _by_validation(data: Dataset, seed: int) -> tuple[Scorer, str]:
         return candidates[0], f"{why}; there is too little feedback to compare scorers"
 
     def tried(scorer: Scorer) -> _Trial:
-        return _Trial.of(cuts, [cut.fitted(scorer, seed) for cut in cuts])
+        return _Trial.of(cuts, [cut.fitted(_changed(scorer, calibration=1), seed) for cut in cuts])
 
     best, found = None, {}
     for scorer in candidates:

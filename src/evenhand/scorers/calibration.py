@@ -7,6 +7,9 @@ much less than half as often. A power corrects that, and keeps each person's ord
 from dataclasses import replace
 from typing import ClassVar
 
+import numpy as np
+
+from evenhand.core.arrays import Arrays
 from evenhand.core.dataset import Dataset
 from evenhand.scorers.base import Scorer
 from evenhand.scorers.validation import Validation
@@ -17,31 +20,27 @@ _ROWS, _SHARE = 100_000, 0.1
 
 
 class RankingScorer(Scorer):
-    """A scorer whose `choose` fits the option `calibration`.
-
-    Where it is still 0 after that, with too little data or in a model of format 1, the power is 1.
-    """
+    """A scorer whose utilities are raised to a power, which it fits unless an option gives it."""
 
     calibration: int
     needs_attributes: ClassVar[bool] = False
 
     @property
     def power(self) -> int:
-        return max(self.calibration, 1)
+        # A model of format 1 has no power in its state.
+        return self.calibration or int(self.state.get("power", [1])[0])
 
-    def choose(self, data: Dataset, seed: int = 0) -> tuple[Scorer, list[str]]:
-        if self.calibration or not self._ranks(data):
-            return self, []
-        self._check_memory(data)
-        most_rows = max(_ROWS, _SHARE * len(data.feedback))
-        if (cut := Validation.of(data, seed, most_rows, self.needs_attributes)) is None:
-            return self, []
-        power = cut.best_power(cut.fitted(self, seed))
-        return replace(self, calibration=power), []  # type: ignore[call-arg]
+    def learn(self, data: Dataset, seed: int) -> Arrays:
+        state, power = self._learn(data, seed), max(self.calibration, 1)
+        if not self.calibration and self._ranks(data):
+            most_rows = max(_ROWS, _SHARE * len(data.feedback))
+            if (cut := Validation.of(data, seed, most_rows, self.needs_attributes)) is not None:
+                power = cut.best_power(cut.fitted(replace(self, calibration=1), seed))  # type: ignore[call-arg]
+        return state | {"power": np.array([power])}
+
+    def _learn(self, data: Dataset, seed: int) -> Arrays:
+        return {}
 
     def _ranks(self, data: Dataset) -> bool:
         """False where the scorer predicts ratings, which their scale already calibrates."""
         return True
-
-    def _check_memory(self, data: Dataset) -> None:
-        """Refuse a model that is too large before any time goes into validating it."""

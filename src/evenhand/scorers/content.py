@@ -34,7 +34,7 @@ class Content(Linear):
     recency: float = option(0.0, RECENCY, low=0, high=0.99)
     calibration: int = option(0, CALIBRATION, low=0, high=7)
 
-    def learn(self, data: Dataset, seed: int) -> Arrays:
+    def _learn(self, data: Dataset, seed: int) -> Arrays:
         features = self.described(data)
         if not len(features.value):
             raise InputError(

@@ -64,12 +64,9 @@ class Ease(Linear):
         """
         return 13 * cls.side(data) ** 2 + 80 * len(data.feedback)
 
-    def learn(self, data: Dataset, seed: int) -> Arrays:
-        self._check_memory(data)
-        return self._weights(data) | new_items_state(data)
-
-    def _check_memory(self, data: Dataset) -> None:
+    def _learn(self, data: Dataset, seed: int) -> Arrays:
         machine.require(self.bytes_needed(data), self.name, data, instead="als")
+        return self._weights(data) | new_items_state(data)
 
     def _weights(self, data: Dataset) -> Arrays:
         taste = ItemValues.whole(data).taste(self.signal).nonzero()

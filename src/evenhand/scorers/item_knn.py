@@ -38,7 +38,7 @@ class ItemKnn(Linear):
     recency: float = option(0.0, RECENCY, low=0, high=0.99)
     calibration: int = option(0, CALIBRATION, low=0, high=7)
 
-    def learn(self, data: Dataset, seed: int) -> Arrays:
+    def _learn(self, data: Dataset, seed: int) -> Arrays:
         history, state = ItemValues.whole(data), {}
         if self._predicts(data):
             state["means"] = item_means(data)

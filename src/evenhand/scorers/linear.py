@@ -33,7 +33,7 @@ class Linear(RankingScorer, PopularityFallback):
         raw = self._raw(self._history(people, situation).taste(self.signal).nonzero())
         if self._new_items is not None:
             self._new_items.fill_scores(raw)
-        return self._utilities(raw, situation)
+        return self._utilities(raw, people, situation)
 
     def contributions(self, people: People, situation: Situation, item: int) -> Floats | None:
         history = self._history(people, situation)

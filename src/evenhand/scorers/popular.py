@@ -17,6 +17,7 @@ from evenhand.scorers.sparse import totals
 from evenhand.scorers.weighting import row_weights
 
 CACHED_SITUATIONS = 32
+_NOISE = 1e-12
 
 
 @SCORERS.register
@@ -60,24 +61,37 @@ class Popular(Scorer):
 
 
 class PopularityFallback(Scorer):
-    """A scorer that uses popularity for people whose history gives every item a score of 0."""
+    """A scorer that uses popularity for people whose history scores no item above 0."""
 
     @cached_property
     def _popular(self) -> Popular:
         return Popular().fit(self.data)
 
-    def _utilities(self, raw: Floats, situation: Situation) -> Floats:
+    def _utilities(self, raw: Floats, people: People, situation: Situation) -> Floats:
         """Unbounded scores relative to each person's best and calibrated, in place."""
-        best = raw.max(axis=1, initial=0.0)
+        seen = people.owners, people.item
+        own, raw[seen] = raw[seen], 0.0
+        best_new = raw.max(axis=1, initial=0.0)
+        best, raw[seen] = best_new.copy(), own
+        np.maximum.at(best, people.owners, own)
         to_utilities(raw, best, np.full(len(raw), self.power))
-        if (blank := best <= 1e-12).any():
+        # Someone whose items no one else knows has scores for those items alone. They keep them,
+        # and take the rest from popularity. A model of format 1 leaves the rest at 0.
+        if (blank := (best_new if "power" in self.state else best) <= _NOISE).any():
+            own = raw[seen]
             raw[blank] = self._popular.newcomer(situation)
+            raw[seen] = np.where(best[people.owners] > _NOISE, own, raw[seen])
         return raw
 
     def uses_popularity_fallback(
         self, people: People, situation: Situation, utilities: Floats
     ) -> Bools:
-        fell_back: Bools = utilities.min(axis=1) > 0
-        if fell_back.any():
-            fell_back &= (utilities == self._popular.newcomer(situation)).all(axis=1)
-        return fell_back | super().uses_popularity_fallback(people, situation, utilities)
+        fell_back = super().uses_popularity_fallback(people, situation, utilities)
+        # Popularity stands in with at least a half, so few people need a closer look.
+        low = np.count_nonzero(utilities < 0.5, axis=1)
+        for person in np.flatnonzero(low <= people.lengths):
+            new = np.ones(utilities.shape[1], dtype=np.bool_)
+            new[people.take(np.array([person])).item] = False
+            same = utilities[person] == self._popular.newcomer(situation)
+            fell_back[person] |= same[new].all() if new.any() else same.all()
+        return fell_back

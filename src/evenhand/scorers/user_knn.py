@@ -40,7 +40,7 @@ class UserKnn(RankingScorer, PopularityFallback):
             taste = history.taste("graded").unit()
             for person, user in enumerate(people.user):
                 scores[person] = self._from_tastes(taste.take(np.array([person])), user)
-            return self._utilities(scores, situation)
+            return self._utilities(scores, people, situation)
         ratings = history.ratings()
         for person, user in enumerate(people.user):
             own = slice(ratings.offsets[person], ratings.offsets[person + 1])
