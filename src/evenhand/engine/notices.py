@@ -106,18 +106,19 @@ def _what_to_drop(case: Case) -> str:
     passing |= {cut: items_meeting(case.data, [cut]) for cut in conditions}
     failed_once = np.sum([~passed for passed in passing.values()], axis=0) == 1
     # The shortlist, the vetoes and the time say what the question is, and are not up for dropping.
-    freed = {
-        key: int((failed_once & ~passing[key]).sum()) for key in (*conditions, "budget", "seen")
-    }
+    droppable: list[Cut | str] = [*conditions, "budget", "seen"]
+    freed = {key: int((failed_once & ~passing[key]).sum()) for key in droppable}
     most = max(freed, key=freed.__getitem__)
     if not freed[most]:
         return " No one condition is the cause." * (len(conditions) > 1)
     if most == "seen":
         return " Keeping what members have already seen would allow more."
-    what = "the budget"
-    if isinstance(most, Cut):
-        what = quoted(most) if conditions[most] else "one member's standing limit"
-    return f" Dropping {what} would free the most: {counted(freed[most], 'item')}."
+    items = counted(freed[most], "item")
+    if isinstance(most, Cut) and most not in case.rules.where:
+        limit = f"The limit {quoted(most)}" if conditions[most] else "A member's standing limit"
+        return f" {limit} rules out the most: {items}."
+    what = quoted(most) if isinstance(most, Cut) else "the budget"
+    return f" Dropping {what} would free the most: {items}."
 
 
 def _no_evidence(case: Case) -> Iterator[str]:
