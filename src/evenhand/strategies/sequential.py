@@ -1,26 +1,28 @@
 """Fairness over time: the past becomes members' weights."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import ClassVar
 
 import numpy as np
 
-from evenhand.core.arrays import Floats, Ints, owners_of
+from evenhand.core.arrays import Bools, Floats, Ints, owners_of
 from evenhand.core.compute.ranking import rounded
 from evenhand.core.panel import Panel, Slates
 from evenhand.strategies.aggregates import Average
-from evenhand.strategies.balanced import Balanced
-from evenhand.strategies.base import STRATEGIES, Strategy
-from evenhand.strategies.shortlist_proofs import ShortlistPlan
+from evenhand.strategies.balanced import FLOOR, Balanced, floors
+from evenhand.strategies.base import STRATEGIES, Greedy, Strategy
+from evenhand.strategies.fair_lists import due_gains, with_utilities
+from evenhand.strategies.shortlist_proofs import RemainderBounds, ShortlistPlan
+from evenhand.strategies.welfare import Welfare
 
 _LARGEST_EXPONENT = 20.0
 
 
 @dataclass(frozen=True)
 class Pace:
-    """How `balanced` repays. The defaults come from `python -m studies.rounds tune`."""
+    """How `balanced` repays whoever has been giving way."""
 
     rate: float = 0.8
     """How steeply a weight grows with the balance, for each unit of `fairness`."""
@@ -83,20 +85,29 @@ def given_way(satisfaction: Floats, offsets: Ints) -> Floats:
 
 
 def carried(
-    strategy: Strategy, past: Past, offsets: Ints, pace: Pace = PACE
+    strategy: Strategy, past: Past, offsets: Ints, pace: Pace = PACE, taken: int = 1
 ) -> tuple[Strategy, Floats | None]:
-    """The rule and the seats' weights after this past. No weights: the past changes nothing."""
+    """The rule and the seats' weights after this past. No weights: the past changes nothing.
+
+    `taken` is how many items the group took each time. A ledger records one.
+    """
     ranker = strategy.ranker
-    if not isinstance(ranker, Balanced | Sequential) or np.isnan(past.last).all():
+    if np.isnan(past.last).all():
+        return strategy, None
+    if isinstance(ranker, Ltp) and ranker is strategy:
+        return _LtpAfterPast(), _claims(past, offsets)
+    if isinstance(ranker, PeriodicFai):
+        return strategy, _next_in_turn(past, offsets, taken)
+    if not isinstance(ranker, Balanced | Sequential):
         return strategy, None
     if isinstance(ranker, Sequential):
         return strategy, ranker.weights(past, offsets)
+    # Someone counts as owed if their balance is above zero or above their company's mean.
     # The exponent follows `fairness`, so that 0 stays "best on average" whatever the past.
-    sizes = offsets[1:] - offsets[:-1]
-    usual = (np.add.reduceat(past.balance, offsets[:-1]) / sizes).repeat(sizes)
-    exponent = pace.rate * ranker.fairness * (past.balance - usual)
+    even = np.minimum(_group_mean(past.balance, offsets), 0)
+    exponent = pace.rate * ranker.fairness * (past.balance - even)
     # Scaled rather than cut off, so that the larger of two large balances still counts for more.
-    steepest = np.maximum.reduceat(np.abs(exponent), offsets[:-1]).repeat(sizes)
+    steepest = np.maximum.reduceat(np.abs(exponent), offsets[:-1])[owners_of(offsets)]
     weights = np.exp(exponent / np.maximum(steepest / _LARGEST_EXPONENT, 1.0))
     return _repaying(ranker.fairness, pace.horizon) if ranker is strategy else strategy, weights
 
@@ -105,10 +116,13 @@ def carried(
 class Repaying(Balanced):
     """Choose the list that serves everyone well, counting most whoever has been giving way.
 
-    Where a shortfall can be made up later, one list need not be even on its own: insisting on it
-    buys the same lukewarm compromise every evening. So the list bears only its share of the
-    aversion to inequality, k / (k + horizon), and the weights do the rest. They order it too, as a
-    group tends to take the first item.
+    The first place is the turn. A shortfall can be made up later, so one pick need not be even on
+    its own: insisting on that buys the same lukewarm compromise every evening. It bears only
+    1 / (1 + horizon) of the aversion to inequality, and the weights do the rest.
+
+    The other places keep that turn from costing anyone else who is owed. Each member is measured
+    against what they would have got with no past, and all who are owed, with a weight of 1 or more,
+    count alike. So whoever has been getting their way pays.
     """
 
     name: ClassVar[str] = Balanced.name
@@ -118,19 +132,35 @@ class Repaying(Balanced):
     def spec(self) -> str:
         return _balanced(self.fairness).spec
 
-    def select(self, panel: Panel, k: int) -> Slates:
-        listed = self._tonight(k)._searched(panel, k)[0]
-        return panel.top(self.gains(panel, listed[:, :0], k), k, panel.mask(listed))
-
-    def gains(self, panel: Panel, above: Ints, k: int) -> Floats:
-        best = panel.best_totals(k)
-        return panel.weighted_sum(panel.shares / np.where(best > 0, best, np.inf))
-
     def screen(self, k: int) -> ShortlistPlan:
-        return self._tonight(k).screen(k)
+        plan = super().screen(k)
 
-    def _tonight(self, k: int) -> Balanced:
-        return _balanced(self.fairness * k / (k + self.horizon))
+        def proof(panel: Panel, slates: Slates, rest: RemainderBounds) -> Bools:
+            (equal, usual), keyed = self._without_past(panel, k), np.ones(len(panel.rows))
+            proven = _balanced(self.fairness)._proven(equal, usual, keyed, rest)
+            return proven & self._proven(panel, slates, keyed, rest)
+
+        return plan if k == 1 else replace(plan, key="sum", proof=proof)
+
+    def _of_first(self, panel: Panel) -> Welfare:
+        alpha = self.fairness / (1 + self.horizon)
+        return Welfare.of(panel, panel.weights, floors(panel, 1), alpha, 1)
+
+    def _of_list(self, panel: Panel, k: int) -> Welfare:
+        usual = np.nan_to_num(panel.satisfaction(self._without_past(panel, k)[1].items, k))
+        # Doubled aversion keeps one member's gain from excusing another's loss. Even the lowest
+        # weight leaves a member's level at about 70% of the others'.
+        weights = panel.weights.clip(2**-self.fairness, 1)
+        return Welfare.of(panel, weights, FLOOR + 1 - usual, 2 * self.fairness, k)
+
+    def _without_past(self, panel: Panel, k: int) -> tuple[Panel, Slates]:
+        """The panel with equal weights, and its lists."""
+
+        def decided() -> tuple[Panel, Slates]:
+            equal = replace(panel, weights=np.ones(len(panel.rows)))
+            return equal, _balanced(self.fairness).select(equal, k)
+
+        return panel.once((Repaying, self.fairness, k), decided)
 
 
 # Options are checked on construction, which is a good part of a request's time.
@@ -183,6 +213,80 @@ class Siaa(Sequential):
         highest = np.maximum.reduceat(last, offsets[:-1])[owners_of(offsets)]
         weights = (1 - mean) / 2 + (highest - last) / 2
         return np.where(rounded(_group_mean(weights, offsets)) > 0, weights, 1.0)
+
+
+@STRATEGIES.register
+@dataclass(frozen=True)
+class Ltp(Greedy):
+    """Keep the members' shares in step across lists and within each (Dokoupil, Peska 2026)."""
+
+    name: ClassVar[str] = "ltp"
+    guarantees: ClassVar[tuple[str, ...]] = ("unanimity", "pareto", "anonymity")
+
+    def gains(self, panel: Panel, above: Ints, k: int) -> Floats:
+        scaled = _as_satisfaction(panel, k, panel.weights)
+        return due_gains(scaled, scaled.totals(above))
+
+
+@dataclass(frozen=True)
+class _LtpAfterPast(Ltp):
+    """`ltp` where the weights are the members' `_claims`, and everyone is due the same share."""
+
+    name: ClassVar[str] = Ltp.name
+
+    def gains(self, panel: Panel, above: Ints, k: int) -> Floats:
+        scaled = _as_satisfaction(panel, k, np.ones(len(panel.rows)))
+        # A member's state is their satisfaction so far over the number of past rounds. Only its
+        # differences within the group matter.
+        rounds = _group_mean(panel.weights, panel.offsets)
+        return due_gains(scaled, (scaled.totals(above) - panel.weights) / rounds)
+
+
+def _as_satisfaction(panel: Panel, k: int, weights: Floats) -> Panel:
+    """Utilities over each member's best total, which is the scale on which the past is kept."""
+
+    def scaled() -> Panel:
+        best = panel.best_totals(k)
+        utilities = panel.utilities / np.where(best > 0, best, np.inf)[:, None]
+        return replace(with_utilities(panel, utilities), weights=weights)
+
+    return panel.once((Ltp, k, weights is panel.weights), scaled)
+
+
+def _claims(past: Past, offsets: Ints) -> Floats:
+    """One for each past round, plus the member's shortfall over those rounds."""
+    mean = _with_newcomers(past.mean, offsets)
+    rounds = np.maximum(_group_mean(past.count, offsets), 1)
+    return np.asarray(rounds * (1 + _group_mean(mean, offsets) - mean))
+
+
+@STRATEGIES.register
+@dataclass(frozen=True)
+class PeriodicFai(Greedy):
+    """Members take turns to pick, and each list goes on from where the last one stopped."""
+
+    name: ClassVar[str] = "periodic-fai"
+    guarantees: ClassVar[tuple[str, ...]] = ("unanimity", "pareto", "monotonicity")
+    takes_turns: ClassVar[bool] = True
+
+    def gains(self, panel: Panel, above: Ints, k: int) -> Floats:
+        return np.asarray(panel.table[panel.rows[self._pickers(panel, above.shape[1])]])
+
+    def backers(self, panel: Panel, above: Ints, item: int, k: int) -> Bools:
+        return np.asarray(np.arange(len(panel.rows)) == self._pickers(panel, len(above))[0])
+
+    def _pickers(self, panel: Panel, place: int) -> Ints:
+        """Each group's seat that picks for a place. The first of the heaviest members starts."""
+        starts = panel.offsets[:-1]
+        heaviest = np.lexsort((-panel.weights, panel.owners))[starts]
+        return np.asarray(starts + (heaviest - starts + place) % panel.sizes)
+
+
+def _next_in_turn(past: Past, offsets: Ints, taken: int) -> Floats:
+    """A weight of 2 for whoever follows the last pick that was taken, and 1 for the others."""
+    owners = owners_of(offsets)
+    picks = taken * np.minimum.reduceat(past.count, offsets[:-1]) % np.diff(offsets)
+    return np.asarray(1.0 + (np.arange(len(owners)) == (offsets[:-1] + picks)[owners]))
 
 
 def _group_mean(values: Floats, offsets: Ints) -> Floats:
