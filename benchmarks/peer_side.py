@@ -36,6 +36,55 @@ def grouprec(user, item, penalty, groups, k):
     }
 
 
+def grouprec_rounds(runs, k):
+    from grouprec import aggregators
+
+    def work(make, scaled=False):
+        def lists(tables):
+            aggregator = make()
+            if scaled:  # As satisfaction, which is the scale of our ltp.
+                tables = tables / np.sort(tables)[..., -k:].sum(axis=-1, keepdims=True)
+            return [aggregator.aggregate(table, k).tolist() for table in tables]
+
+        return lambda: list(map(lists, runs))
+
+    return {
+        "rlprop": work(lambda: aggregators.RLPropAggregator(with_norm=True)),
+        "rlprop:normalise=none": work(aggregators.RLPropAggregator),
+        "ltp": work(lambda: aggregators.LTPAggregator(avoid_repeats=False), scaled=True),
+        "periodic-fai": work(aggregators.PeriodicFAIAggregator),
+    }
+
+
+def implicit_fit(offsets, items, width, values, factors, epochs, penalty, confidence, neighbours):
+    from implicit.cpu.als import AlternatingLeastSquares
+    from implicit.nearest_neighbours import CosineRecommender
+    from scipy.sparse import csr_matrix
+
+    known = csr_matrix((values.astype(np.float32), items, offsets), (len(offsets) - 1, width))
+    confident, fitted = known.copy(), []
+    confident.data = 1 + confidence * confident.data
+
+    def als():
+        model = AlternatingLeastSquares(
+            factors, penalty, iterations=epochs, num_threads=1, random_state=0
+        )
+        model.fit(confident, show_progress=False)
+        fitted[:] = [model]
+
+    def knn():
+        model = CosineRecommender(K=neighbours, num_threads=1)
+        model.fit(known.astype(np.float64), show_progress=False)
+        fitted[:] = [model]
+
+    def lists():
+        users = np.arange(min(known.shape[0], 2000))
+        own = known[users].astype(getattr(fitted[0], "dtype", np.float64))
+        return fitted[0].recommend(users, own, 10)[0]
+
+    return {"als": als, "item-knn": knn, "lists": lists}
+
+
 def implicit(users, items, offsets, seen, people, singles, k):
     from implicit.cpu.als import AlternatingLeastSquares
     from scipy.sparse import csr_matrix

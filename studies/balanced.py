@@ -1,54 +1,144 @@
-"""What the default strategy buys the worst-off member, and at what cost.
+"""What the default buys on data that it has not seen, and at what cost.
 
-python -m studies.balanced
+python -m studies.balanced [goals] [rivals] [jester]
 """
 
+import sys
+from dataclasses import dataclass, replace
+from functools import cache
+
+import numpy as np
+
 import evenhand as eh
-from evenhand.evaluation import evaluate
-from tests.real_data import folder
+from evenhand.core.groups import Groups
+from evenhand.engine import run
+from evenhand.engine.query import Query
+from evenhand.engine.request import Batch
+from evenhand.engine.resolve import resolve_rules
+from studies.markdown import row, table
+from tests.real_data import ROOT, folder
 
-RIVALS = ["fargo", "ep-fuzzda", "fair-lin", "gfar"]
-MEASURES = ["min-satisfaction", "ndcg", "zero-recall"]
+SEEDS = range(5)
+MAIN = ("ml-100k", "ml-latest-small", "lastfm-2k")
 RUNS = [
-    *(("ml-100k", f"random:size={size},n=1000") for size in (4, 8, 2)),
-    *(("ml-100k", f"{kind}:size=4,n=1000") for kind in ("similar", "divergent", "outlier")),
-    *((name, "random:size=4,n=1000") for name in ("ml-latest-small", "lastfm-2k")),
+    *((name, "random", 4) for name in (*MAIN, "camra2011")),
+    *(("ml-100k", "random", size) for size in (2, 8)),
+    *((name, "latest", 4) for name in MAIN[:2]),
 ]
+UNCALIBRATED = "ease:calibration=1"
+CLOSE_RIVALS = 4
+FITS = {}
 
 
-def compare(data, groups, seed=0, test=None):
-    settings = {"k": 5, "scorer": "ease", "metrics": MEASURES, "seed": seed}
-    settings |= {"split": "random"} if test is None else {"test": test}
-    return evaluate(data, ["average", "balanced", *RIVALS], groups=groups, **settings)
+@dataclass(frozen=True)
+class Once(eh.Scorer):
+    """Stands in for a scorer, so that each training set is fitted only once."""
+
+    name = "once"
+    scorer: str = "auto"
+    training_set: str = ""
+
+    def fit(self, data, seed=0):
+        if self not in FITS:
+            FITS[self] = eh.SCORERS.parse(self.scorer).fit(data, seed)
+        return FITS[self]
+
+    def score(self, people, situation):
+        raise NotImplementedError
 
 
-def ratio(result, measure):
-    """Balanced over average, with the paired difference's interval over average's mean."""
-    base = result.estimate("average", measure).mean
-    gap = result.difference("balanced", "average", measure)
-    return f"{1 + gap.mean / base:.3f} ({1 + gap.low / base:.3f} to {1 + gap.high / base:.3f})"
+@cache
+def read(name):
+    if name == "camra2011":
+        return eh.read(ROOT / "examples/camra2011/dataset.toml", folder=folder(name))
+    return eh.read(folder(name))
 
 
-def row(result):
-    worst = {name: result.estimate(name, "min-satisfaction").mean for name in result.strategies}
-    rival = max(RIVALS, key=worst.get)
-    lead = result.difference("balanced", rival, "min-satisfaction")
+def measured(name, split, size, seed, strategies, scorer="auto", k=(1, 5), groups=1000):
+    """Strategy → its zero-recall, nDCG and worst-off nDCG at 5, and the hit rate of one pick."""
+    result = eh.evaluate(
+        read(name),
+        strategies,
+        k=k,
+        groups=f"random:size={size},n={groups}",
+        split=split,
+        seed=seed,
+        scorer=Once(scorer, f"{name} {split} {seed}"),
+        metrics=[],
+        threads=1,
+    )
+    wanted = (("zero-recall", 5), ("ndcg", 5), ("worst-off-ndcg", 5), ("ndcg", min(k)))
+    return {s: np.array([result.estimate(s, *w).mean for w in wanted]) for s in result.strategies}
+
+
+def against(ours, theirs):
+    """Means over the seeds, each with its least and greatest."""
+    each = np.column_stack([ours[:, 0] - theirs[:, 0], ours[:, 1:] / theirs[:, 1:]])
+    means = [each[:, 0].mean(), *(ours.mean(axis=0) / theirs.mean(axis=0))[1:]]
     return [
-        *(ratio(result, measure) for measure in MEASURES),
-        f"{lead.mean:+.3f} ({lead.low:+.3f} to {lead.high:+.3f}) over {rival}",
+        f"{mean:{form}} ({seeds.min():{form}} to {seeds.max():{form}})"
+        for mean, seeds, form in zip(means, each.T, ("+.3f", ".2f", ".2f", ".2f"), strict=True)
     ]
 
 
+def goals():
+    row("Data", "Split", "Size", "Against", "No hit", "nDCG", "Worst-off", "One pick")
+    for case in RUNS:
+        both = [measured(*case, seed, ["average", "balanced"]) for seed in SEEDS]
+        plain = [measured(*case, seed, ["average"], UNCALIBRATED)["average"] for seed in SEEDS]
+        ours, same = (np.array([seed[s] for seed in both]) for s in ("balanced", "average"))
+        row(*case, "the same utilities", *against(ours, same))
+        row(*case, UNCALIBRATED, *against(ours, np.array(plain)))
+        chosen = [FITS[Once("auto", f"{case[0]} {case[1]} {seed}")].spec for seed in SEEDS]
+        row(*case, " ".join(chosen), *(f"{figure:.3f}" for figure in ours.mean(axis=0)))
+
+
+def rivals():
+    """Every strategy at the first seed, then the closest in worst-off nDCG at every seed."""
+    for name in MAIN:
+        others = [s.name for s in eh.STRATEGIES if s.name not in ("balanced", "learned")]
+        first = measured(name, "random", 4, 0, others, k=[5], groups=300)
+        order = sorted(first, key=lambda strategy: -first[strategy][2])
+        print(name, *(f"{strategy} {first[strategy][2]:.3f}" for strategy in order), sep=", ")
+        close = ["balanced", *order[:CLOSE_RIVALS]]
+        seeds = [measured(name, "random", 4, seed, close, k=[5]) for seed in SEEDS]
+        means = {s: np.mean([seed[s][:3] for seed in seeds], axis=0) for s in close}
+        rows = ([s, *(f"{figure:.3f}" for figure in means[s])] for s in close)
+        table([name, "No hit", "nDCG", "Worst-off"], rows)
+
+
+def jester():
+    """People who rated every joke keep some of their ratings, and are judged by all of them."""
+    data = eh.read(next(folder("jester5k").glob("*.csv*")), scale=(-10, 10))
+    rows, items = data.feedback, len(data.items)
+    complete = np.flatnonzero(np.diff(data.user_offsets) == items)
+    row("Known ratings", "Pick", "True worst-off", "True mean")
+    for known in (10, items):
+        figures = {"balanced": [], "average": [], "The best-rated item": []}
+        for seed in SEEDS:
+            random = np.random.default_rng(seed)
+            judged = np.sort(random.choice(complete, 600, replace=False))
+            own = np.isin(rows.user, judged)
+            truth = data.scale.utility(rows.value[own]).reshape(-1, items)
+            truth /= truth.max(axis=1, keepdims=True)
+            kept = ~own
+            kept[own] = random.random(truth.shape).argsort(axis=1).ravel() < known
+            model = eh.fit(replace(data, feedback=rows.take(kept)), seed=seed)
+            members = random.random((1000, len(judged))).argsort(axis=1)[:, :4]
+            means = np.bincount(rows.item[~own], rows.value[~own]) / np.bincount(rows.item[~own])
+            for pick, found in figures.items():
+                picks = np.full((len(members), 1), means.argmax())
+                if pick in eh.STRATEGIES:
+                    asked, rules, _ = resolve_rules(model.preferences, Query(k=1, strategy=pick))
+                    picks = run.select(asked, Batch(Groups.of(judged[members])), rules, 1).items
+                found.append(
+                    [truth[members, picks].min(axis=1).mean(), truth[members, picks].mean()]
+                )
+        for pick, found in figures.items():
+            row(known, pick, *(f"{figure:.3f}" for figure in np.mean(found, axis=0)))
+
+
 if __name__ == "__main__":
-    print(f"| Data | Groups | {' | '.join(MEASURES)} | Lead in min-satisfaction |")
-    print("| --- " * 6 + "|")
-    for name, groups in RUNS:
-        print(f"| {name} | {groups} | {' | '.join(row(compare(eh.read(folder(name)), groups)))} |")
-    movielens = eh.read(folder("ml-100k"))
-    fold = compare(movielens, RUNS[0][1], test=folder("ml-100k") / "u1.test")
-    print(f"| ml-100k, fold u1 | {RUNS[0][1]} | {' | '.join(row(fold))} |")
-    print(f"\n| Size | Seed | {' | '.join(MEASURES[:2])} |\n" + "| --- " * 4 + "|")
-    for size in (4, 8, 2):
-        for seed in range(1, 5):
-            result = compare(movielens, f"random:size={size},n=1000", seed)
-            print(f"| {size} | {seed} | {' | '.join(row(result)[:2])} |")
+    parts = {part.__name__: part for part in (jester, goals, rivals)}
+    for wanted in sys.argv[1:] or parts:
+        parts[wanted]()
