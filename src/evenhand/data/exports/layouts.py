@@ -133,7 +133,7 @@ TRAKT = Layout(
     scale=Scale(1, 10),
     times=("rated_at", "watched_at", "last_watched_at", "listed_at"),
     utc=True,
-    status=when(pl.coalesce("watched_at", "last_watched_at").is_not_null())
+    status=when(pl.coalesce("rated_at", "watched_at", "last_watched_at").is_not_null())
     .then(lit("seen"))
     .when(col("listed_at").is_not_null())
     .then(lit("wish"))
@@ -178,7 +178,7 @@ _NETFLIX_LIST = Layout(
     status=lit("wish"),
 )
 
-_JELLYFIN_SERIES = _series_of("ItemName", r" - s\d+e\d+ - ")
+_JELLYFIN_SERIES = _series_of("ItemName", r" \p{Pd} s\d+e\d+ \p{Pd} ")
 JELLYFIN = Layout(
     "jellyfin",
     "Jellyfin's playback report",
@@ -283,7 +283,7 @@ LAYOUTS = (
     replace(
         _NETFLIX_LIST,
         what="Netflix ratings",
-        headers=("Profile Name", "Title Name", "Thumbs Value"),
+        headers=("Profile Name", "Thumbs Value"),
         rating="Star Value",
         scale=Scale(1, 5),
         zero_is_unrated=True,

@@ -2,7 +2,8 @@
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from unicodedata import normalize
 
 from evenhand.core.errors import InputError
 from evenhand.core.words import joined
@@ -20,6 +21,7 @@ _SMALL = 2**20
 _NO_ROLES = Wanted(Shape("export", ("title",)))
 _TRAKT = re.compile(rb'\W*\[\s*\{.*"ids"\s*:', re.DOTALL)
 _JSON = re.compile(rb"[^\w{]*\{")
+_PEOPLE = ("user", "userid", "username", "person", "member", "viewer", "who")
 _GUID = re.compile(r"[0-9a-f]{32}|[0-9a-f-]{36}")
 _JELLYFIN_TYPES = ("Movie", "Episode", "Audio", "Video", "Trailer", "TvChannel", "MusicVideo")
 
@@ -32,7 +34,8 @@ class Export:
 
     def header(self, name: str) -> str | None:
         """How this file spells one of its layout's columns, if it has it."""
-        return next((each for each in self.table.frame.columns if key(each) == key(name)), None)
+        spelled = {key(normalize("NFKC", each)): each for each in self.table.frame.columns[::-1]}
+        return spelled.get(key(name))
 
 
 def open_export(file: ExportFile, name: str | None, conventions: Conventions) -> Export | None:
@@ -65,6 +68,9 @@ def _open_table(
     except InputError:
         return None
     if layout := _layout_of(file, start.frame.columns, layouts):
+        # Someone may have pasted several people's exports together, beside their names.
+        people = (name for name in start.frame.columns if key(name) in _PEOPLE)
+        layout = replace(layout, user=layout.user or next(people, None))
         return layout, read(file.content[:]) if whole is None else whole
     if JELLYFIN in layouts and _is_playback(start.frame.columns, named=len(layouts) == 1):
         return JELLYFIN, read(file.content[:], JELLYFIN.headers)

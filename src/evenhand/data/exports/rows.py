@@ -6,12 +6,12 @@ import numpy as np
 import polars as pl
 
 from evenhand.core.arrays import Floats
+from evenhand.core.errors import InputError, quoted
 from evenhand.core.feedback import Scale
 from evenhand.core.titles import LONGEST_TITLE, YEAR
 from evenhand.data.exports.layouts import Layout
 from evenhand.data.exports.recognising import Export
 from evenhand.data.ratings import scale_of
-from evenhand.tables.columns import key
 from evenhand.tables.numbers import numbers
 from evenhand.tables.table import Table, is_nothing
 from evenhand.tables.times import times
@@ -27,7 +27,7 @@ def export_rows(export: Export, given: Scale | None) -> tuple[pl.DataFrame, Scal
     secondary, episode; and of the item its title, identity, keys and attributes ("name:value").
     """
     layout, table = export.layout, export.table
-    _assign_roles(table, layout)
+    _assign_roles(export)
     table.tidy("item")
     table.require("user", "item")
     extras = _cells(export, layout.extra).with_columns(layout.extra.fill_null(False).alias("x"))
@@ -52,8 +52,9 @@ def export_rows(export: Export, given: Scale | None) -> tuple[pl.DataFrame, Scal
     return rows.with_columns(status, secondary=layout.secondary), scale
 
 
-def _assign_roles(table: Table, layout: Layout) -> None:
-    headers = {key(header): header for header in table.frame.columns}
+def _assign_roles(export: Export) -> None:
+    """Say what becomes of each column, which `check` shows."""
+    layout, table = export.layout, export.table
     named = {
         "item": layout.title,
         "user": layout.user,
@@ -62,15 +63,20 @@ def _assign_roles(table: Table, layout: Layout) -> None:
         "thumbs": layout.thumbs and layout.thumbs[0],
         "amount": layout.duration,
     }
-    table.roles = {
-        role: headers[key(name)] for role, name in named.items() if name and key(name) in headers
+    table.roles = {role: at for role, name in named.items() if name and (at := export.header(name))}
+    if "item" not in table:
+        raise InputError(
+            f"{table.name} looks like {layout.what}, but has no {quoted(layout.title)}."
+        )
+    uses = {
+        "timestamp": map(pl.col, layout.times),
+        "id": layout.keys.values(),
+        "attribute": layout.attributes.values(),
+        "status": (layout.status, layout.extra),
     }
-    uses = dict.fromkeys(layout.times, "timestamp")
-    for use, expressions in (("id", layout.keys), ("attribute", layout.attributes)):
-        uses |= {name: use for each in expressions.values() for name in each.meta.root_names()}
-    uses |= dict.fromkeys(layout.status.meta.root_names(), "seen or wish")
-    used = {headers[key(name)]: use for name, use in uses.items() if key(name) in headers}
-    table.used = {header: used[header] for header in table.extras() if header in used}
+    for use, expressions in uses.items():
+        headers = (export.header(name) for each in expressions for name in each.meta.root_names())
+        table.used |= {header: use for header in headers if header and header in table.extras()}
 
 
 def _cells(export: Export, *expressions: pl.Expr) -> pl.DataFrame:
@@ -91,6 +97,7 @@ def _described(export: Export) -> pl.DataFrame:
     expressions = [*layout.keys.values(), *layout.attributes.values(), layout.series]
     cells = _cells(export, title, identity, layout.status, *expressions)
     years = numbers(table, "year") if "year" in table else np.full(len(table), np.nan)
+    table.refuse(years % 1 > 0, "year", "is not a year. Correct it, or leave it blank.")
     cells = cells.with_columns(_year=pl.Series(years, nan_to_null=True))
     episode = layout.series.is_not_null()
 
