@@ -122,6 +122,14 @@ def test_two_own_items_that_are_one_there_are_both_seen():
     assert len(marked(data, data.seen)) == 2
 
 
+def test_a_film_that_the_community_lists_twice_is_unmatched_but_not_offered_as_new():
+    own = pl.DataFrame({"user": ["bo"], "item": ["The Fen (1990)"]})
+    films = ["Fen, The (1990)", "Fen, The (Marais, Le) (1990)", "Fen, The (2020)"]
+    data = eh.read(own, community=pl.DataFrame({"user": "x", "item": films}))
+    assert len(data.items) == 4
+    assert [pick.item for pick in eh.fit(data).recommend(["bo"]).items] == films[2:]
+
+
 def test_a_title_is_found_however_it_is_typed_and_shown_naturally(community):
     model = eh.fit(eh.read(community))
     guest = {"zed": {"The Lantern (1978)": 5, "la route du sel": 4}}

@@ -14,7 +14,7 @@ from evenhand.core.ids import COMMUNITY, Vocabulary
 from evenhand.core.matching import UNMATCHED, Matches, TitleIndex
 from evenhand.core.merging import merged_ratings
 from evenhand.core.reindexing import attribute_rows
-from evenhand.core.titles import natural
+from evenhand.core.titles import has_year, natural
 from evenhand.core.words import counted
 from evenhand.data.assembly import LoadedData
 from evenhand.data.doubts import Doubt, doubt_notices
@@ -24,12 +24,12 @@ from evenhand.data.table_reader import read_table
 def with_community(loaded: LoadedData, community: LoadedData) -> LoadedData:
     """The data with the community's feedback and items. Its own ids, kind and scale stand."""
     own, other = _with_imdb_ids(loaded), _with_imdb_ids(community)
-    rows, doubtful = _matched(own, other)
+    rows, doubtful = matches = _matched(own, other)
     ids = _item_ids(own, other, rows)
     added = _as_feedback_of(own, other, ids)
     # The later part stands where both describe an item.
     builder = DatasetBuilder(replace(added, contexts=own.contexts, spelling=own.spelling))
-    data = builder.add(own).add(_seen_as_twins(own, rows)).build()
+    data = _seen_too(builder.add(own).build(), _twins(own, other, ids, matches))
     doubts = [
         Doubt(own.label(item), tuple(map(other.label, near))) for item, near in doubtful.items()
     ]
@@ -161,16 +161,32 @@ def _converted(own: Dataset, other: Dataset) -> tuple[Bools, Floats]:
     return other.likes(values), np.full(len(values), like)
 
 
-def _seen_as_twins(own: Dataset, rows: Ints) -> Dataset:
-    """Where two own items are one of the community's, whoever has seen one has seen the other."""
-    known: list[Feedback | Marks] = [own.feedback, *filter(None, [own.seen])]
+def _twins(own: Dataset, other: Dataset, ids: list[str], matches: Matches) -> list[tuple[str, str]]:
+    """Pairs of ids that are left apart, but that a person would take for one item.
+
+    They are own items that match one of the community's, and doubts of the same title and year.
+    """
+    rows, doubts = matches
+    pairs = [(own.items[at], ids[row]) for at, row in enumerate(rows) if row != UNMATCHED]
+    for at, near in doubts.items():
+        mine = own.label(at)
+        alike = (row for row in near if _start(other.label(row)) == _start(mine))
+        dated = (row for row in alike if has_year(mine) and other.label(row).endswith(mine[-6:]))
+        pairs += ((own.items[at], ids[row]) for row in dated)
+    return [pair for one, twin in pairs if one != twin for pair in ((one, twin), (twin, one))]
+
+
+def _seen_too(data: Dataset, twins: list[tuple[str, str]]) -> Dataset:
+    """The data in which a member who has seen one of two twins has seen the other."""
+    known: list[Feedback | Marks] = [data.feedback, *filter(None, [data.seen])]
     user, item = np.concatenate([(each.user, each.item) for each in known], axis=1)
-    shared = np.flatnonzero(np.bincount(rows + 1)[1:] > 1)
+    user, item = user[data.is_member[user]], item[data.is_member[user]]
     pairs = {
         (person, twin)
-        for row in shared
-        for twin in np.flatnonzero(rows == row)
-        for person in user[(rows[item] == row) & (item != twin)]
+        for one, twin in map(data.items.find_all, twins)
+        for person in user[item == one]
     }
-    seen = Marks(*np.array(sorted(pairs), np.int32).T) if pairs else None
-    return Dataset(own.users, own.items, own.feedback.take(rows[:0]), own.kind, seen=seen)
+    if not pairs:
+        return data
+    pairs |= set(zip(data.seen.user, data.seen.item, strict=True)) if data.seen else set()
+    return replace(data, seen=Marks(*np.array(sorted(pairs), np.int32).T.copy()))
