@@ -48,7 +48,7 @@ def titles(decision):
 
 def test_with_a_community_people_get_films_that_none_of_them_has_seen(people, community):
     everyone = ["ivo", "una", "pia"]
-    assert titles(eh.fit(eh.read(people)).recommend(everyone)) == []
+    assert titles(eh.fit(eh.read(people)).recommend(everyone, seen="any")) == []
     data = eh.read(people, community=community)
     listed = titles(eh.fit(data).recommend(everyone))
     assert listed[0] == "The Night Ferry (1981)"

@@ -75,7 +75,11 @@ def read_upload(
     ids: list[str | None] = [None if row == UNMATCHED else data.items[row] for row in rows]
     unmatched = {}
     for item, title in enumerate(catalogue.ids()):
-        if ids[item] is None and item not in doubtful and title not in data.items:
+        if ids[item] is not None or item in doubtful:
+            continue
+        if title in data.items:
+            doubtful[item] = [data.items.find(title)]
+        else:
             unmatched[title] = catalogue.attributes[item]
             ids[item] = title if keep_unmatched else None
 
