@@ -158,14 +158,32 @@ RULES = {
         "grows by the item that gives the members most of what they are still due",
         _SERVED,
     ),
+    "rlprop": Words(
+        "The {nth} pick to keep the members' shares in step.",
+        "grows by the item that gives the members most of what they are still due, by their ranks",
+        _SERVED,
+    ),
+    "ltp": Words(
+        "The {nth} pick to keep the members' shares in step over time.",
+        "grows by the item that gives the members most of what they are still due, counting "
+        "earlier rounds",
+        _SERVED,
+    ),
+    "periodic-fai": Words(
+        "The {nth} pick, with members taking turns.",
+        "is made by the members taking turns to pick their favourite of what is left, going on "
+        "from where they last stopped",
+        "It was the turn of {backers}, who gives it {score}.",
+    ),
     "equal-shares": Words(
         "The {nth} pick, with the list shared out like a budget.",
         "is shared out like a budget, which the members spend on their own top items",
         "It is among the top {k} for {backers}.",
     ),
     "balanced": Words(
-        "The {best} overall in a list balanced for the group.",
-        "is chosen as a whole to serve everyone, counting most whoever it serves least",
+        "The {nth} pick for a list balanced for the group.",
+        "starts with the fairest single pick and grows to serve everyone, counting most whoever "
+        "it serves least",
         "It does most for {helped}: it is worth {help} of the best list for them alone.",
     ),
     "learned": Words(
@@ -189,8 +207,7 @@ _UTILITARIAN = RULES["balanced"]._replace(
     rule="is chosen to give the highest satisfaction on average",
 )
 _REPAYING = RULES["balanced"]._replace(
-    rule="is chosen as a whole to serve everyone over time, counting most whoever has been "
-    "giving way"
+    rule="is chosen to serve everyone over time, counting most whoever has been giving way"
 )
 _ALONE = Words(
     "The {best} match.",
