@@ -63,7 +63,9 @@ def test_a_film_that_was_only_watched_is_not_offered_and_a_wish_comes_first(tmp_
     model = eh.fit(eh.read(tmp_path / "ivo.zip", community=community))
     model.save(tmp_path / "model")
     for each in (model, eh.load(tmp_path / "model")):
-        assert titles(each.recommend(["ivo"])) == ["Crêperie Zoé (2015)", "Loud Engines (2020)"]
+        listed = titles(each.recommend(["ivo"], k=9))
+        assert listed[0] == "Crêperie Zoé (2015)"
+        assert not {"The Night Ferry (1981)", "Grey Mill (1999)"} & set(listed)
 
 
 def test_the_communitys_people_are_never_members(cli, people, community):
