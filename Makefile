@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test quick check docs serve data bench studies wheel lowest
+.PHONY: demo test quick check docs room serve data bench studies wheel lowest
 
 demo: .venv/base
 	@$(BIN)/evenhand demo -o build/demo
@@ -20,6 +20,10 @@ check: .venv/dev
 
 docs: .venv/dev
 	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build --strict
+
+# On loopback. For phones on the same network, run the command with --lan.
+room: .venv/serve
+	$(BIN)/evenhand room Pizza Sushi Thai Tacos Curry Burgers --title "Dinner tonight"
 
 serve: .venv/serve
 	$(BIN)/evenhand serve sample

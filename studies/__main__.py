@@ -3,7 +3,7 @@
 import runpy
 import sys
 
-STUDIES = "scorers thesis learned balanced coverage explanations fairness rounds titles"
+STUDIES = "scorers thesis learned balanced coverage explanations fairness rounds titles asking"
 
 for name in STUDIES.split():
     print(f"\n## {name}", flush=True)

@@ -34,6 +34,8 @@ from .recommender.model import fit as fit
 from .recommender.model import load as load
 from .recommender.refitting import refit as refit
 from .recommender.remembering import Remembering as Remembering
+from .recommender.room import Room as Room
+from .recommender.room_decision import RoomDecision as RoomDecision
 from .scorers import SCORERS as SCORERS
 from .scorers.als import Als as Als
 from .scorers.auto import Auto as Auto
@@ -43,6 +45,7 @@ from .scorers.base import Situation as Situation
 from .scorers.content import Content as Content
 from .scorers.ease import Ease as Ease
 from .scorers.efm import Efm as Efm
+from .scorers.external import External as External
 from .scorers.fair_mf import FairMf as FairMf
 from .scorers.given import Given as Given
 from .scorers.hybrid import Hybrid as Hybrid
@@ -69,12 +72,15 @@ from .strategies.fair_lists import EpFuzzda as EpFuzzda
 from .strategies.fair_lists import FairLin as FairLin
 from .strategies.fair_lists import FairProp as FairProp
 from .strategies.fair_lists import Gfar as Gfar
+from .strategies.fair_lists import Rlprop as Rlprop
 from .strategies.fargo import Consensus as Consensus
 from .strategies.fargo import ConsensusAverage as ConsensusAverage
 from .strategies.fargo import Fargo as Fargo
 from .strategies.fargo import Influence as Influence
 from .strategies.learned.strategy import Learned as Learned
 from .strategies.profile import Profile as Profile
+from .strategies.sequential import Ltp as Ltp
+from .strategies.sequential import PeriodicFai as PeriodicFai
 from .strategies.sequential import Sdaa as Sdaa
 from .strategies.sequential import Siaa as Siaa
 from .strategies.skyline import Skyline as Skyline

@@ -40,11 +40,7 @@ def shortlist_plan(preferences: Preferences, rules: Rules) -> ShortlistPlan | No
     if plan is None or not lists.caps:
         return plan
     # A cap passes over good items, so the list reaches further down.
-    return (
-        replace(plan, finalists=2 * plan.finalists)
-        if getattr(plan, "checks_slates", False)
-        else None
-    )
+    return replace(plan, finalists=2 * plan.finalists) if plan.checks_slates else None
 
 
 def plain_panel(preferences: Preferences, batch: Batch, rules: Rules) -> Panel:

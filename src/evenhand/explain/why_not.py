@@ -73,7 +73,7 @@ class WhyNot(Explainer):
             knows = ~case.preferences.unseen(case.batch.groups.members)[:, item]
             return Finding(evidence | {"constraint": "seen", "known_to": those(case, knows)})
         rated = case.data.feedback.item, case.preferences.people(case.batch.groups.members).item
-        evidence["unrated"] = not any(item in items for items in rated)
+        evidence["unrated"] = case.from_histories and not any(item in items for items in rated)
         evidence |= _defeat(case, item)
         if case.rules.strategy.pools_members and not counterfactual.rerates(case):
             return Finding(evidence | {"pooled": True})

@@ -9,12 +9,13 @@ from evenhand.core.dataset import Dataset
 from evenhand.core.errors import InputError, did_you_mean, quoted
 from evenhand.engine.case import Case
 from evenhand.engine.notices import notices_of
-from evenhand.engine.query import Id, Query, takes_query
+from evenhand.engine.query import GROUP_FIELDS, Id, Query, takes_query
 from evenhand.engine.resolve import resolve
 from evenhand.preferences.utilities import Preferences
 from evenhand.recommender import storage
 from evenhand.recommender.decision import Decision
 from evenhand.recommender.origin import Origin
+from evenhand.recommender.room import Room
 from evenhand.scorers.base import Scorer
 from evenhand.strategies.learned.strategy import saved_weights
 from evenhand.strategies.sequential import Past
@@ -94,6 +95,34 @@ class Recommender:
             InputError: A member, a context or a setting is unknown or wrong.
         """
         return (*resolve(self.preferences, query), None)
+
+    @takes_query(*GROUP_FIELDS, "k")
+    def room(
+        self, *, questions: int = 10, vetoes: int | None = None, seed: int = 0, **query: Any
+    ) -> Room:
+        """Open a room over this model's items, in which members are asked before the pick.
+
+        Args:
+            questions: The most that one member is asked.
+            vetoes: How many options each member may veto. By default, a few.
+            seed: The same answers and seed give the same questions.
+            {query}
+
+        Returns:
+            An empty room. Someone whom the model knows brings their history and limits to it.
+
+        Raises:
+            InputError: A setting is wrong, or no item meets the conditions.
+
+        Examples:
+            >>> import evenhand as eh
+            >>> room = eh.fit(eh.sample()).room(where="genre=films", questions=3)
+            >>> room.join("ana")
+            >>> room.answer("ana", room.question("ana"), 5)
+            >>> len(room.decide().items)
+            1
+        """
+        return Room(model=self, questions=questions, vetoes=vetoes, seed=seed, **query)
 
     def group(self, name: str) -> tuple[str, ...]:
         """Look up a group that the data names.

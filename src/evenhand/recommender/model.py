@@ -74,7 +74,7 @@ def fit(data: Dataset, scorer: str | Scorer = "auto", seed: int = 0) -> Model:
     if not isinstance(data, Dataset):
         raise InputError("fit takes a data set. Read the file or frame first: fit(read(...)).")
     asked = SCORERS.parse(scorer)
-    chosen, notices = asked.choose(data)
+    chosen, notices = asked.choose(data, seed)
     origin = Origin("" if chosen is asked else asked.spec, int(seed))
     return Model(Preferences.of(chosen.fit(data, seed)), (*data.notices, *notices), origin)
 
