@@ -32,6 +32,7 @@ def check_size(members: int, items: int) -> None:
 def shortlist_plan(preferences: Preferences, rules: Rules) -> ShortlistPlan | None:
     """How to decide from a shortlist, where the catalogue is large and scores are dot products."""
     factorised = type(preferences.scorer).factors is not Scorer.factors
+    factorised |= preferences.scorer.knows_all
     lists = rules.list_rules
     large = len(preferences.data.items) >= LARGE_CATALOGUE
     # A wish lifts a utility above its dot product, and no bound covers a budget or variety.

@@ -102,25 +102,24 @@ class Preferences:
         return self.scorer.backed_off(self.people(users), context)
 
     def score(self, context: int, users: Ints) -> Floats:
-        people = self.people(users)
-        scores = self.scorer.score(people, self.situation(context))
-        if self.scorer.data.wishes is not None:
-            self._lift_wishes(scores, people, users)
+        scores = self.scorer.score(self.people(users), self.situation(context))
+        if self.data.wishes is not None:
+            self._lift_wishes(scores, users)
         return scores
 
-    def _lift_wishes(self, scores: Floats, people: People, users: Ints) -> None:
+    def _lift_wishes(self, scores: Floats, users: Ints) -> None:
         """A wish beats any prediction: it is worth as much as the person's best new item."""
-        place, item = self._marked("wishes", people)
+        place, item = self._marked("wishes", users)
         if len(place):
             new = self.unseen(users)
             best = np.fmax.reduce(scores, axis=1, where=new, initial=_WISH)
             place, item = place[new[place, item]], item[new[place, item]]
             scores[place, item] = best[place]
 
-    def _marked(self, kind: Literal["seen", "wishes"], people: People) -> tuple[Ints, Ints]:
-        """Pairs of a place among the people and an item that the fitted data marks for them."""
-        marks = getattr(self.scorer.data, kind)
-        starts, stops = (marks.user.searchsorted(people.user, side) for side in ("left", "right"))
+    def _marked(self, kind: Literal["seen", "wishes"], users: Ints) -> tuple[Ints, Ints]:
+        """Pairs of a place in `users` and an item that the data marks for them."""
+        marks = getattr(self.data, kind)
+        starts, stops = (marks.user.searchsorted(users, side) for side in ("left", "right"))
         offsets = offsets_of(stops - starts)
         place = owners_of(offsets)
         return place, marks.item[(starts - offsets[:-1])[place] + np.arange(len(place))]
@@ -158,6 +157,10 @@ class Preferences:
             rows[kept] = self.rows.get(key, users.take(kept), partial(score, context))
         if (rows >= 0).all():
             return self.rows.table, self.rows.known, rows
+        if kind == "utilities" and self.scorer.knows_all and (rows < 0).all() and np.ptp(contexts) == 0:
+            distinct, inverse = np.unique(users, return_inverse=True)
+            table = score(int(contexts[0]), distinct)
+            return table, np.ones(table.shape, dtype=np.bool_), inverse.astype(np.int32)
         table = np.empty((len(users), len(self.data.items)))
         known = np.empty(table.shape, dtype=np.bool_)
         held, lacking = np.flatnonzero(rows >= 0), np.flatnonzero(rows < 0)
@@ -188,11 +191,10 @@ class Preferences:
 
     def clear_seen(self, marks: Bools, users: Ints, rows: Ints) -> None:
         """In each user's row, clear the items that they rated, saw or chose with a group."""
-        people = self.people(users)
-        starts, stops, history = people.stored()
+        starts, stops, history = self.people(users).stored()
         _clear(marks, rows, *map(read_only, (starts, stops, history.item)))
-        if self.scorer.data.seen is not None:
-            place, item = self._marked("seen", people)
+        if self.data.seen is not None:
+            place, item = self._marked("seen", users)
             marks[rows[place], item] = False
         for log in (self.log, self.recent):
             place, item = log.chosen_items(users)

@@ -126,11 +126,11 @@ def _solve(
 ) -> None:
     """Improve each row of `out` in place. Rows are independent, so threads change nothing."""
     offsets, column, value = taste.arrays
-    model = (confidence, read_only(fixed), read_only(gram))
+    model = (confidence * value).astype(np.float32), read_only(fixed), read_only(gram)
 
     def chunk(start: int) -> None:
         work = np.empty((3, len(gram)), dtype=np.float32)
-        _descend(offsets[start:], column, value, *model, steps, work, out[start : start + _CHUNK])
+        _descend(offsets[start:], column, *model, steps, work, out[start : start + _CHUNK])
 
     if len(out) <= _CHUNK:
         chunk(0)
@@ -151,37 +151,55 @@ def _gram(vectors: Floats, penalty: float) -> Floats:
 def _descend(
     offsets: Ints,
     column: Ints,
-    taste: Floats,
-    confidence: float,
+    extra: Floats,
     fixed: Floats,
     gram: Floats,
     steps: int,
     work: Floats,
     out: Floats,
 ) -> None:
-    """Conjugate gradients on (gram + Σ (c − 1) y yᵀ) x = Σ c y, for each row of `out`."""
+    """Conjugate gradients on (gram + Σ (c − 1) y yᵀ) x = Σ c y, for each row of `out`.
+
+    `extra` is each cell's c − 1.
+    """
     rank, zero = out.shape[1], np.float32(0)
     residual, direction, image = work[0], work[1], work[2]
     for row in range(len(out)):
         x = out[row]
+        if offsets[row] == offsets[row + 1]:
+            x[:] = zero
+            continue
         for f in range(rank):
             direction[f] = x[f]
         size = enough = zero
         # Step 0 finds the residual of the starting point, with the same product as the others.
         for step in range(steps + 1):
             for f in range(rank):
-                dot = zero
-                for g in range(rank):
-                    dot += gram[f, g] * direction[g]
-                image[f] = dot
-            for cell in range(offsets[row], offsets[row + 1]):
-                y, extra = fixed[column[cell]], np.float32(confidence * taste[cell])
-                dot = zero
+                image[f] = zero
+            # Four rows at a time, so that the sums do not wait for each other. A row past the end
+            # repeats the last one, with no weight.
+            for g in range(0, rank, 4):
+                g1, g2, g3 = min(g + 1, rank - 1), min(g + 2, rank - 1), min(g + 3, rank - 1)
+                p, q = direction[g], direction[g1] if g1 > g else zero
+                r, s = direction[g2] if g2 > g1 else zero, direction[g3] if g3 > g2 else zero
                 for f in range(rank):
-                    dot += y[f] * direction[f]
-                pull = extra * dot - (np.float32(1) + extra if step == 0 else zero)
+                    image[f] += p * gram[g, f] + q * gram[g1, f] + r * gram[g2, f] + s * gram[g3, f]
+            last, target = offsets[row + 1] - 1, np.float32(step == 0)
+            for c0 in range(offsets[row], last + 1, 4):
+                c1, c2, c3 = min(c0 + 1, last), min(c0 + 2, last), min(c0 + 3, last)
+                a, b = np.uint32(column[c0]), np.uint32(column[c1])
+                c, d = np.uint32(column[c2]), np.uint32(column[c3])
+                p = q = r = s = zero
                 for f in range(rank):
-                    image[f] += pull * y[f]
+                    along = direction[f]
+                    p, q = p + fixed[a, f] * along, q + fixed[b, f] * along
+                    r, s = r + fixed[c, f] * along, s + fixed[d, f] * along
+                p = extra[c0] * (p - target) - target
+                q = extra[c1] * (q - target) - target if c1 > c0 else zero
+                r = extra[c2] * (r - target) - target if c2 > c1 else zero
+                s = extra[c3] * (s - target) - target if c3 > c2 else zero
+                for f in range(rank):
+                    image[f] += p * fixed[a, f] + q * fixed[b, f] + r * fixed[c, f] + s * fixed[d, f]
             if step == 0:
                 for f in range(rank):
                     residual[f] = -image[f]

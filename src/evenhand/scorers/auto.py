@@ -135,9 +135,10 @@ def _by_validation(data: Dataset, seed: int) -> tuple[Scorer, str]:
             best = trial
             break
     # The weight of recent rows changes only how a history is read, so nothing is fitted again.
-    for recency in () if np.isnan(data.feedback.time).all() else _RECENCIES:
+    # A strong one costs much where it does not help, so it needs more evidence.
+    for errors, recency in enumerate(() if np.isnan(data.feedback.time).all() else _RECENCIES, 1):
         fits = [_changed(fit, recency=recency).restore(fit.data, fit.state) for fit in best.fits]
-        if not (trial := _Trial.of(cuts, fits)).beats(best):
+        if not (trial := _Trial.of(cuts, fits)).beats(best, errors):
             break
         best = trial
     powers = [cut.best_power(fit) for cut, fit in zip(cuts, best.fits, strict=True)]
@@ -163,10 +164,10 @@ class _Trial:
     def scorer(self) -> Scorer:
         return self.fits[0]
 
-    def beats(self, other: "_Trial") -> bool:
-        """By more than the standard error of the paired difference, so that chance seldom wins."""
+    def beats(self, other: "_Trial", errors: int = 1) -> bool:
+        """By so many standard errors of the paired difference, so that chance seldom wins."""
         gains = self.ndcg - other.ndcg
-        return bool(gains.mean() > gains.std() / np.sqrt(len(gains)))
+        return bool(gains.mean() > errors * gains.std() / np.sqrt(len(gains)))
 
 
 def _changed(scorer: Scorer, **options: Any) -> Scorer:

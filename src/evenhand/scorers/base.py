@@ -146,6 +146,11 @@ class Scorer(Configured, ABC):
         return False
 
     @property
+    def knows_all(self) -> bool:
+        """Whether `score` never gives NaN, so that a large catalogue can be cut to a shortlist."""
+        return False
+
+    @property
     def power(self) -> int:
         """The power to which calibration raises the utilities; 1 where there is none."""
         return 1

@@ -26,6 +26,10 @@ class RankingScorer(Scorer):
     needs_attributes: ClassVar[bool] = False
 
     @property
+    def knows_all(self) -> bool:
+        return True
+
+    @property
     def power(self) -> int:
         # A model of format 1 has no power in its state.
         return self.calibration or int(self.state.get("power", [1])[0])

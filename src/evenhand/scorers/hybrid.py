@@ -5,7 +5,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from evenhand.core.arrays import Arrays, Floats
+from evenhand.core.arrays import Arrays, Bools, Floats
+from evenhand.core.compute.kernels import lean_kernel
 from evenhand.core.dataset import Dataset
 from evenhand.core.lazy import cached_property
 from evenhand.core.options import option
@@ -49,10 +50,17 @@ class Hybrid(Scorer):
 
     def score(self, people: People, situation: Situation) -> Floats:
         first, second = (part.score(people, situation) for part in self._parts)
-        blend: Floats = self.weight * np.nan_to_num(first)
-        blend += (1 - self.weight) * np.nan_to_num(second)
-        blend[np.isnan(first) & np.isnan(second)] = np.nan
-        return np.minimum(blend, 1.0, out=blend)
+        first = np.ascontiguousarray(first, dtype=np.float64)
+        _blend(first.ravel(), np.ascontiguousarray(second, dtype=np.float64).ravel(), self.weight)
+        return first
+
+    @property
+    def knows_all(self) -> bool:
+        return any(part.knows_all for part in self._parts)
+
+    def stated(self, people: People, situation: Situation) -> Bools | bool:
+        first, second = (part.stated(people, situation) for part in self._parts)
+        return first & second
 
     def representations(self, people: People) -> Floats | None:
         found = [part.representations(people) for part in self._parts]
@@ -78,3 +86,12 @@ class Hybrid(Scorer):
             )
             for side, scorer in self._unfitted().items()
         ]
+
+
+@lean_kernel
+def _blend(first: Floats, second: Floats, weight: float) -> None:
+    """Into `first`. An unknown utility counts as 0 unless both are unknown."""
+    for cell in range(len(first)):
+        a, b = first[cell], second[cell]
+        blend = weight * (0.0 if np.isnan(a) else a) + (1 - weight) * (0.0 if np.isnan(b) else b)
+        first[cell] = a if np.isnan(a) and np.isnan(b) else 1.0 if blend > 1 else blend

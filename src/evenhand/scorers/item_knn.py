@@ -21,6 +21,9 @@ from evenhand.scorers.ratings import from_utilities, item_means, user_biases
 from evenhand.scorers.sparse import Rows, ratio
 from evenhand.scorers.weighting import PRIOR, RECENCY
 
+_BINS = 256
+_NOT_MET = int(np.array(-0.0).view(np.int64))
+
 
 @SCORERS.register
 @dataclass(frozen=True)
@@ -56,7 +59,8 @@ class ItemKnn(Linear):
         machine.require(48 * int(slots[-1]), self.name, data, instead="als")
         lengths = np.sqrt(fans.sums(fans.value**2))
         kept = Rows(slots, np.zeros(slots[-1], np.int32), np.zeros(slots[-1]), items)
-        work = (np.zeros(items), np.full(items, -1, np.int32), np.empty(items, np.int32))
+        met, histogram = np.empty(items + 1, np.int32), np.empty(_BINS, np.int32)
+        work = np.full(items, -0.0), met, np.empty(items), histogram
         out = (slots, kept.column, kept.value)
         _keep_nearest(*fans.arrays, *cells.arrays, lengths, self.overlap, *work, *out)
         # Links run from a rated item to a scored one. To predict, the scored item's neighbours
@@ -112,27 +116,47 @@ def _keep_nearest(
     lengths: Floats,
     overlap: float,
     dots: Floats,
-    met_by: Ints,
     met: Ints,
+    cosines: Floats,
+    histogram: Ints,
     slots: Ints,
     neighbour: Ints,
     similarity: Floats,
 ) -> None:
     """Fill each item's slots with its highest positive cosines, ties going to the lower id."""
+    bits = dots.view(np.int64)
     for item in range(len(lengths)):
-        count, first, last = 0, slots[item], slots[item + 1] - 1
+        count = 0
         for cell in range(fan_offsets[item], fan_offsets[item + 1]):
-            for own in range(offsets[fan[cell]], offsets[fan[cell] + 1]):
-                other = column[own]
-                if met_by[other] != item:
-                    met_by[other], met[count], dots[other] = item, other, 0.0
-                    count += 1
-                dots[other] += fan_value[cell] * value[own]
-        for other in met[:count]:
-            if other == item or dots[other] < 1e-12:
+            weight = fan_value[cell]
+            for own in range(np.uint64(offsets[fan[cell]]), np.uint64(offsets[fan[cell] + 1])):
+                # Without a branch: -0.0 marks an item not yet met, and no sum leaves it so.
+                other = np.uint32(column[own])
+                met[count] = other
+                count += bits[other] == _NOT_MET
+                dots[other] += weight * value[own] + 0.0
+        highest = 1e-300
+        for place in range(count):
+            other = np.uint32(met[place])
+            cosine = dots[other] / (lengths[item] * lengths[other] + overlap)
+            cosine = 0.0 if other == item or dots[other] < 1e-12 else cosine
+            cosines[place], dots[other] = np.rint(1e12 * cosine) / 1e12, -0.0
+            highest = cosines[place] if cosines[place] > highest else highest
+        # A histogram finds the bin in which the slots run out. Only that bin is sorted.
+        histogram[:], scale = 0, (len(histogram) - 1) / highest
+        for place in range(count):
+            histogram[np.uint32(cosines[place] * scale)] += 1
+        edge, first, last = len(histogram) - 1, slots[item], slots[item + 1] - 1
+        while edge and first + histogram[edge] <= last:
+            edge, first = edge - 1, first + histogram[edge]
+        sure = slots[item]
+        for place in range(count):
+            cosine, other, slot = cosines[place], met[place], last
+            if cosine * scale < edge or cosine <= 0:
                 continue
-            cosine = np.rint(1e12 * dots[other] / (lengths[item] * lengths[other] + overlap)) / 1e12
-            slot = last
+            if cosine * scale >= edge + 1:
+                neighbour[sure], similarity[sure], sure = other, cosine, sure + 1
+                continue
             while slot >= first and (
                 cosine > similarity[slot]
                 or (cosine == similarity[slot] and other < neighbour[slot])

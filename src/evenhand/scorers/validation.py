@@ -1,11 +1,13 @@
 """A validation cut of the training data, on which scorers are compared and calibrated."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from evenhand.core.arrays import Bools, Floats, Ints, owners_of, take_ragged
 from evenhand.core.compute import ranking
+from evenhand.core.compute.kernels import fast_kernel
 from evenhand.core.dataset import Choices, Dataset
 from evenhand.core.ids import Vocabulary
 from evenhand.core.people import People
@@ -17,8 +19,6 @@ HELD_OUT = 0.2
 FEWEST_LIKES, FEWEST_PEOPLE = 100, 20
 """With less held out than this, a comparison is mostly chance."""
 K = 10
-_DEPTH = 100
-"""Calibration reads so many of each person's best items: those that reach a group's list."""
 _MOST_PEOPLE, _MOST_CELLS, _CELLS_AT_ONCE = 3_000, 2e7, 2**21
 
 
@@ -69,42 +69,56 @@ class Validation:
 
     def ndcg(self, scorer: Scorer) -> Floats:
         """Each person's nDCG@K of their held-out likes, among the items that they have not seen."""
-        worth = 1 / np.log2(np.arange(K) + 2)
-        ideal = worth.cumsum()[np.minimum(self._counts(), K) - 1]
-        return np.asarray(self._ranked(scorer, K)[0] @ worth / ideal)
+        worth, found = 1 / np.log2(np.arange(K) + 2), []
+        for people, scores, person, item in self._scored(scorer):
+            seats, unseen = np.arange(len(people), dtype=np.int32), np.ones(scores.shape, np.bool_)
+            unseen[people.owners, people.item] = False
+            best = ranking.favourites(scores, unseen, seats, seats, unseen, K)
+            gains = np.bincount(person, (best[person] == item[:, None]) @ worth)
+            found.append(gains / worth.cumsum()[np.minimum(np.bincount(person), K) - 1])
+        return np.concatenate(found)
 
     def best_power(self, scorer: Scorer) -> int:
         """The power of the utility that best predicts an item's share of a person's held-out likes.
 
-        A share, so that the active count no more than the quiet. For each power g, the least
-        squares of hit / likes on c x g, weighted by likes, fall by (Σ hit g)² / Σ likes g².
+        A share, so that the active count no more than the quiet. For each power g of the unseen
+        items' utilities, least squares of share = hit / likes on c x g leave an error that is
+        smaller by (Σ share x g)² / Σ g².
         """
-        (hits, utilities), counts = self._ranked(scorer, _DEPTH), self._counts()
-        raised = (utilities**power for power in POWERS)
-        falls = [g[hits].sum() ** 2 / max((counts @ g**2).sum(), 1e-300) for g in raised]
-        return POWERS[int(np.argmax(falls))]
+        products, squares = np.zeros((2, len(POWERS)))
+        for people, scores, person, item in self._scored(scorer):
+            scores[scorer.uses_popularity_fallback(people, Situation(), scores)] = 0.0
+            scores[people.owners, people.item] = 0.0
+            shares = 1 / np.bincount(person)[person]
+            products += shares @ scores[person, item][:, None] ** np.array(POWERS)
+            squares += _even_moments(scores)
+        return POWERS[int(np.argmax(products**2 / np.maximum(squares, 1e-300)))]
 
-    def _counts(self) -> Ints:
-        return np.bincount(self.likes // len(self.train.items))[self.users]
+    def _scored(self, scorer: Scorer) -> Iterator[tuple[People, Floats, Ints, Ints]]:
+        """A few people at a time: their utilities, and the place and item of each held-out like."""
+        width = len(self.train.items)
+        step = max(1, _CELLS_AT_ONCE // width)
+        for start in range(0, len(self.users), step):
+            users = self.users[start : start + step]
+            first, last = self.likes.searchsorted(np.array([users[0], users[-1] + 1], np.int64) * width)
+            user, item = np.divmod(self.likes[first:last], width)
+            people = People.of(self.train, users)
+            yield people, scorer.score(people, Situation()), users.searchsorted(user), item
 
-    def _ranked(self, scorer: Scorer, depth: int) -> tuple[Bools, Floats]:
-        """For each person's best unseen items: which are hits, and the utilities if personal."""
-        width, hits, utilities = len(self.train.items), [], []
-        for users in np.array_split(
-            self.users, min(len(self.users), -(-len(self.users) * width // _CELLS_AT_ONCE))
-        ):
-            people, seats = People.of(self.train, users), np.arange(len(users), dtype=np.int32)
-            scores = scorer.score(people, Situation())
-            personal = ~scorer.uses_popularity_fallback(people, Situation(), scores)
-            unseen = np.ones(scores.shape, dtype=np.bool_)
-            unseen[people.owners, people.item] = False
-            items = ranking.favourites(scores, unseen, seats, seats, unseen, depth)
-            pairs, listed = users[:, None] * np.int64(width) + items, items >= 0
-            hits.append(
-                listed & (self.likes.take(self.likes.searchsorted(pairs), mode="clip") == pairs)
-            )
-            utilities.append(np.take_along_axis(scores, items, axis=1) * listed * personal[:, None])
-        return np.concatenate(hits), np.concatenate(utilities)
+
+@fast_kernel
+def _even_moments(utilities: Floats) -> Floats:
+    """For each of POWERS, the sum of all the utilities to twice that power."""
+    moments, raised = np.zeros(len(POWERS)), np.empty(utilities.shape[1])
+    for own in utilities:
+        raised[:] = 1.0
+        for power in range(len(POWERS)):
+            total = 0.0
+            for item in range(len(raised)):
+                raised[item] *= own[item] * own[item]
+                total += raised[item]
+            moments[power] += total
+    return moments
 
 
 def _endorses(data: Dataset) -> Bools:

@@ -39,6 +39,44 @@ class FairLin(Greedy):
         function = _FUNCTIONS.index(self.fairness)
         return _blend(*seats, panel.totals(above), panel.best_totals(k), self.lambda_, function)
 
+    def screen(self, k: int) -> ShortlistPlan | None:
+        def proof(panel: Panel, slates: Slates, rest: RemainderBounds) -> Bools:
+            # The bound is worked out only for groups in which everyone counts.
+            proven = panel.for_all(panel.best_totals(k) > 0) & (rest.limits > -np.inf)
+            best = np.where(proven[panel.owners], panel.best_totals(k), 1.0)
+            so_far = np.cumsum(panel.pick(slates.items[panel.owners]), axis=1)
+            so_far = np.column_stack([np.zeros(len(best)), so_far[:, :-1]]) / best[:, None]
+            mean, least = _highest_mean_and_least(panel, so_far, best, rest)
+            bounds = self.lambda_ * mean + (1 - self.lambda_) * least
+            return np.asarray(proven & beats(slates.scores, bounds).all(axis=1))
+
+        plan = ShortlistPlan("mean", 40 * k + 100, proof=proof, checks_slates=True)
+        # The other measures of evenness can rise when a member gets less.
+        return plan if self.fairness == "min" else None
+
+
+def _highest_mean_and_least(
+    panel: Panel, so_far: Floats, best: Floats, rest: RemainderBounds
+) -> tuple[Floats, Floats]:
+    """Groups x places: bounds on the mean and the least satisfaction after one more item from
+    outside the shortlist. `so_far` is seats x places: the satisfaction from the items above.
+    """
+    shares, starts, limits = panel.shares, panel.offsets[:-1], np.maximum(rest.limits, 0)
+    # For any price m ≥ 0, Σ w r / best ≤ m x limit + Σ w x ceiling x max(0, 1 / best − m).
+    rises = [
+        price * limits
+        + panel.per_group(shares * rest.ceilings * np.maximum(1 / best - price[panel.owners], 0))
+        for price in (np.maximum.reduceat(1 / best, starts), panel.per_group(shares / best))
+    ]
+    mean = panel.per_group(shares[:, None] * so_far) + np.minimum(*rises)[:, None]
+    # The least is at most the level to which the limit could lift any set of members together.
+    least = np.minimum.reduceat(so_far + (rest.ceilings / best)[:, None], starts)
+    for _ in range(3):
+        cost = (shares * best)[:, None] * (so_far < least[panel.owners])
+        held, whole = panel.per_group(cost * so_far) + limits[:, None], panel.per_group(cost)
+        least = np.fmin(least, held / np.where(whole > 0, whole, np.nan))
+    return mean, least
+
 
 @dataclass(frozen=True)
 class Covering(Greedy):

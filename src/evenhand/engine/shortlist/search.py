@@ -16,6 +16,7 @@ from evenhand.engine.decide import Decided, select
 from evenhand.engine.eligibility import eligible_items
 from evenhand.engine.panels import seat_weights
 from evenhand.engine.request import Batch, Rules
+from evenhand.engine.shortlist.tables import MemberTables
 from evenhand.engine.shortlist.vectors import MemberVectors
 from evenhand.preferences.utilities import Preferences
 from evenhand.strategies.shortlist_proofs import RemainderBounds, ShortlistPlan
@@ -36,7 +37,7 @@ class Shortlist(Decided):
 
     groups: Ints
     """The groups' places in the batch."""
-    vectors: MemberVectors
+    vectors: MemberVectors | MemberTables
     proven: Bools
     share_read: float
 
@@ -53,20 +54,24 @@ def shortlists(
     finalists = plan.finalists * -(-batch.groups.sizes // _MEMBERS)
     widths = finalists + batch.groups.sizes * favourites
     waiting = widths <= _LARGEST_SHARE * items
-    if not waiting.any() or (vectors := MemberVectors.of(preferences, batch.groups)) is None:
+    if not waiting.any():
         return
+    vectors: MemberVectors | MemberTables | None = MemberVectors.of(preferences, batch.groups)
+    if vectors is None:
+        if not preferences.scorer.knows_all:
+            return
+        vectors = MemberTables(preferences, batch.groups)
     eligible = eligible_items(preferences, batch, rules)
     weights = seat_weights(preferences, batch, rules)
 
     def final(groups: Ints, times: int) -> Shortlist:
-        offsets, seats = take_ragged(vectors.offsets, groups)
-        some = vectors.take(offsets, seats)
+        offsets, seats = take_ragged(batch.groups.offsets, groups)
+        some = vectors.select(groups)
         allowed = eligible if len(groups) == len(batch) else eligible[groups]
         key = _key_weights(plan, weights[seats], offsets)
         short = some.shortlist(
             allowed, key, times * int(finalists[groups].max()), times * favourites
         )
-        vectors.seats.best[seats] = some.seats.best
         rows, known = np.arange(len(seats), dtype=np.int32), np.ones(short.table.shape, np.bool_)
         panel = Panel(offsets, rows, short.table, known, short.columns >= 0, weights[seats])
         panel = rules.strategy.prepare(panel, batch.groups.take(groups), preferences)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from evenhand.core.arrays import Bools, Floats, Ints, owners_of
+from evenhand.core.arrays import Bools, Floats, Ints, owners_of, take_ragged
 from evenhand.core.compute.ranking import lowest_with
 from evenhand.core.compute.simd import BLOCK, ROWS, STRIP, STRIPS, TILE
 from evenhand.core.groups import Groups
@@ -118,8 +118,8 @@ class MemberVectors:
         best = np.full(len(people), 0.0 if relative else 1.0)
         return cls(tiles, groups.offsets, tiles.seat(people, best, power), relative)
 
-    def take(self, offsets: Ints, seats: Ints) -> "MemberVectors":
-        """Some of the groups. Each member's best, once a sweep has found it, goes with them."""
+    def select(self, groups: Ints) -> "MemberVectors":
+        offsets, seats = take_ragged(self.offsets, groups)
         taken = sweep.Seats(*(column[seats] for column in self.seats))
         return MemberVectors(self.tiles, offsets, taken, self.relative)
 
@@ -140,7 +140,7 @@ class MemberVectors:
         question = seats, self.relative, offsets, eligible, weights, least
         read = sweep.sweep(catalogue, *question, own, shared, *room)
 
-        columns = _united(
+        columns = united(
             _held(own), _held(shared), owners, np.arange(len(owners)) - starts[owners]
         )
         table = np.zeros((len(owners), columns.shape[1]))
@@ -189,7 +189,8 @@ def _held(pools: sweep.Pools) -> Ints:
     return np.where(np.arange(width) < pools.counts[:, None], pools.items[:, :width], np.int32(-1))
 
 
-def _united(own: Ints, shared: Ints, owners: Ints, places: Ints) -> Ints:
+def united(own: Ints, shared: Ints, owners: Ints, places: Ints) -> Ints:
+    """Each group's columns, from its seats' items and its own. `places` count within the group."""
     by_group = np.full((len(shared), int(places.max()) + 1, own.shape[1]), -1, dtype=np.int32)
     by_group[owners, places] = own
     columns = np.concatenate([by_group.reshape(len(shared), -1), shared], axis=1)
