@@ -139,7 +139,7 @@ class Base:
             added = {item: data.items.find(item) for item in islice(record.chosen, start, None)}
             lacking = (i for i in added if added[i] < 0 and record.chosen[i] and i not in removed)
             new = new._replace(
-                chosen=np.array([*old.chosen[:start].tolist(), *added.values()], np.int32),
+                chosen=np.append(old.chosen[:start], np.fromiter(added.values(), np.int32)),
                 unusable_choices=(start > 0 and old.unusable_choices) or any(lacking),
             )
         if new.chosen is not old.chosen or new.marked is not old.marked:
