@@ -9,7 +9,7 @@ import pytest
 import evenhand as eh
 from evenhand.ledger.errors import ConflictError, NotFoundError, RepeatError
 from evenhand.recommender.live import LiveModel
-from tests.household import SCORERS, films, first, listed, utilities
+from tests.household import SCORERS, film_tables, films, first, listed, utilities
 
 
 @pytest.fixture
@@ -235,3 +235,18 @@ def test_bad_input_writes_nothing(home, tmp_path, call, message):
     with pytest.raises(eh.InputError, match=message):
         call(home)
     assert not list(tmp_path.iterdir())
+
+
+def test_an_empty_model_goes_on_learning_without_a_refit(tmp_path):
+    feedback, tables = film_tables(people=70)
+    with eh.Ledger(tmp_path / "ledger.db") as ledger:
+        empty = eh.fit(eh.DatasetBuilder().build(), "ease")
+        home = empty.remembering(ledger)
+        home.put_items({item: {} for item in tables["items"]["item"]})
+        for (name,), rows in feedback.group_by("user", maintain_order=True):
+            home.rate(name, dict(rows.select("item", "rating").iter_rows()))
+            picks = listed(home, [name], k=3)
+        # The last person likes dramas, which have odd numbers, and is only folded in.
+        assert [int(item[1:]) % 2 for item in picks] == [1, 1, 1]
+        assert len(home.data.feedback) == 576 < len(feedback)
+        assert listed(empty.remembering(tmp_path / "ledger.db"), [name], k=3) == picks

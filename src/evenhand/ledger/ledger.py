@@ -117,8 +117,11 @@ class Ledger:
         with self.database.reading() as connection:
             return queries.read_choice(connection, number)
 
-    def ratings(self) -> list[Rating]:
+    def ratings(self, limit: int | None = None) -> list[Rating]:
         """List the recorded feedback.
+
+        Args:
+            limit: Only the first so many entries.
 
         Returns:
             Every entry in the order of recording, with replaced ones and withdrawals.
@@ -126,7 +129,7 @@ class Ledger:
         if not self.database.exists():
             return []
         with self.database.reading() as connection:
-            return queries.read_ratings(connection)
+            return queries.read_ratings(connection, limit=limit)
 
     def report(
         self, choice: int, member: str, satisfaction: float, retry: Retry | None = None

@@ -56,9 +56,11 @@ def read_choice(connection: sa.Connection, number: int) -> Choice:
     raise NotFoundError(f"The ledger has no choice {number}.")
 
 
-def read_ratings(connection: sa.Connection, *conditions: sa.ColumnElement[bool]) -> list[Rating]:
+def read_ratings(
+    connection: sa.Connection, *conditions: sa.ColumnElement[bool], limit: int | None = None
+) -> list[Rating]:
     """In the order of recording."""
-    return _ratings(connection.execute(_RATINGS.where(*conditions)))
+    return _ratings(connection.execute(_RATINGS.where(*conditions).limit(limit)))
 
 
 def read_on(connection: sa.Connection, records: list[Record], revision: int) -> list[Record]:

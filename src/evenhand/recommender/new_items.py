@@ -2,7 +2,7 @@
 
 import copy
 from dataclasses import dataclass
-from typing import Any, Self, cast
+from typing import Self, cast
 
 import numpy as np
 
@@ -48,6 +48,10 @@ class WithNewItems(Scorer):
     @property
     def value_threshold(self) -> float:
         return self.fitted.value_threshold
+
+    @property
+    def power(self) -> int:
+        return self.fitted.power
 
     def fit(self, data: Dataset, seed: int = 0) -> Self:
         return cast("Self", self.fitted.fit(data, seed))
@@ -100,23 +104,28 @@ class WithNewItems(Scorer):
         kept = item >= 0
         offsets = offsets_of(np.bincount(people.owners[kept], minlength=len(people)))
         rows = item[kept], people.value[kept], people.context[kept]
-        return People(people.user, people.fresh, offsets, *rows)
+        times = None if people.time is None else people.time[kept]
+        return People(people.user, people.fresh, offsets, *rows, times)
 
     def _completed(self, people: People, fitted: Floats) -> Floats:
         old = self._place >= 0
         scores = np.empty((len(people), len(old)))
-        scores[:, old] = known = fitted[:, self._place[old]]
+        scores[:, old] = fitted[:, self._place[old]]
         if not old.all():
-            scores[:, ~old] = self._estimates(np.nan_to_num(known))
+            for own in scores:
+                own[~old] = self._estimates(own)
             self._quote(people, scores, np.nan_to_num(fitted).max(axis=1, initial=0.0))
         return scores
 
-    def _estimates(self, known: Floats) -> Floats:
-        """People x new items, from their utilities for the other items."""
-        label_means, item_labels = self._labels
-        usual = known.mean(axis=1) if known.shape[1] else np.full(len(known), 0.5)
-        alike = item_labels @ (label_means @ known.T)
-        return np.where(np.diff(item_labels.indptr) > 0, alike.T, usual[:, None])
+    def _estimates(self, utilities: Floats) -> Floats:
+        """One person's utilities for the new items: the mean of the means of each one's labels."""
+        old, (item, label) = self._place >= 0, self._labels
+        known, fitted = np.nan_to_num(utilities[old]), old[item]
+        of_label = _means(
+            label[fitted], np.nan_to_num(utilities[item[fitted]]), label.max(initial=0) + 1
+        )
+        of_item = _means(item[~fitted], of_label[label[~fitted]], len(old))[~old]
+        return np.where(np.isnan(of_item), known.mean() if len(known) else 0.5, of_item)
 
     def _quote(self, people: People, scores: Floats, best: Floats) -> None:
         """Write in people's own feedback on new items. Their largest amount equals their best."""
@@ -133,22 +142,20 @@ class WithNewItems(Scorer):
         scores[person[new], item[new]] = own[new]
 
     @cached_property
-    def _labels(self) -> tuple[Any, Any]:
-        """Sparse means: labels x fitted items, and new items x the labels that fitted ones have."""
-        from scipy import sparse
+    def _labels(self) -> tuple[Ints, Ints]:
+        """Pairs of an item and a label, for the labels that new and fitted items share."""
+        items, labels, first = [np.empty(0, np.int32)], [np.empty(0, np.int32)], 0
+        for attribute in self.data.item_attributes.values():
+            items.append(owners_of(attribute.offsets))
+            labels.append(first + attribute.codes)
+            first += len(attribute.labels)
+        item, label = np.concatenate(items), np.concatenate(labels)
+        fitted = self._place[item] >= 0
+        shared = np.isin(label, np.intersect1d(label[fitted], label[~fitted]))
+        return item[shared], label[shared]
 
-        count, old = len(self.data.items), self._place >= 0
-        blocks = [sparse.csr_array((count, 0))] + [
-            sparse.csr_array(
-                (np.ones(len(each.codes)), (owners_of(each.offsets), each.codes)),
-                shape=(count, len(each.labels)),
-            )
-            for each in self.data.item_attributes.values()
-        ]
-        has = sparse.hstack(blocks, format="csr")
-        has = has[:, (has[old].sum(axis=0) > 0) & (has[~old].sum(axis=0) > 0)]
 
-        def averaging(rows: Any) -> Any:
-            return sparse.csr_array(rows.multiply(1 / np.maximum(rows.sum(axis=1), 1)[:, None]))
-
-        return averaging(has[old].T), averaging(has[~old])
+def _means(group: Ints, values: Floats, groups: int) -> Floats:
+    """NaN for a group with no values."""
+    counts = np.bincount(group, minlength=groups)
+    return np.bincount(group, values, groups) / np.where(counts > 0, counts, np.nan)

@@ -36,9 +36,9 @@ from evenhand.strategies.sequential import Past
 
 _Value = TypeVar("_Value")
 
-FEW_RATINGS = 2_000
-FEW_ITEMS = 50_000
-"""Up to these sizes, a model that knows less than its ledger is fitted again on the spot."""
+_FEW_RATINGS = 4_096
+_FEW_ITEMS = 50_000
+_EVERY_RATING = 256
 _MEMBERS_KEPT = 10_000
 _GROUPS_KEPT = 256
 
@@ -107,13 +107,13 @@ class Base:
             undone = (held.choices > 0) & ~np.isin(held.choices, ledger.choice_ids())
             data = ledger_data.without_choices(data, undone)
             held = replace(held, choices=held.choices[~undone])
-        if _is_fitted_afresh(fitted, origin, state):
+        if count := _ratings_to_fit(fitted, origin, state):
             # The ledger's own choices are left to be read as recent ones.
             whole = ledger_data.without_choices(data, held.choices > 0)
             whole = ledger_data.with_catalogue(
                 ledger_data.without_erased(whole, erased), state.items
             )
-            whole = ledger_data.with_ratings(whole, ledger.ratings(), derive=False)
+            whole = ledger_data.with_ratings(whole, ledger.ratings(count), derive=False)
             with suppress(InputError):  # The scorer needs more than there is so far.
                 scorer = SCORERS.parse(origin.scorer or fitted.scorer).fit(whole, origin.seed)
                 return cls(Preferences.of(scorer), Held(), Erased())
@@ -237,16 +237,19 @@ class Overlay:
         return log.choices
 
 
-def is_outgrown(fitted: Preferences, origin: Origin, state: State) -> bool:
-    """Whether the ledger has more feedback than the model was fitted on."""
-    pending = state.head.ratings - origin.held_of(state.head.ledger_id).ratings
-    return pending > len(fitted.data.feedback)
+def _ratings_to_fit(fitted: Preferences, origin: Origin, state: State) -> int:
+    """How many of the ledger's ratings to fit on the spot, or 0 to keep the model as it is.
 
-
-def _is_fitted_afresh(fitted: Preferences, origin: Origin, state: State) -> bool:
-    items = len(fitted.data.items) + len(state.items)
-    small = state.head.ratings <= FEW_RATINGS and items <= FEW_ITEMS
-    return small and is_outgrown(fitted, origin, state)
+    Folding in needs a model that has learned something, so a small one that knows less than its
+    ledger is fitted again: at first after every rating, then each time that they grow by an eighth.
+    The number depends on the ledger alone, so that replicas agree.
+    """
+    count, held = state.head.ratings, origin.held_of(state.head.ledger_id).ratings
+    if count > _EVERY_RATING:
+        step = 1 << (count.bit_length() - 4)
+        count = min(count - count % step, _FEW_RATINGS)
+    small = len(fitted.data.items) + len(state.items) <= _FEW_ITEMS
+    return count if small and count - held > len(fitted.data.feedback) else 0
 
 
 def _outdates_base(fitted: Preferences, origin: Origin, old: State, new: State) -> bool:
@@ -254,8 +257,7 @@ def _outdates_base(fitted: Preferences, origin: Origin, old: State, new: State) 
         return True
     if new.head.last_undo != old.head.last_undo and origin.held.choices.any():
         return True
-    afresh = _is_fitted_afresh(fitted, origin, old) or _is_fitted_afresh(fitted, origin, new)
-    return afresh and new.head.ratings != old.head.ratings
+    return _ratings_to_fit(fitted, origin, old) != _ratings_to_fit(fitted, origin, new)
 
 
 def _with_people(base: Base, users: LedgerUsers, state: State) -> Dataset:
