@@ -13,7 +13,7 @@ import numpy as np
 import evenhand as eh
 from benchmarks.harness import Row, interleaved
 from evenhand.ledger.records import Choice, Rating
-from evenhand.recommender.refitting import refit
+from evenhand.recommender.ledger_data import with_ledger
 from evenhand.recommender.remembering import Remembering
 
 USERS, ITEMS, ROWS = 1_000, 2_000, 50_000
@@ -65,7 +65,7 @@ def after_a_write(model: eh.Model, folder: Path) -> Iterator[Row]:
 def at_ten_times(folder: Path) -> Iterator[Row]:
     """A service that began empty, so that the ledger is the whole job."""
 
-    def filled(people: int) -> Callable[[], eh.Model]:
+    def filled(people: int) -> Callable[[], eh.Dataset]:
         random, path = np.random.default_rng(2), folder / f"people-{people}.db"
         names = [f"u{user}" for user in range(people)]
         rated = [(name, item) for name in names for item in random.choice(ITEMS, 20, replace=False)]
@@ -77,9 +77,14 @@ def at_ten_times(folder: Path) -> Iterator[Row]:
                 write.add_choices(
                     choices(2 * people, lambda: [names[n] for n in random.integers(people, size=3)])
                 )
-        data = refit(empty, path).data
+
+        def read() -> eh.Dataset:
+            with eh.Ledger(path) as ledger:
+                return with_ledger(empty.data, ledger.contents())[0]
+
+        data = read()
         assert (len(data.feedback), len(data.choices)) == (20 * people, 2 * people)
-        return lambda: refit(empty, path)
+        return read
 
     def peak(work: Callable[[], object]) -> int:
         tracemalloc.start()
@@ -91,7 +96,7 @@ def at_ten_times(folder: Path) -> Iterator[Row]:
     empty = eh.fit(eh.DatasetBuilder().build(), "popular")
     large, small = filled(4_000), filled(400)
     note = f"Peak memory {peak(large) / peak(small):.3g}×"
-    work = "A refit from a ledger of 80,000 ratings and 8,000 choices, with `popular`"
+    work = "Reading a ledger of 80,000 ratings and 8,000 choices for a refit"
     yield Row(work, "A tenth of that", *interleaved(large, small, rounds=3), at_most=12, note=note)
 
 

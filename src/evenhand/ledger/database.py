@@ -4,7 +4,7 @@ import os
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -76,6 +76,17 @@ class Database:
             begin = _begin_postgresql("REPEATABLE READ" if snapshot else "READ COMMITTED")
         with self._connected(begin) as connection:
             yield connection
+
+    def one_row(self, query: str) -> tuple[object, ...]:
+        """For the query that every request makes. On SQLite it costs less than a `Connection`."""
+        if not self.path:
+            with self.reading() as connection:
+                return tuple(connection.exec_driver_sql(query).one())
+        try:
+            with closing(self.engine.raw_connection()) as pooled:
+                return tuple(pooled.driver_connection.execute(query).fetchall()[0])  # type: ignore[union-attr]
+        except (sqlite3.Error, sa.exc.TimeoutError) as error:
+            raise self._explained(error) from None
 
     @contextmanager
     def writing(self) -> Iterator[sa.Connection]:

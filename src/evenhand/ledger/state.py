@@ -28,7 +28,7 @@ class Head(NamedTuple):
 
     @classmethod
     def read(cls, connection: sa.Connection) -> "Head":
-        return cls(*connection.exec_driver_sql(_HEAD).one())
+        return cls(*connection.exec_driver_sql(HEAD_QUERY).one())
 
     @property
     def ledger_id(self) -> str:
@@ -37,7 +37,7 @@ class Head(NamedTuple):
 
 
 # Plain SQL, as every request runs it.
-_HEAD = f"SELECT {', '.join(Head._fields)} FROM {schema.head.name}"
+HEAD_QUERY = f"SELECT {', '.join(Head._fields)} FROM {schema.head.name}"
 _CHANGED = {
     table: sa.select(table).where(table.c.revision > sa.bindparam("since"))
     for table in (schema.people, schema.items, schema.groups)

@@ -13,8 +13,8 @@ from evenhand.core.builder import DatasetBuilder
 from evenhand.core.contexts import Contexts, folded
 from evenhand.core.dataset import Dataset, Marks
 from evenhand.core.reindexing import reindexed
-from evenhand.ledger.ledger import Contents
 from evenhand.ledger.records import SEEN, WISH, Choice, Erased, ItemDict, Rating
+from evenhand.ledger.store import Contents
 from evenhand.recommender.histories import reconcile, usable
 from evenhand.recommender.origin import Held
 

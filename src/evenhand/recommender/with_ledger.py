@@ -16,7 +16,7 @@ from evenhand.recommender.overlay import Overlay
 
 
 @dataclass
-class _Cache:
+class _OverlayCache:
     overlay: Overlay | None = None
     lock: threading.Lock = field(default_factory=threading.Lock)
     checked: bool = False
@@ -80,5 +80,5 @@ class WithLedger(Recommender):
         return sketch_of(self.preferences.data)
 
     @cached_property
-    def _cache(self) -> _Cache:
-        return _Cache()
+    def _cache(self) -> _OverlayCache:
+        return _OverlayCache()
