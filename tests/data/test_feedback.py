@@ -84,8 +84,8 @@ def test_a_negative_amount_is_refused(write):
         ((0, 1), (0, 1)),
         ((3, 5), (1, 5)),
         ((0.5, 4), (0, 5)),
-        ((2, 6), (1, 10)),
-        ((0, 11), (0, 100)),
+        ((2, 8), (1, 10)),
+        ((0, 80), (0, 100)),
     ],
 )
 def test_the_smallest_usual_scale(ratings, scale):

@@ -7,10 +7,10 @@ from contextlib import suppress
 import pytest
 
 from evenhand.core.errors import InputError
-from evenhand.data.assembly import assemble
-from evenhand.data.reader import recipe_for
+from evenhand.data.reader import load, recipe_for
 from evenhand.data.summary import summarise
 from tests.data.plain import TABLES
+from tests.data.test_answers import FILES
 from tests.data.test_files import SAVED
 from tests.data.test_survey import FORMS
 
@@ -26,6 +26,7 @@ KEYS = [
     *("columns.user", "columns.rating", "encoding", "date_order", "decimal", "criteria", "folder"),
     *("feedback", "feedback.file", "feedback.item", "feedback.separator", "feedback.sheet"),
     *("feedback.encoding", "feedback.amount", "choices", "choices.members", "users", "reviews"),
+    *("ranks", "missing", "values", "values.yes", "layout", "includes_together", "scores"),
 ]
 VALUES = [
     *("1", "true", "nan", "2026-03-14", "[]", "{}", "[1, 5]", "[0, inf]", "[[1]]", "{a = 1}"),
@@ -57,15 +58,21 @@ def mangled(content, rng):
 
 def attempt(source, **options):
     with suppress(InputError):
-        return summarise(assemble(recipe_for(source, **options)))["feedback"] > 0
+        return summarise(load(recipe_for(source, **options)))["feedback"] > 0
     return False
 
 
 def test_feedback_files(write):
-    rng, seeds = random.Random(0), [*SAVED.values(), *FORMS.values(), *[TABLES["feedback"]] * 9]
+    rng, seeds = (
+        random.Random(0),
+        [*SAVED.values(), *FORMS.values(), *FILES.values(), *[TABLES["feedback"]] * 9],
+    )
+    told = [{}, {}, {"ranks": True}, {"layout": "survey"}, {"missing": 3, "values": {"up": 2}}]
     zones = ["UTC", "Europe/Rome"]
     paths = (write(mangled(rng.choice(seeds), rng), "d/f.csv") for _ in range(2 * ROUNDS))
-    outcomes = {attempt(path.parent, timezone=rng.choice(zones)) for path in paths}
+    outcomes = {
+        attempt(path.parent, timezone=rng.choice(zones), **rng.choice(told)) for path in paths
+    }
     assert outcomes == {True, False}
 
 
@@ -81,7 +88,7 @@ def test_toml(write):
     rng, outcomes = random.Random(0), set()
     for _ in range(3 * ROUNDS):
         text = "".join(
-            f"{key} = {rng.choice(VALUES)}\n" for key in rng.sample(KEYS, rng.randint(1, 2))
+            f"{key} = {rng.choice(VALUES)}\n" for key in rng.sample(KEYS, rng.randint(0, 2))
         )
         text = mangled(text, rng) if rng.random() < 0.1 else text
         outcomes.add(attempt(write(text, "d/dataset.toml")))

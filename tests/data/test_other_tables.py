@@ -169,6 +169,10 @@ def test_standing_limits(base_csv, write):
     data = read(base_csv, users=users)
     assert data.limits == {"1": ("genres!=Horror|Crime", "runtime<120", "year>1990")}
     assert list(data.user_attributes) == ["age"]
+    items = write("item,genres\na,Horror\n", "items.csv")
+    for slip in ("genres!=Horor", "no horror"):
+        users = write(f"user,limits\n1,{slip}\n")
+        says(refusal(base_csv, users=users, items=items), 'table.csv, limits of "1"', slip)
 
 
 def test_a_tag_has_the_time_at_which_it_was_first_given(base_csv, write):

@@ -46,6 +46,13 @@ def _facts(found: dict[str, Any]) -> Iterator[tuple[str, str]]:
     if scale := found["scale"]:
         feedback += f" from {scale[0]:g} to {scale[1]:g}, of which {found['likes']:,} are likes"
     yield "Feedback", feedback
+    if found["community"]:
+        yield (
+            "Community",
+            f"{found['community']:,} people, {found['community_feedback']:,} {found['kind']}s",
+        )
+    if found["external"]:
+        yield "Another model", found["external"]
     if found["period"]:
         yield (
             "Period",
@@ -58,7 +65,6 @@ def _facts(found: dict[str, Any]) -> Iterator[tuple[str, str]]:
     sizes = {
         "Seen, unrated": "seen",
         "Wishes": "wishes",
-        "Community's people": "community",
         "People with limits": "limits",
         "Named groups": "groups",
         "Tags": "tags",

@@ -64,6 +64,7 @@ class DatasetBuilder:
             name=name or start.name,
             spelling=start.spelling,
             includes_together=start.includes_together,
+            reactions=start.reactions,
         )
         self._parts: list[Dataset] = []
         self.add(start)

@@ -14,13 +14,16 @@ from evenhand.core.feedback import Feedback, Scale
 from evenhand.core.groups import Groups
 from evenhand.core.merging import joined_choices, with_sorted_choices
 from evenhand.data import group_choices, ratings, side_tables
+from evenhand.data.answers import is_reaction_log
 from evenhand.data.coding import Ids, Lists, ids_in, lookalikes
 from evenhand.data.context_columns import context_codes, contexts_of
 from evenhand.data.external import external_model
 from evenhand.data.recipe import Recipe
+from evenhand.data.remakes import name_remakes, remakes_in
+from evenhand.data.scales import scale_of
 from evenhand.data.shapes import SHAPES
 from evenhand.data.table_reader import open_table
-from evenhand.tables.columns import listed
+from evenhand.tables.columns import listed, named
 from evenhand.tables.table import Table
 from evenhand.tables.times import times
 
@@ -63,6 +66,13 @@ class Coder:
 def assemble(recipe: Recipe) -> LoadedData:
     tables = _opened(recipe)
     log, choice_log = tables["feedback"], tables.get("choices")
+    if recipe.conventions.ranks and recipe.scale:
+        raise InputError(
+            f"Ranks make their own scale. Leave out {setting('scale')} or {setting('ranks', True)}."
+        )
+    remakes = [] if recipe.layout or named("year", recipe.context) else remakes_in(log)
+    for table in tables.values():
+        name_remakes(table, remakes)
     for role in ("user", "item"):
         if f"{role}s" in tables and role not in recipe.named_headers(f"{role}s"):
             side_tables.prefer_matching_id(tables[f"{role}s"], role, ids_in(log, role))
@@ -73,7 +83,7 @@ def assemble(recipe: Recipe) -> LoadedData:
     for name in tables.keys() - {"feedback", "choices", "groups"}:
         tables[name].require("user", "item")
 
-    values = ratings.feedback_values(log)
+    values, stated_scale = ratings.feedback_values(log, recipe.scale)
     rated = [(log, values)] if "rating" in log else []
     users, items = Ids.of(known["user"].values()), Ids.of(known["item"].values())
     groups = group_choices.named_groups(tables["groups"], users) if "groups" in tables else {}
@@ -82,11 +92,11 @@ def assemble(recipe: Recipe) -> LoadedData:
     if choice_log is not None:
         members = group_choices.members_of(choice_log, groups, users)
         users = Ids.of([users.text, members.names])
-        group_ratings = group_choices.group_ratings(choice_log)
+        group_ratings = group_choices.group_ratings(choice_log, stated_scale)
         rated += [(choice_log, group_ratings)] if "rating" in choice_log else []
     group_ids = Ids.of([pl.Series(list(groups), dtype=pl.String)])
     _warn_of_lookalikes(log, users=users, items=items, groups=group_ids)
-    scale = ratings.scale_of(recipe.scale, rated)
+    scale = scale_of(stated_scale, rated)
     contexts = contexts_of(recipe, [log] if choice_log is None else [log, choice_log])
 
     coder = Coder(users, items, contexts)
@@ -134,6 +144,7 @@ def assemble(recipe: Recipe) -> LoadedData:
         availability=None if schedule is None else side_tables.availability(schedule, items),
         opinions=side_tables.opinions(opinions),
         external=external_model(tables, users, items),
+        reactions=is_reaction_log(log),
         name=recipe.name,
         generated=recipe.generated,
         spelling=recipe.spelling(),
@@ -152,7 +163,10 @@ def _opened(recipe: Recipe) -> dict[str, Table]:
         )
     return {
         name: open_table(
-            recipe.tables[name], recipe.wanted(name, main=name == "feedback"), recipe.conventions
+            recipe.tables[name],
+            recipe.wanted(name, main=name == "feedback"),
+            recipe.conventions,
+            recipe.layout,
         )
         for name in SHAPES
         if name in recipe.tables

@@ -1,6 +1,7 @@
 """Another model's output: its scores, or its user and item vectors."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -71,7 +72,7 @@ def _dimensions(table: Table) -> pl.DataFrame:
             cells = table.text(headers[0]).str.extract_all(r"[^\s,;|\[\]()]+")
         places = range(int(cells.list.len().fill_null(0).to_numpy().max(initial=1)))
         parts = {f"{headers[0]} {at + 1}": cells.list.get(at, null_on_oob=True) for at in places}
-        table = table.with_rows(pl.DataFrame(parts), np.arange(len(table)))
+        table = replace(table, frame=pl.DataFrame(parts))
         headers = list(parts)
     return pl.DataFrame({header: _dimension(table, header) for header in headers})
 

@@ -19,7 +19,20 @@ FILE_NAMES = {
     "availability": ("availability", "schedule"),
     "opinions": ("opinions",),
 }
-_SUFFIXES = ("csv", "tsv", "dat", "txt", "xlsx", "xlsm", "xls", "ods", "parquet", "jsonl", "ndjson")
+_SUFFIXES = (
+    "csv",
+    "tsv",
+    "dat",
+    "txt",
+    "xlsx",
+    "xlsm",
+    "xls",
+    "ods",
+    "parquet",
+    "jsonl",
+    "ndjson",
+    "inter",
+)
 
 
 def folder_recipe(folder: Path, settled: Collection[str] = ()) -> Recipe:

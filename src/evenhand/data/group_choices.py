@@ -10,11 +10,12 @@ import polars as pl
 from evenhand.core.arrays import Floats, Ints, owners_of, take_ragged
 from evenhand.core.dataset import Choices
 from evenhand.core.errors import did_you_mean
-from evenhand.core.feedback import Feedback
+from evenhand.core.feedback import Feedback, Scale
 from evenhand.core.groups import Groups
 from evenhand.core.ordering import ragged, sorted_order
+from evenhand.data.answers import YES_NO, answers
 from evenhand.data.coding import Ids, Lists
-from evenhand.tables.numbers import numbers
+from evenhand.data.ranks import rank_values
 from evenhand.tables.table import Table, as_text, is_nothing
 
 NamedGroups: TypeAlias = Mapping[str, tuple[str, ...]]
@@ -82,8 +83,13 @@ def refuse_run_together(table: Table, role: str, lists: Lists, known: Ids) -> No
             table.fail(row, role, f"holds several {what}. Put | between them, as in a|b.")
 
 
-def group_ratings(table: Table) -> Floats:
-    return numbers(table, "rating") if "rating" in table else np.full(len(table), np.nan)
+def group_ratings(table: Table, scale: Scale | None) -> Floats:
+    """Each row's rating on the scale of the feedback, or NaN."""
+    if "rating" not in table:
+        return np.full(len(table), np.nan)
+    if table.conventions.ranks:
+        return rank_values(table, scale and scale.high)[0]
+    return answers(table, "rating", YES_NO if scale == Scale(0, 1) else {})
 
 
 def session_choices(table: Table, rows: Feedback) -> tuple[Choices, Ints]:

@@ -29,8 +29,11 @@ from evenhand.data.assembly import Coder
 from evenhand.data.coding import Ids, Lists, ids_in
 from evenhand.data.published import published_source
 from evenhand.data.recipe import Recipe
+from evenhand.data.remakes import name_remakes
+from evenhand.data.scales import refuse_off_scale, scale_of
 from evenhand.data.table_reader import open_table
-from evenhand.splitting.splits import Split, pair_codes, without_rows
+from evenhand.splitting.pairs import pair_codes
+from evenhand.splitting.splits import Split, without_rows
 from evenhand.tables.source import TableLike
 from evenhand.tables.table import Conventions, Table
 
@@ -84,6 +87,7 @@ def read_cases(source: TableLike, data: Dataset, **options: Any) -> Cases:
     otherwise. Notices are added to `Cases.data.notices`.
     """
     table = _open("choices", source, data, options)
+    name_remakes(table, data.items.ids)
     members = group_choices.members_of(table, data.named_groups, Ids(_text(data.users.ids)))
     if not len(table):
         raise InputError(f"{table.name} has no choices under its header.")
@@ -94,12 +98,12 @@ def read_cases(source: TableLike, data: Dataset, **options: Any) -> Cases:
     items = [ids_in(table, "item"), *([rivals.names] if rivals else [])]
     coder = _coder(data, [members.names], items)
 
-    rating = group_choices.group_ratings(table)
+    rating = group_choices.group_ratings(table, data.scale)
     scale = data.scale
     if data.kind == "rating" or not np.isnan(data.choices.rating).all():
-        ratings.refuse_off_scale(table, "rating", rating, scale)
+        refuse_off_scale(table, "rating", rating, scale)
     else:
-        scale = ratings.scale_of(None, [(table, rating)])
+        scale = scale_of(None, [(table, rating)])
     choices = coder.choices(table, members, rating, scale)
     if rivals is None:
         return Cases(_widened(data, coder, table), choices.take(choice_order(choices)))
@@ -117,14 +121,15 @@ def read_cases(source: TableLike, data: Dataset, **options: Any) -> Cases:
 def read_held_out(source: TableLike, data: Dataset, **options: Any) -> HeldOut:
     """A held-out feedback table, such as MovieLens's u1.test beside u1.base."""
     table = _open("feedback", source, data, options)
+    name_remakes(table, data.items.ids)
     coder = _coder(data, [ids_in(table, "user")], [ids_in(table, "item")])
     if ratings.kind_of(table) != data.kind:
         raise InputError(
             f"{table.name} holds {ratings.kind_of(table)}s, but {data.name} holds {data.kind}s."
         )
-    values = ratings.feedback_values(table)
+    values, _ = ratings.feedback_values(table, data.scale)
     if data.kind == "rating":
-        ratings.refuse_off_scale(table, "rating", values, data.scale)
+        refuse_off_scale(table, "rating", values, data.scale)
     rows = coder.feedback(table, values)
     in_columns = {header.casefold() for header in table.used}
     derived = [d.name for d in data.contexts.dimensions if d.name.casefold() not in in_columns]
@@ -145,9 +150,9 @@ def _open(name: str, source: TableLike, data: Dataset, options: dict[str, Any]) 
     if numbered and name == "feedback" and isinstance(source, str | PathLike):
         # The data had no header row. This table may have one, or be laid out like the data.
         with suppress(InputError):
-            return open_table(published or source, wanted, recipe.conventions)
+            return open_table(published or source, wanted, recipe.conventions, recipe.layout)
         wanted = replace(wanted, columns=numbered)
-    return open_table(published or source, wanted, recipe.conventions)
+    return open_table(published or source, wanted, recipe.conventions, recipe.layout)
 
 
 def _text(ids: tuple[str, ...]) -> pl.Series:

@@ -1,6 +1,4 @@
-"""The feedback table: its values, its scale, and the merging of repeated ratings."""
-
-from collections.abc import Sequence
+"""The feedback table's values, and the merging of repeated ratings."""
 
 import numpy as np
 
@@ -10,65 +8,51 @@ from evenhand.core.errors import InputError, setting
 from evenhand.core.feedback import Feedback, Kind, Scale
 from evenhand.core.merging import merged_ratings, sorted_feedback
 from evenhand.core.words import counted
-from evenhand.tables.numbers import numbers
+from evenhand.data.answers import YES_NO, AnswerShares, answers
+from evenhand.data.ranks import rank_values
+from evenhand.data.scales import scale_of as scale_of
 from evenhand.tables.table import Table
-
-SET_SCALE = setting("scale", "LO,HI")
 
 
 def kind_of(table: Table) -> Kind:
     return "rating" if "rating" in table else "amount" if "amount" in table else "count"
 
 
-def feedback_values(table: Table) -> Floats:
-    """Each row's value, after skipping the rows that cannot be used."""
+def feedback_values(table: Table, scale: Scale | None) -> tuple[Floats, Scale | None]:
+    """Each row's value, after skipping the rows that cannot be used, and the scale if known."""
     table.require("user", "item")
     kind = kind_of(table)
-    if kind == "count":
-        return np.ones(len(table))
-    values = numbers(table, kind, amounts=kind == "amount")
+    if table.conventions.ranks:
+        if kind != "rating":
+            cure = setting("columns", {"rating": "HEADER"})
+            raise InputError(f"{table.name} has no column of ranks. Name it with {cure}.")
+        values, places = rank_values(table, scale and scale.high)
+        scale = Scale(1, places)
+    elif kind == "count":
+        values = np.ones(len(table))
+    else:
+        # Among ratings from 1 to 5, an "x" or a "no" is a slip and not a 1 or a 0.
+        words = kind == "rating" and not table.column(kind).dtype.is_numeric()
+        shares = AnswerShares.of(table, kind) if words and scale in (None, Scale(0, 1)) else None
+        yes_no = shares is not None and shares.figures == 0 < shares.yes_no
+        values = answers(table, kind, YES_NO if yes_no else {}, amounts=kind == "amount")
+        scale = Scale(0, 1) if yes_no else scale
     if (blank := np.isnan(values)).any():
         table.skip(blank, f"with no {kind}")
         values = values[~blank]
     if kind == "amount" and values.min(initial=1) <= 0:
-        table.refuse(values < 0, kind, "is negative. Amounts, such as minutes, are 0 or more.")
+        most = float(np.abs(values).max())
+        table.refuse(
+            values < 0,
+            kind,
+            "is negative, which an amount such as minutes cannot be. If that is a dislike, set "
+            f"{setting('columns', {'rating': table.header(kind)})} and "
+            f"{setting('scale', f'{-most:g},{most:g}')}.",
+        )
         # Every row of amounts counts as a like, so a row of 0 minutes must not stay.
         table.skip(values == 0, "with an amount of 0")
         values = values[values > 0]
-    return values
-
-
-def scale_of(given: Scale | None, rated: Sequence[tuple[Table, Floats]]) -> Scale:
-    """The given scale if every rating is on it, else the smallest usual one that fits."""
-    known = np.concatenate([[], *(values[~np.isnan(values)] for _, values in rated)])
-    if given is None and len(known):
-        if doubt := rated[0][0].doubt:
-            raise InputError(f"{rated[0][0].name}: {doubt} If all are ratings, set {SET_SCALE}.")
-        if (usual := Scale.usual(known.min(), known.max())) is not None:
-            rated[0][0].note(
-                f"ratings are taken to run from {usual.low:g} to {usual.high:g}. "
-                f"If not, set {SET_SCALE}."
-            )
-            return usual
-        for table, values in rated:
-            table.refuse(
-                (values < 0) | (values > 100),
-                "rating",
-                f"is on no usual rating scale. Correct it, set {SET_SCALE}, or, for minutes or "
-                f"plays, use {setting('columns', {'amount': table.header('rating')})}.",
-            )
-    scale = given or Scale(0, 1)
-    for table, values in rated:
-        refuse_off_scale(table, "rating", values, scale)
-    return scale
-
-
-def refuse_off_scale(table: Table, column: str, values: Floats, scale: Scale) -> None:
-    table.refuse(
-        (values < scale.low) | (values > scale.high),
-        column,
-        f"is outside the scale {scale.low:g} to {scale.high:g}. Correct it, or set {SET_SCALE}.",
-    )
+    return values, scale
 
 
 def ordered(table: Table, rows: Feedback, contexts: Contexts) -> Feedback:

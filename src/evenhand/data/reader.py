@@ -5,8 +5,9 @@ import os
 from pathlib import Path
 from typing import Any
 
+from evenhand.core.conditions import check_limits
 from evenhand.core.dataset import Dataset
-from evenhand.core.errors import InputError, setting
+from evenhand.core.errors import InputError, quoted, setting
 from evenhand.data.assembly import LoadedData, assemble
 from evenhand.data.community import with_community
 from evenhand.data.downloads import DOWNLOADS, fetch
@@ -54,9 +55,18 @@ def read(source: TableLike, **options: Any) -> Dataset:
 def load(recipe: Recipe) -> LoadedData:
     """Read all that a recipe names."""
     loaded = read_exports(recipe) or assemble(recipe)
-    if recipe.community is None:
-        return loaded
-    return with_community(loaded, load(recipe_for(recipe.community)))
+    if recipe.community is not None:
+        loaded = with_community(loaded, load(recipe_for(recipe.community)))
+    checked: set[tuple[str, ...]] = set()
+    for user, limits in loaded.data.limits.items():
+        try:
+            if limits not in checked:
+                check_limits(loaded.data, limits)
+        except InputError as error:
+            where = f"{loaded.tables['users'].name}, " if "users" in loaded.tables else ""
+            raise InputError(f"{where}limits of {quoted(user)}: {error}") from error
+        checked.add(limits)
+    return loaded
 
 
 def _show_settings(function: Any) -> None:

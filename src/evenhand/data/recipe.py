@@ -93,6 +93,7 @@ class Recipe:
         # A test table tells its own encoding: it was often saved by another program.
         shared = vars(replace(self.conventions, encoding=None))
         said = {"conventions": {name: value for name, value in shared.items() if value}}
+        said["conventions"] |= {"layout": self.layout} if self.layout in ("rows", "survey") else {}
         return said | {name: self.named_headers(name) for name in ("feedback", "choices")}
 
 
@@ -130,6 +131,21 @@ def _columns(name: str, value: object) -> dict[str, str]:
             )
         columns[role.casefold()] = _text(role, str(header) if type(header) is int else header)
     return columns
+
+
+def _values(name: str, value: object) -> dict[str, float]:
+    numbers = {}
+    for word, number in _pairs(name, value, "Love = 5"):
+        try:
+            counts = float(number)
+        except (TypeError, ValueError, OverflowError):
+            counts = math.nan
+        if not abs(counts) <= LARGEST_NUMBER:
+            raise InputError(
+                f"{setting(name)} needs a number for {quoted(word)}, not {quoted(number)}."
+            )
+        numbers[as_id(word).lower()] = counts
+    return numbers
 
 
 def _hierarchy(name: str, value: object) -> dict[str, dict[str, tuple[str, ...]]]:
@@ -188,10 +204,11 @@ _Check = Callable[[str, Any], Any]
 _FORMS: dict[SettingForm, _Check] = {
     "text": _choice,
     "data": lambda name, value: value,
+    "flag": _switch,
     "switch": _switch,
     "texts": _texts,
     "scale": _scale,
     "tree": _hierarchy,
 }
-_CHECKS: dict[str, _Check] = {"columns": _columns, "timezone": _timezone}
+_CHECKS: dict[str, _Check] = {"columns": _columns, "values": _values, "timezone": _timezone}
 """Settings that need more than the check of their form."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 SettingForm: TypeAlias = Literal[
-    "table", "data", "path", "text", "texts", "pairs", "scale", "tree", "switch"
+    "table", "data", "path", "text", "texts", "pairs", "scale", "tree", "flag", "switch"
 ]
 
 
@@ -24,6 +24,8 @@ SETTINGS = {
     "columns": Setting("A role's header, as in user=Viewer.", "pairs", "ROLE=HEADER"),
     "scale": Setting("The lowest and the highest rating.", "scale", "LO,HI"),
     "layout": Setting("rows, survey or an export's name. It ends all guessing.", "text", "NAME"),
+    "ranks": Setting("The numbers are places, and 1 is best.", "flag"),
+    "values": Setting("What an answer in words counts, as in Love=5.", "pairs", "WORD=NUMBER"),
     "missing": Setting(
         'Values that mean "no answer". As HEADER=VALUE, in that column only.', "texts", "VALUE"
     ),

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from evenhand.core.errors import setting
 from evenhand.tables.columns import Role, Shape
 
 ROLES = {
@@ -18,7 +19,9 @@ ROLES = {
         is_id=True,
     ),
     "rating": Role(
-        "rating ratings score stars star grade vote overall overallrating", numeric=True
+        "rating ratings score stars star grade vote overall overallrating",
+        weak="bookrating userrating myrating yourrating",
+        numeric=True,
     ),
     "amount": Role(
         "amount duration minutes mins seconds hours plays playcount listens count views quantity "
@@ -59,7 +62,10 @@ FEEDBACK = shape(
     rivals=("rating", "amount"),
     positional=("user", "item", "rating", "timestamp"),
     main=True,
-    advice=" A survey needs a row for each person, and two or more columns of numbers.",
+    advice=(
+        f" If it is a survey, with a row for each person, set {setting('layout', 'survey')}, and "
+        f"for answers in words {setting('values', {'WORD': 'NUMBER'})}."
+    ),
 )
 SHAPES = {
     each.name: each

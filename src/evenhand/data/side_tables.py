@@ -13,9 +13,10 @@ from evenhand.core.dataset import Attribute, Opinions
 from evenhand.core.errors import InputError, did_you_mean, quoted
 from evenhand.core.feedback import Scale
 from evenhand.core.words import counted
+from evenhand.data.answers import answers
 from evenhand.data.coding import Ids, Lists, attribute, in_one_case
-from evenhand.data.ratings import refuse_off_scale
 from evenhand.data.reviews import opinions_from
+from evenhand.data.scales import refuse_off_scale
 from evenhand.tables.columns import key, listed, named
 from evenhand.tables.numbers import is_missing, numbers
 from evenhand.tables.table import Table, as_text, is_nothing, trimmed
@@ -146,7 +147,7 @@ def criteria_opinions(
     opinions = []
     for criterion in criteria:
         header = _extra(table, criterion, "criterion")
-        rating = numbers(table, header)
+        rating = answers(table, header)
         refuse_off_scale(table, header, rating, scale)
         rows = _pairs(table, users, items).with_columns(
             feature=pl.lit(header), sentiment=2 * scale.utility(rating) - 1

@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from evenhand.core.dataset import Attribute, Dataset
+from evenhand.core.dataset import Attribute, Dataset, ExternalVectors
 from evenhand.core.ordering import span
 from evenhand.data.assembly import LoadedData
 from evenhand.tables.table import Table
@@ -15,7 +15,10 @@ from evenhand.tables.table import Table
 
 def summarise(reading: LoadedData) -> dict[str, Any]:
     data = reading.data
-    first, last = span(data.feedback.time)
+    own = data.feedback
+    if len(data.members) < len(data.users):
+        own = own.take(data.is_member[own.user])
+    first, last = span(own.time)
     zone = ZoneInfo(data.contexts.timezone)
     period = () if np.isnan(first) else (first, last)
     return {
@@ -27,16 +30,18 @@ def summarise(reading: LoadedData) -> dict[str, Any]:
         "items": len(data.items),
         "items_without_feedback": len(data.items)
         - int(np.count_nonzero(np.bincount(data.feedback.item))),
-        "feedback": len(data.feedback),
+        "feedback": len(own),
+        "community_feedback": len(data.feedback) - len(own),
         "kind": data.kind,
         "scale": [data.scale.low, data.scale.high] if data.kind == "rating" else None,
-        "likes": int(data.likes(data.feedback.value).sum()),
+        "likes": int(data.likes(own.value).sum()),
         "period": [datetime.fromtimestamp(t, zone).isoformat(" ", "minutes") for t in period],
         "timezone": data.contexts.timezone,
         "choices": len(data.choices),
         "chosen": int(data.choices.chosen.sum()),
         "seen": len(data.seen.user) if data.seen else 0,
         "wishes": len(data.wishes.user) if data.wishes else 0,
+        "external": _external(data),
         "limits": len(data.limits),
         "groups": len(data.named_groups),
         "contexts": _contexts(data),
@@ -53,6 +58,13 @@ def summarise(reading: LoadedData) -> dict[str, Any]:
         "unread_files": list(reading.recipe.unread),
         "notices": list(data.notices),
     }
+
+
+def _external(data: Dataset) -> str | None:
+    if isinstance(given := data.external, ExternalVectors):
+        users, items = (np.count_nonzero(side.any(axis=1)) for side in (given.users, given.items))
+        return f"vectors of {given.items.shape[1]} numbers for {users:,} users and {items:,} items"
+    return given and f"{len(given.score):,} scores for {len(np.unique(given.user)):,} users"
 
 
 def _table(name: str, table: Table) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import polars as pl
 
+from evenhand.data.answers import find_answer_column
 from evenhand.data.shapes import FEEDBACK, shape
 from evenhand.data.survey import from_survey
 from evenhand.data.timestamps import resolve_timestamp
@@ -56,7 +57,9 @@ def read_table(
     return frame, table.notices
 
 
-def open_table(given: Source | TableLike, wanted: Wanted, conventions: Conventions) -> Table:
+def open_table(
+    given: Source | TableLike, wanted: Wanted, conventions: Conventions, layout: str | None = None
+) -> Table:
     """The table with its roles assigned, and without blank rows."""
     source = given if isinstance(given, Source) else Source(given)
     wanted = replace(wanted, columns={**source.columns, **wanted.columns})
@@ -66,10 +69,10 @@ def open_table(given: Source | TableLike, wanted: Wanted, conventions: Conventio
         columns = {role: at and unnamed(int(at)) for role, at in wanted.columns.items()}
         if isinstance(source.content, str | os.PathLike):
             source, wanted = replace(source, header=()), replace(wanted, columns=columns)
-    return _open(source, wanted, conventions)
+    return _open(source, wanted, conventions, layout)
 
 
-def _open(source: Source, wanted: Wanted, conventions: Conventions) -> Table:
+def _open(source: Source, wanted: Wanted, conventions: Conventions, layout: str | None) -> Table:
     if isinstance(source.content, str | os.PathLike):
         table = read_file(Path(source.content), source, wanted, conventions.encoding)
     else:
@@ -87,13 +90,17 @@ def _open(source: Source, wanted: Wanted, conventions: Conventions) -> Table:
     headers = table.frame.columns
     found = wanted.candidates(headers)
     said = all(role in found for role, header in wanted.columns.items() if header)
-    wide = wanted.shape is FEEDBACK and said and source.header is None
-    if wide and (survey := from_survey(replace(table, notices=[*table.notices]), wanted)):
+    wide = wanted.shape is FEEDBACK and said and source.header is None and layout != "rows"
+    attempt = replace(table, notices=[*table.notices])
+    if wide and (survey := from_survey(attempt, wanted, told=layout == "survey")):
         return survey
     table.roles = wanted.roles(table.name, headers)
     if source.header is None and (last := unnamed(width)) in table.extras():
         table.note(f"{last} has values but no header. Does a cell hold the separator?")
     table.code("user", "item")
     table.tidy("user", "item")
-    resolve_timestamp(table, chosen="timestamp" in {**wanted.hints, **wanted.columns})
+    named = {**wanted.hints, **wanted.columns}
+    resolve_timestamp(table, chosen="timestamp" in named)
+    if wanted.shape.name in ("feedback", "choices") and not named.keys() & {"rating", "amount"}:
+        find_answer_column(table, wanted.reserved)
     return table

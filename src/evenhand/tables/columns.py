@@ -10,7 +10,7 @@ from evenhand.core.words import some
 
 _SUFFIXES = ("id", "", "name")
 _TOTAL = re.compile(
-    r"(grand|group|overall)?(totals?|sum|averages?|avg|mean|median)(points|scores?|votes|ratings?)?"
+    r"(grand|group|overall)?(totals?|sum|count|averages?|avg|mean|median)(points|scores?|votes|ratings?)?"
 )
 
 CHOSEN, EXACT, COMMON, WEAK = range(4)
@@ -57,8 +57,10 @@ class Shape:
 
 
 def key(header: str) -> str:
-    """A header without case, punctuation or a unit in brackets: "User ID" is "userid"."""
-    return re.sub(r"[(\[][^(\[]*[)\]]\s*$|[\W_]", "", header[:200].casefold())
+    """A header without case, punctuation, a unit in brackets or a type: "User ID" is "userid"."""
+    return re.sub(
+        r"[(\[][^(\[]*[)\]]\s*$|:(token|float)(_seq)?$|[\W_]", "", header[:200].casefold()
+    )
 
 
 def is_total(label: str) -> bool:

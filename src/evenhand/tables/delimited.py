@@ -37,6 +37,10 @@ def read_delimited(
         text, path = re.sub(rb"\r+\n|\r", b"\n", text[:]), None
     head = text[:_HEAD_BYTES].decode("utf-8-sig", "ignore")
     separators = [source.separator] if source.separator else SEPARATORS
+    lone_column = not source.separator and not any(mark in head for mark in SEPARATORS)
+    if lone_column and len(wanted.shape.needed) > 1:
+        text, path, separators = re.sub(rb"(?m)^ +| +(?= |\r?$)", b"", text[:]), None, [" "]
+        head = text[:_HEAD_BYTES].decode("utf-8-sig", "ignore")
     starts = {separator: _first_rows(head, separator) for separator in separators}
     views = {separator: rows for separator, (rows, _) in starts.items()}
     if not head.strip():

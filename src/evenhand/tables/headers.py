@@ -42,7 +42,15 @@ def likeliest_header(views: Mapping[str, Rows]) -> Header:
     view = max(views, key=regularity)
     # A survey's corner cell may be blank, so the first cell only breaks a tie with blank rows.
     filled = [(sum(bool(cell.strip()) for cell in row[1:]), any(row)) for row in views[view]]
-    return Header(view, filled.index(max(filled)) if filled else 0)
+    row = filled.index(max(filled)) if filled else 0
+    # A header of two rows has gaps in both, so the first row of data is fuller than either.
+    above = [{at for at, cell in enumerate(cells) if cell.strip()} for cells in views[view][:row]]
+    stacked = (
+        row == 2
+        and all(len(each) > 1 for each in above)
+        and len(above[0] | above[1]) > filled[row][0]
+    )
+    return Header(view, 0 if stacked else row)
 
 
 def column_names(table: str, cells: Sequence[str]) -> list[str]:

@@ -22,20 +22,25 @@ _STORED = (
 )
 
 
-def numbers(table: Table, role: str, amounts: bool = False) -> Floats:
+def numbers(
+    table: Table,
+    role: str,
+    amounts: bool = False,
+    text: pl.Series | None = None,
+    remedy: str = "Correct it, or leave it blank.",
+) -> Floats:
     """A column as finite numbers, with NaN where a cell is blank.
 
     `amounts` may be durations, which become minutes, and may well run into the thousands.
+    `text` stands in for the column's distinct values. `remedy` ends the error for a bad cell.
     """
     column = table.column(role)
     if column.dtype.is_numeric():
         values = column.cast(pl.Float64).to_numpy()
     else:
         labels = table.labels(role)
-        parsed, wrong, unclear = _parsed(labels.values, table, amounts)
-        table.refuse(
-            labels.rows_with(wrong), role, "is not a number. Correct it, or leave it blank."
-        )
+        parsed, wrong, unclear = _parsed(labels.values if text is None else text, table, amounts)
+        table.refuse(labels.rows_with(wrong), role, f"is not a number. {remedy}")
         stored = unclear & ~labels.values.str.contains(",") & table.has_numbers
         table.refuse(labels.rows_with(stored), role, _STORED)
         table.refuse(labels.rows_with(unclear), role, _UNCLEAR)
@@ -48,6 +53,8 @@ def numbers(table: Table, role: str, amounts: bool = False) -> Floats:
 
 def is_missing(table: Table, header: str, text: pl.Series) -> pl.Series:
     """Which values of a column the user has said to stand for a blank. 99 is also 99.0."""
+    if not table.conventions.missing:
+        return pl.repeat(False, len(text), eager=True)
     scoped = (code.rpartition("=") for code in table.conventions.missing)
     codes = [code for only, _, code in scoped if not only or named(only, [header])]
     words = pl.Series(codes, dtype=pl.String).str.strip_chars().str.to_lowercase()

@@ -1,8 +1,9 @@
 """A table that remembers where its rows came from, so that every complaint can name a line."""
 
 import re
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import NoReturn
 
 import numpy as np
@@ -35,6 +36,10 @@ class Conventions:
     timezone: str = "UTC"
     missing: tuple[str, ...] = ()
     """Values that stand for a blank: in any column, or as HEADER=VALUE in one."""
+    values: Mapping[str, float] = field(default_factory=dict)
+    """Words, in lower case, that stand for numbers."""
+    ranks: bool = False
+    """Whether numbers are places, with 1 the best."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -189,9 +194,9 @@ class Table:
         self.frame, self.lines = self.frame.filter(rows), self.lines[rows]
         self._labels = {header: labels.take(rows) for header, labels in self._labels.items()}
 
-    def with_rows(self, frame: pl.DataFrame, origins: Ints) -> "Table":
-        """Another arrangement of this table, whose rows came from the given ones."""
-        return replace(self, frame=frame, lines=self.lines[origins])
+    def set_rows(self, frame: pl.DataFrame, origins: Ints | slice = slice(None)) -> None:
+        """Hold another arrangement of this table, whose rows came from the given ones."""
+        self.frame, self.lines, self._labels = frame, self.lines[origins], {}
 
     def tidy(self, *ids: str) -> None:
         """Drop what is not data: blank rows, rules, the header again, and totals at the foot.

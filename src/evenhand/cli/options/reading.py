@@ -18,6 +18,7 @@ _TYPES: dict[SettingForm, Any] = {
     "table": Path,
     "path": Path,
     "data": str,
+    "flag": bool,
     "switch": bool,
     "text": str,
     "scale": str,
@@ -38,7 +39,11 @@ class _ReadingFlags:
         for name, setting in SETTINGS.items():
             if (value := vars(self).get(_FIELDS[name])) not in (None, [], ()):
                 paired = setting.form == "pairs"
-                given[name] = pairs(value, flag(name), setting.metavar) if paired else value
+                given[name] = (
+                    pairs(value, flag(name), setting.metavar, last=name == "values")
+                    if paired
+                    else value
+                )
         return given | {"context": list(dict.fromkeys([*self._bare(), *self.situation()]))}
 
     def situation(self) -> dict[str, str]:
@@ -73,9 +78,9 @@ class _ReadingFlags:
 def _field(name: str, setting: Setting) -> tuple[str, Any, Any]:
     metavar = "|".join(setting.choices) or setting.metavar
     option = Option(metavar=metavar, help=setting.summary, rich_help_panel="Reading data")
-    if setting.form == "switch":
-        both = f"{flag(name)}/--no-{flag(name)[2:]}"
-        option = Option(both, help=setting.summary, rich_help_panel="Reading data")
+    if _TYPES[setting.form] is bool:
+        negation = f"/--no-{flag(name)[2:]}" if setting.form == "switch" else ""
+        option = Option(flag(name) + negation, help=setting.summary, rich_help_panel="Reading data")
     if name == "context":
         option = Option(
             metavar="DIM[=VALUE]", help="A context column and, to recommend, its value."

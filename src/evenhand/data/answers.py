@@ -1,0 +1,137 @@
+"""Answers as people give them: numbers, labelled numbers, words, and codes for "no answer"."""
+
+from collections.abc import Collection, Mapping
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from evenhand.core.arrays import Floats
+from evenhand.core.errors import InputError, quoted, setting
+from evenhand.tables.columns import key, named
+from evenhand.tables.numbers import is_missing, numbers
+from evenhand.tables.table import Table, is_nothing
+
+_DISLIKES = ["dislike", "disliked", "thumbs down", "thumbs_down", "downvote", "👎"]
+YES_NO = {
+    **dict.fromkeys(["yes", "y", "true", "ok", "✓", "✔", "up"], 1.0),
+    **dict.fromkeys(["like", "liked", "thumbs up", "thumbs_up", "upvote", "👍"], 1.0),
+    **dict.fromkeys(["maybe", "if need be", "(ok)", "(yes)"], 0.5),
+    **dict.fromkeys(["no", "n", "false", "down", *_DISLIKES], 0.0),
+}
+_CROSS = {"x": 1.0}
+"""A tick where it stands alone, but beside a yes or a tick it may well mean no."""
+_REACTIONS = ("like", "liked", "thumb", "thumbs", "swipe", "reaction")
+_RANKS = ("rank", "ranking")
+_PREDICTIONS = ("prediction", "predicted", "predictedrating", "predictedscore")
+_LABELLED = r"^([+-]?\d+(?:[.,]\d+)?)(?:\s*[-\u2013\u2014:=(]\s*\pL.*|\s+stars?)$"
+"""Such as "5 (best)" and "2 - Meh"."""
+_NUMBER = r"^[+-]?[\d.,]+([eE][+-]?\d+)?$"
+_REMEDY = (
+    f"Correct it, leave it blank, say what it counts with {setting('values', {'WORD': 'NUMBER'})}, "
+    f"or name it with {setting('missing')}."
+)
+ARE_SCORES = (
+    f"look like a model's scores. Give this file as {setting('scores')}, beside the history"
+)
+
+
+def answers(
+    table: Table, role: str, words: Mapping[str, float] | None = None, amounts: bool = False
+) -> Floats:
+    """A column of answers as numbers, with NaN for a blank. `words` stand for numbers too."""
+    stored = table.column(role).dtype.is_numeric()
+    if stored and not (table.conventions.missing or table.conventions.values):
+        return numbers(table, role)
+    labels = table.labels(role)
+    text, said = _translated(table, role, words or {})
+    rest = text.set(said.is_not_null(), None)
+    given = numbers(table, role) if stored else numbers(table, role, amounts, rest, _REMEDY)
+    if words:
+        table.refuse((given < 0) | (given > 1), role, f"is no yes or no. {_REMEDY}")
+    return np.where(labels.rows_with(rest.is_null()), said.to_numpy()[labels.codes], given)
+
+
+class AnswerShares(NamedTuple):
+    """What a column's answers are, as shares of them all. NaN if nobody answered."""
+
+    figures: float
+    named: float
+    """Words that the `values` setting names."""
+    yes_no: float
+
+    @classmethod
+    def of(cls, table: Table, header: str) -> "AnswerShares":
+        labels = table.labels(header)
+        text, said = _translated(table, header, {})
+        # Beside Love=5, a yes cannot count 1.
+        graded = not all(0 <= value <= 1 for value in table.conventions.values.values())
+        known = text.str.to_lowercase().is_in([] if graded else [*YES_NO, *_CROSS])
+        kinds = (
+            text.str.contains(_NUMBER) & said.is_null(),
+            said.is_not_null(),
+            known & said.is_null(),
+        )
+        filled = np.count_nonzero(labels.rows_with(text.is_not_null())) or np.nan
+        return cls(*(np.count_nonzero(labels.rows_with(kind)) / filled for kind in kinds))
+
+    @property
+    def numeric(self) -> bool:
+        return self.figures + self.named >= 0.5
+
+
+def poll_words(table: Table, headers: list[str]) -> Mapping[str, float]:
+    """What the words count in a poll with these columns."""
+    cells = pl.concat([_translated(table, header, {})[0] for header in headers])
+    return _CROSS if (cells.str.to_lowercase() == "x").all() else YES_NO
+
+
+def _translated(table: Table, role: str, known: Mapping[str, float]) -> tuple[pl.Series, pl.Series]:
+    """A column's distinct values without labels, null for no answer; and what each word counts."""
+    text = table.labels(role).values
+    text = text.set(is_nothing(text) | is_missing(table, table.header(role), text), None)
+    words = {**known, **table.conventions.values}
+    said = text.str.to_lowercase().replace_strict(words, default=None, return_dtype=pl.Float64)
+    return text.str.replace(_LABELLED, "$1"), said
+
+
+def find_answer_column(table: Table, reserved: Collection[str]) -> None:
+    """In a log with no rating column, take a column of ranks or of likes and dislikes as that.
+
+    Otherwise every row would count as a like, a dislike and a last place too.
+    """
+    free = [header for header in table.extras() if not named(header, list(reserved))]
+    for header in () if "rating" in table else free:
+        choose = setting("columns", {"rating": header})
+        if key(header) in _RANKS and table.conventions.ranks:
+            table.roles.pop("amount", None)
+        elif key(header) in _RANKS + _PREDICTIONS and "amount" not in table:
+            cure = (
+                f"are places. Set {setting('ranks', True)}" if key(header) in _RANKS else ARE_SCORES
+            )
+            raise InputError(
+                f"{table.name}: the numbers under {quoted(header)} "
+                f"{cure}, or, if they are ratings, {choose}."
+            )
+        elif not _holds_reactions(table, header):
+            continue
+        if "amount" in table:
+            raise InputError(
+                f"{table.name} has both amounts and likes. Choose one with {choose} or "
+                f"{setting('columns', {'amount': table.header('amount')})}."
+            )
+        table.roles["rating"] = header
+        return
+
+
+def is_reaction_log(table: Table) -> bool:
+    return "rating" in table and _holds_reactions(table, table.header("rating"))
+
+
+def _holds_reactions(table: Table, header: str) -> bool:
+    if key(header) in _REACTIONS:
+        return True
+    if table.column(header).dtype.is_numeric():
+        return False
+    words = table.labels(header).values
+    return len(words) <= len(YES_NO) and words.str.to_lowercase().is_in(_DISLIKES).any()
