@@ -285,3 +285,13 @@ def test_the_settings_are_the_same_in_a_dataset_toml(write):
     told = read(path, layout="survey", ranks=True, missing="skip", values={"first": 1})
     assert everything(read(path.parent)) == everything(told)
     assert [value for _, _, value in rows(told)] == [3, 2, 1, 2, 1, 3]
+
+
+def test_ratings_under_a_strange_header_do_not_pass_for_likes(write, base_csv):
+    log = write("user,item,Bewertung\nu,a,5\nu,b,1\n")
+    says(refusal(log), "`columns={'rating': 'Bewertung'}`", "`columns={'rating': ''}`")
+    assert likes(read(log, columns={"rating": "Bewertung"})) == 1
+    for told in ({"columns": {"rating": ""}}, {"layout": "rows"}, {"context": "Bewertung"}):
+        assert read(log, **told).kind == "count"
+    together = write("members,item,Note\n1|2,a,1\n1|2,b,5\n")
+    says(refusal(base_csv, choices=together), "{'choices.rating': 'Note'}")

@@ -42,6 +42,7 @@ def test_movielens_1m(write):
     data = read(write("1::7::4::100\n", "ml/ratings.dat").parent)
     assert (rows(data), data.titles) == ([("1", "7", 4)], ("Été: Part 2, The (1990)",))
     assert data.user_attributes["gender"][0] == ["F"]
+    assert data.user_attributes["age"][0] == ["25-34"]
 
 
 def test_lastfm_360k(write):

@@ -21,6 +21,7 @@ YES_NO = {
 }
 _CROSS = {"x": 1.0}
 """A tick where it stands alone, but beside a yes or a tick it may well mean no."""
+_USUAL_RATINGS = [half / 2 for half in range(21)]
 _REACTIONS = ("like", "liked", "thumb", "thumbs", "swipe", "reaction")
 _RANKS = ("rank", "ranking")
 _PREDICTIONS = ("prediction", "predicted", "predictedrating", "predictedscore")
@@ -122,6 +123,23 @@ def find_answer_column(table: Table, reserved: Collection[str]) -> None:
             )
         table.roles["rating"] = header
         return
+
+
+def refuse_unnamed_ratings(table: Table, role: str) -> None:
+    """Refuse a log with no ratings or amounts if some other column looks like ratings."""
+    for header in () if {"rating", "amount"} & set(table.roles) else table.ignored():
+        if table.column(header).head(1000).n_unique() > 2 * len(_USUAL_RATINGS):
+            continue
+        cells = table.labels(header).values
+        figures = (
+            cells.filter(~is_nothing(cells)).str.replace(",", ".").cast(pl.Float64, strict=False)
+        )
+        if figures.n_unique() > 1 and figures.is_in(_USUAL_RATINGS).fill_null(False).all():
+            raise InputError(
+                f"{table.name}: the numbers under {quoted(header)} could be ratings. If so, set "
+                f"{setting('columns', {role: header})}. If every row is a like, set "
+                f"{setting('columns', {role: ''})}."
+            )
 
 
 def is_reaction_log(table: Table) -> bool:

@@ -14,7 +14,7 @@ from evenhand.core.feedback import Feedback, Scale
 from evenhand.core.groups import Groups
 from evenhand.core.merging import joined_choices, with_sorted_choices
 from evenhand.data import group_choices, ratings, side_tables
-from evenhand.data.answers import is_reaction_log
+from evenhand.data.answers import is_reaction_log, refuse_unnamed_ratings
 from evenhand.data.coding import Ids, Lists, ids_in, lookalikes
 from evenhand.data.context_columns import context_codes, contexts_of
 from evenhand.data.external import external_model
@@ -111,6 +111,11 @@ def assemble(recipe: Recipe) -> LoadedData:
         opinions.append(side_tables.review_opinions(log, recipe.reviews, users, items))
     if "opinions" in tables:
         opinions.append(side_tables.stated_opinions(tables["opinions"], users, items))
+    for name in () if recipe.layout else ("feedback", "choices"):
+        if name in tables and "rating" not in recipe.named_headers(name):
+            refuse_unnamed_ratings(
+                tables[name], "rating" if name == "feedback" else "choices.rating"
+            )
     _warn_of_ignored(log)
     if (
         choice_log is not None

@@ -86,7 +86,7 @@ def _open(source: Source, wanted: Wanted, conventions: Conventions, layout: str 
     ]
     table.frame = table.frame.drop(padding)
     if source.reshape:
-        table = source.reshape(table)
+        table = source.reshape(table, Path(source.content).parent)
     headers = table.frame.columns
     found = wanted.candidates(headers)
     said = all(role in found for role, header in wanted.columns.items() if header)

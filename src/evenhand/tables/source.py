@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, TypeAlias
 
 from evenhand.tables.table import Table
@@ -22,5 +23,5 @@ class Source:
     sheet: str | None = None
     encoding: str | None = None
     quoting: bool = True
-    reshape: Callable[[Table], Table] | None = None
-    """Turns a published layout into one of our tables, before roles are assigned."""
+    reshape: Callable[[Table, Path], Table] | None = None
+    """Turns a published layout into a plain table, given the file's folder. Roles come after it."""
