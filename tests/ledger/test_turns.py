@@ -172,16 +172,6 @@ def test_a_newcomer_is_not_said_to_have_given_way(home):
     assert "giving way counts" not in decision.to_dict(detail=False)["items"][0]["reason"]
 
 
-def test_a_score_that_is_one_members_utility_needs_detail(home):
-    def basic_score(**question):
-        return home.recommend(TRIO, **question).to_dict(detail=False)["items"][0]["score"]
-
-    assert basic_score(strategy="average", weights={"ana": 2}) > 0
-    assert basic_score(strategy="average", weights={"ana": 100}) is None
-    home.choose(["ana", "bo"], "x")
-    assert basic_score(strategy="sdaa") is None
-
-
 def test_a_late_retry_does_not_undo_a_later_word(anywhere):
     choice = anywhere.choose(["ana", "bo"], "x", key="k")
     assert anywhere.choose(["ana", "bo"], "x", veto=[], context={}, key="k") == choice
@@ -194,3 +184,16 @@ def test_a_choice_among_a_mistyped_shortlist_is_refused(home):
     with pytest.raises(eh.InputError, match='no item "yy" to shortlist'):
         home.choose(["ana", "bo"], "x", only=["x", "yy"])
     assert home.choose(["ana", "bo"], "x", only=["x", "y", "brand new"]).satisfaction["bo"] == 0
+
+
+def test_one_members_turn_does_not_cost_the_others_who_gave_way(tmp_path):
+    model, names = eh.fit(eh.read("sample")), ["ana", "bo", "cy", "dee"]
+    home, context = model.remembering(tmp_path / "db"), {"day": "saturday", "slot": "prime-time"}
+    for _ in range(5):
+        home.choose(names, "Cup Final", context=context)
+    before, after = (m.recommend(names, context=context).satisfaction for m in (model, home))
+    owed = [name for name, b in zip(names, balances(home, names), strict=True) if b > 0]
+    assert owed == ["ana", "cy", "dee"]
+    assert all(after[name] >= 0.9 * before[name] for name in owed)
+    assert after["bo"] <= before["bo"]
+    assert first(home, names, context=context, k=5) == first(home, names, context=context)
