@@ -133,7 +133,7 @@ def test_one_slip_among_many_ratings():
 def test_codes_below_the_scale(write):
     says(refusal(write(FILES["zero"])), "`missing=['0']`", "`scale=")
     data = read(write(FILES["zero"]), missing=["0"])
-    assert (len(data.feedback), data.scale) == (5, Scale(1, 10))
+    assert (len(data.feedback), data.scale, winner(data)) == (5, Scale(1, 10), "Salt Road")
     says(refusal(write(FILES["minus one"])), "line 2", "`missing=['-1']`")
     assert len(read(write(FILES["minus one"]), missing=[-1]).feedback) == 3
 
@@ -148,7 +148,8 @@ def test_a_code_in_one_column_and_in_a_frame(write):
 @pytest.mark.parametrize("name", ["events", "swipes"])
 def test_a_dislike_is_no_like(write, name):
     data = read(write(FILES[name]))
-    assert (rows(data), likes(data), data.reactions) == (sorted(REACTIONS), 7, True)
+    assert (rows(data), likes(data)) == (sorted(REACTIONS), 7)
+    assert winner(data, ["ivo", "una"]) == "Fern"
 
 
 def test_other_events_and_amounts_beside_likes(write):

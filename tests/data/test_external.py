@@ -29,7 +29,7 @@ def test_scores_are_relative_to_the_best_and_unknown_where_absent(base_csv, writ
 
 
 def test_the_history_says_what_was_seen(base_csv, write):
-    model = eh.fit(eh.read(base_csv, scores=write(SCORES)), scorer=External())
+    model = eh.fit(eh.read(base_csv, scores=write(SCORES)))
     listed = model.recommend(["1", "2"], k=2, strategy="average").to_dict()["items"]
     assert [entry["item"] for entry in listed] == ["d", "f"]
 
@@ -99,3 +99,13 @@ def test_what_cannot_be_used(base_csv, write):
         says(refusal(base_csv, user_vectors=USERS, item_vectors=items), cause)
     with pytest.raises(eh.InputError, match="needs `scores`"):
         eh.fit(eh.read(base_csv), scorer=External())
+
+
+def test_a_saved_model_keeps_them(base_csv, write, tmp_path):
+    for tables in ({"scores": write(SCORES)}, {"user_vectors": USERS, "item_vectors": ITEMS}):
+        model = eh.fit(eh.read(base_csv, **tables))
+        model.save(tmp_path / "model")
+        before, after = (
+            m.recommend(["1", "2"]).to_dict() for m in (model, eh.load(tmp_path / "model"))
+        )
+        assert before == after
