@@ -60,6 +60,7 @@ def on_a_large_catalogue():
 def equal_shares():
     from pabutools.election import ApprovalBallot, ApprovalProfile, Cost_Sat, Instance, Project
     from pabutools.rules import method_of_equal_shares
+    from pabutools.tiebreaking import TieBreakingRule
 
     random = np.random.default_rng(0)
     utilities = random.random((VOTERS, PROJECTS)) * random.uniform(0.7, 1, PROJECTS)
@@ -69,11 +70,16 @@ def equal_shares():
     approved = np.argsort(-utilities, axis=1)[:, :APPROVED]
     profile = ApprovalProfile(ApprovalBallot(projects[item] for item in row) for row in approved)
 
+    totals = utilities.sum(axis=0)
+    by_total = TieBreakingRule(lambda _, __, project: -totals[int(project.name)])
+
     def ours():
         return eh.EqualShares().select_within(eh.Panel.single(utilities), APPROVED, rules).items[0]
 
     def theirs():
-        return method_of_equal_shares(Instance(projects, total), profile, Cost_Sat)
+        return method_of_equal_shares(
+            Instance(projects, total), profile, Cost_Sat, tie_breaking=by_total
+        )
 
     bought = {int(project.name) for project in theirs()}
     assert bought == set(ours()[: len(bought)])

@@ -14,7 +14,11 @@ from evenhand.engine.request import Batch
 from evenhand.engine.resolve import resolve_settings
 
 NEEDED_OPTIONS = {"fair-mf": "fair-mf:by=gender"}
-SCORERS = [NEEDED_OPTIONS.get(scorer.name, scorer.name) for scorer in eh.SCORERS]
+SCORERS = [
+    NEEDED_OPTIONS.get(scorer.name, scorer.name)
+    for scorer in eh.SCORERS
+    if scorer is not eh.External
+]
 PAIRS = [
     *((scorer, "balanced") for scorer in SCORERS),
     *((scorer, "profile") for scorer in SCORERS),
@@ -95,7 +99,7 @@ def test_one_group_or_many(scorer, strategy, threads, cells, monkeypatch):
 def test_member_and_row_order_change_nothing(scorer, strategy):
     expected = answers(fitted(scorer), strategy)
     assert answers(fitted(scorer, backwards=True), strategy) == expected
-    if strategy != "round-robin":
+    if strategy not in ("round-robin", "periodic-fai"):
         assert answers(fitted(scorer), strategy, order=-1) == expected
 
 

@@ -336,3 +336,22 @@ def test_a_tipping_point_holds_when_the_survey_is_edited_and_read_again():
             assert (listed(decided(edited)) == ["a"]) == bool(found["member"])
         assert NAMES[0] not in found.get("coolest", ())
     assert tipped >= 5
+
+
+@pytest.mark.parametrize("strategy", ["balanced", "ep-fuzzda", "average"])
+def test_a_tipping_point_among_close_rivals_is_that_of_the_whole_catalogue(strategy, monkeypatch):
+    random = np.random.default_rng(0)
+    rows = pl.DataFrame(
+        {"user": random.integers(60, size=3000), "item": random.integers(300, size=3000)}
+    )
+    model = eh.fit(eh.read(rows), "ease")
+
+    def tipping_points():
+        decision = model.recommend([1, 2, 3], k=8, strategy=strategy)
+        lost = model.recommend([1, 2, 3], k=14, strategy="average").items
+        return [decision.why_not(pick.item)[0].evidence.get("to") for pick in lost]
+
+    whole = tipping_points()
+    monkeypatch.setattr("evenhand.explain.counterfactual._COSTLY", 1)
+    assert tipping_points() == pytest.approx(whole, abs=2e-6)
+    assert sum(point is not None for point in whole) >= 5

@@ -381,6 +381,25 @@ class Panel:
             expected_best=None if self.expected_best is None else self.expected_best[seats],
         )
 
+    def narrowed(self, columns: Ints) -> "Panel":
+        """Keep only some items.
+
+        Args:
+            columns: Groups x places: each group's items in id order, with -1 for none.
+
+        Returns:
+            A panel of those alone, with no filling. A signal by item would no longer fit it.
+        """
+        cells = self.rows[:, None], columns[self.owners]
+        return replace(
+            self,
+            rows=self._seats,
+            table=self.pick(cells[1]),
+            known=self.known[cells],
+            eligible=(columns >= 0) & np.take_along_axis(self.eligible, columns, axis=1),
+            filled=None,
+        )
+
     @property
     def _seats(self) -> Ints:
         return np.arange(len(self.rows), dtype=np.int32)

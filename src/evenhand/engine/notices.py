@@ -38,7 +38,7 @@ def _context(case: Case) -> list[str]:
     groups = case.batch.groups
     if groups.context[0] == UNIVERSAL:
         return []
-    lacking = int((case.preferences.contexts_used(groups) != groups.context[0]).sum())
+    lacking = int((case.preferences.contexts_reached(groups) != groups.context[0]).sum())
     if not lacking:
         return []
     if case.preferences.backoff == "group":

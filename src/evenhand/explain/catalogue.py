@@ -22,7 +22,7 @@ _COLUMNS_KEPT = 4096
 
 
 @dataclass(frozen=True, eq=False)
-class Catalogue:
+class FeatureTable:
     """The features that at least two items share. Attributes come before tags."""
 
     names: tuple[tuple[str, str], ...]
@@ -33,7 +33,7 @@ class Catalogue:
     @classmethod
     def of(
         cls, data: Dataset, sources: str = "all", most: int = 0, without: str = ""
-    ) -> "Catalogue":
+    ) -> "FeatureTable":
         columns = dict(sorted(data.item_attributes.items()))
         columns |= {} if data.tags is None else {TAGS: data.tags}
         wanted = list(columns) if sources == "all" else _parts(sources)
@@ -106,7 +106,7 @@ class FromFeatures(Explainer):
     most: int = option(0, "Keep only this many of the commonest features; 0 keeps all", 0)
     without: str = option("", "Values to leave out, such as the tags own+dvd")
 
-    def catalogue(self, case: Case) -> Catalogue:
+    def catalogue(self, case: Case) -> FeatureTable:
         return catalogue_of(case, self.features, self.most, self.without)
 
     def vocabulary(self, case: Case) -> int:
@@ -121,9 +121,11 @@ class FromFeatures(Explainer):
         )
 
 
-def catalogue_of(case: Case, sources: str = "all", most: int = 0, without: str = "") -> Catalogue:
+def catalogue_of(
+    case: Case, sources: str = "all", most: int = 0, without: str = ""
+) -> FeatureTable:
     key = ("catalogue", sources, most, without)
-    return case.preferences.shared.get(key, lambda: Catalogue.of(case.data, *key[1:]))
+    return case.preferences.shared.get(key, lambda: FeatureTable.of(case.data, *key[1:]))
 
 
 def group_scores(case: Case) -> Floats:

@@ -3,9 +3,15 @@
 Being listed need not be monotone: under consensus it can take a fall, or hold only in a window. So
 every member's values are tried outward from where they stand, nearest first, and only the gap
 between the last miss and the first hit is narrowed.
+
+Where a list is long and the catalogue large, trials run among the item's close rivals alone, and
+the result is then confirmed on the whole catalogue.
 """
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TypeAlias
 
 import numpy as np
 
@@ -13,7 +19,10 @@ from evenhand.core.arrays import Bools, Floats, Ints
 from evenhand.engine.case import Case
 from evenhand.engine.decide import select
 from evenhand.explain.seen_items import tried
-from evenhand.explain.trials import altered, at_once, rerated
+from evenhand.explain.trials import altered, at_once, rerated, varied
+
+Trial: TypeAlias = Callable[[Ints | int, Floats], Bools]
+"""For each seat and utility, whether that change lists the item."""
 
 DECIMALS = 6
 _STEPS = 1000
@@ -21,9 +30,13 @@ _FEWEST_STEPS = 8
 _MOST_CELLS = 2**28
 """Members x items over all trials."""
 _FIRST_BATCH = 64
+_LARGEST_BATCH = 512
 _PLACES_AT_ONCE = 512
 """Over the lists of one call on the strategy, which no time limit can interrupt."""
 _CUTS = 8
+_COSTLY = 2**15
+"""From this many places x items, deciding again is too slow to do thousands of times."""
+_COSTLY_STEPS = 16
 _RERATED_STEPS = 40
 _MOST_RERATED = 12
 
@@ -55,7 +68,13 @@ def steps(case: Case) -> int:
     affordable = _MOST_CELLS // (len(case.names) ** 2 * case.panel.width)
     if affordable < _FEWEST_STEPS:
         return 0
+    if _is_costly(case):
+        return min(_COSTLY_STEPS, affordable)
     return min(_RERATED_STEPS if rerates(case) else _STEPS, affordable)
+
+
+def _is_costly(case: Case) -> bool:
+    return case.rules.k * case.panel.width >= _COSTLY and not rerates(case)
 
 
 def lists_with(case: Case, item: int, seats: Ints, utilities: Floats) -> Ints:
@@ -75,6 +94,39 @@ def tips(case: Case, item: int, seats: Ints | int, utilities: Floats) -> Bools:
 
 
 def tipping_point(case: Case, item: int) -> Tip | None:
+    if _is_costly(case) and (quick := _among_rivals(case, item)):
+        tip = _nearest(case, item, quick)
+        if tip is None or tips(case, item, tip.seat, np.array([tip.utility]))[0]:
+            return tip
+    return _nearest(case, item, partial(tips, case, item))
+
+
+def _among_rivals(case: Case, item: int) -> Trial | None:
+    """`tips` among the listed items, the members' favourites and the next best, if the strategy
+    can work on a shortlist and makes the same list from this one.
+    """
+    whole, rules = case.panel, case.rules
+    if rules.strategy.screen(rules.k) is None or rules.list_rules or whole.filled is not None:
+        return None
+    next_best = whole.top(whole.mean(), min(2 * rules.k, whole.width)).items[0]
+    favourites = whole.favourites(rules.k).ravel()
+    columns = np.unique(np.concatenate([[item], case.listed, next_best, favourites]))
+    columns = columns[columns >= 0]
+    few, column = whole.narrowed(columns[None]), int(columns.searchsorted(item))
+    if not np.array_equal(columns[select(few, rules).items[0]], case.listed):
+        return None
+
+    def trial(seats: Ints | int, utilities: Floats) -> Bools:
+        panel = varied(few, column, np.broadcast_to(seats, len(utilities)), utilities)
+        signal = None if few.signal is None else few.signal.repeat(len(utilities), axis=0)
+        return np.asarray(
+            (select(replace(panel, signal=signal), rules).items == column).any(axis=1)
+        )
+
+    return trial
+
+
+def _nearest(case: Case, item: int, tips: Trial) -> Tip | None:
     now = case.panel.table[case.panel.rows, item]
     grids = [_grid(case, item, seat) for seat in range(len(now))]
     seats = np.repeat(np.arange(len(now)), [len(grid) for grid in grids])
@@ -85,11 +137,12 @@ def tipping_point(case: Case, item: int) -> Tip | None:
     waiting, size = np.argsort(bounds, kind="stable"), _FIRST_BATCH
     found: dict[tuple[int, bool], tuple[float, str, float, int]] = {}
     while len(waiting):
-        batch, waiting, size = waiting[:size], waiting[size:], 2 * size
-        for trial in batch[tips(case, item, seats[batch], values[batch])]:
+        batch, waiting = waiting[:size], waiting[size:]
+        size = min(2 * size, _LARGEST_BATCH)
+        for trial in batch[tips(seats[batch], values[batch])]:
             seat = int(seats[trial])
             if (way := (seat, bool(values[trial] > now[seat]))) not in found:
-                value = _narrowed(case, item, seat, misses[trial], values[trial])
+                value = _narrowed(tips, seat, misses[trial], values[trial])
                 change = round(abs(value - now[seat]), 9)
                 found[way] = change, case.names[seat], -value, seat
         if found:
@@ -114,6 +167,8 @@ def _grid(case: Case, item: int, seat: int) -> Floats:
         row[case.listed],
         row[panel.favourites(case.rules.k)[seat]],
     ]
+    if _is_costly(case):
+        meetings = meetings[:1]
     grid: Floats = np.unique(np.concatenate([np.append(even, small).round(DECIMALS), *meetings]))
     return grid
 
@@ -124,11 +179,11 @@ def _inner(grid: Floats, start: float) -> Floats:
     return np.asarray(np.where(grid > start, np.maximum(below, start), np.minimum(above, start)))
 
 
-def _narrowed(case: Case, item: int, seat: int, miss: float, hit: float) -> float:
+def _narrowed(tips: Trial, seat: int, miss: float, hit: float) -> float:
     while True:
         between = np.linspace(miss, hit, _CUTS + 1)[1:-1].round(DECIMALS)
         between = between[(between - miss) * (hit - between) > 0]
         if not len(between):
             return float(hit)
-        first = int(np.argmax(np.append(tips(case, item, seat, between), True)))
+        first = int(np.argmax(np.append(tips(seat, between), True)))
         miss, hit = np.concatenate([[miss], between, [hit]])[first : first + 2]

@@ -14,7 +14,14 @@ from evenhand.core.compute.ranking import rounded
 from evenhand.core.options import option
 from evenhand.engine.case import Case
 from evenhand.explain.base import EXPLAINERS, Finding, number
-from evenhand.explain.catalogue import TAGS, Catalogue, FromFeatures, best, group_scores, group_top
+from evenhand.explain.catalogue import (
+    TAGS,
+    FeatureTable,
+    FromFeatures,
+    best,
+    group_scores,
+    group_top,
+)
 from evenhand.explain.conjunctions import Conjunction, bits, by_length
 
 _FEWEST_HITS = 2
@@ -84,7 +91,7 @@ class Features(FromFeatures):
         return Finding(evidence, length=len(keys), features=keys, precision=precision)
 
     def _search(
-        self, own: dict[int, int], half: int, grades: _Grades, catalogue: Catalogue
+        self, own: dict[int, int], half: int, grades: _Grades, catalogue: FeatureTable
     ) -> Conjunction | None:
         """Of the other half it sees how many items a rule covers, and never how they rank."""
         found: list[tuple[float, Conjunction]] = []

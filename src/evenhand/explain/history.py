@@ -106,7 +106,8 @@ def without(case: Case, past: Past) -> Case:
     for seat in np.unique(people.owners[gone]):
         kept = (people.owners == seat) & ~gone
         item, value, context = people.item[kept], people.value[kept], people.context[kept]
-        histories[int(seat)] = Feedback.of(np.zeros_like(item), item, value, context)
+        time = np.nan if people.time is None else people.time[kept]
+        histories[int(seat)] = Feedback.of(np.zeros_like(item), item, value, context, time)
     return with_histories(case, histories)
 
 

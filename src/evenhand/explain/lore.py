@@ -13,7 +13,7 @@ from evenhand.core.options import option
 from evenhand.core.time_limit import check_time
 from evenhand.engine.case import Case
 from evenhand.explain.base import EXPLAINERS, Evidence, Finding, number
-from evenhand.explain.catalogue import Catalogue, FromFeatures, best
+from evenhand.explain.catalogue import FeatureTable, FromFeatures, best
 
 Conditions: TypeAlias = dict[int, bool]
 """For each feature on a path, whether an item has it."""
@@ -88,7 +88,7 @@ class Lore(FromFeatures):
             )
         return np.asarray(keys >= rounded((self.pref_th - low) / (high - low)))
 
-    def neighbourhood(self, catalogue: Catalogue, item: int) -> tuple[Ints, Ints, Floats]:
+    def neighbourhood(self, catalogue: FeatureTable, item: int) -> tuple[Ints, Ints, Floats]:
         """The similar items, the features that any of them has, and the table of the two."""
         shared = catalogue.shared_with(item)
         jaccard = shared / np.maximum(catalogue.sizes + catalogue.sizes[item] - shared, 1)
@@ -132,7 +132,7 @@ def nearest_refusals(leaves: list[Leaf], own: set[int]) -> list[Leaf]:
 
 
 def _merged(
-    rules: dict[str, tuple[Leaf, list[Leaf]]], own: set[int], catalogue: Catalogue, members: int
+    rules: dict[str, tuple[Leaf, list[Leaf]]], own: set[int], catalogue: FeatureTable, members: int
 ) -> Finding:
     """Every factual condition is true of the item, so their union has no contradiction to drop."""
 

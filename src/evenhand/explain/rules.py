@@ -183,7 +183,7 @@ def _transactions(preferences: Preferences, context: int, size: int) -> Rows:
     users = np.flatnonzero(np.diff(fitted.data.user_offsets)).astype(np.int32)
     users = users[:: ceil(len(users) / MOST_USERS)]
     parts = np.array_split(users, min(len(users), ceil(len(users) * width / _CELLS)))
-    asked = (fitted.utilities(p, fitted.climb(p, np.full(len(p), context))) for p in parts)
+    asked = (fitted.utilities(p, fitted.scored_in(p, np.full(len(p), context))) for p in parts)
     lists = np.concatenate([_best_items(*rows, size) for rows in asked])
     user, place = np.nonzero(lists >= 0)
     return Rows.of(user, lists[user, place], np.ones(len(user)), (len(users), width))

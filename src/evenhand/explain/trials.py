@@ -33,7 +33,13 @@ def coalitions(case: Case, present: Bools) -> Panel:
 
 def altered(case: Case, item: int, seats: Ints, utilities: Floats) -> Panel:
     """One group for each trial, in which that seat has that utility for the item."""
-    panel, members, trials = case.panel, len(case.names), np.arange(len(seats))
+    present = np.ones((len(seats), len(case.names)), dtype=np.bool_)
+    return _prepared(case, varied(case.panel, item, seats, utilities), present)
+
+
+def varied(panel: Panel, item: int, seats: Ints, utilities: Floats) -> Panel:
+    """The same for any panel of one group, and without the strategy's signal."""
+    members, trials = len(panel.rows), np.arange(len(seats))
     present = np.ones((len(seats), members), dtype=np.bool_)
     copies = _copies(panel, present)
     sources = panel.rows[np.append(np.arange(members), seats)]
@@ -43,7 +49,7 @@ def altered(case: Case, item: int, seats: Ints, utilities: Floats) -> Panel:
     rows[trials * members + seats] = members + trials
     if copies.filled is not None:
         copies.filled[trials * members + seats, item] = utilities
-    return _prepared(case, replace(copies, table=table, known=known, rows=rows), present)
+    return replace(copies, table=table, known=known, rows=rows)
 
 
 def with_histories(case: Case, histories: Mapping[int, Feedback]) -> Case:
@@ -62,11 +68,13 @@ def rerated(case: Case, item: int, seat: int, utility: float) -> Case:
     items = np.append(person.item[kept], item)
     values = np.append(person.value[kept], scale.rating(utility))
     contexts = np.append(person.context[kept], preferences.contexts_used(groups)[seat])
+    times = np.nan if person.time is None else np.append(person.time[kept], np.nan)
     # A rating in the data, unlike a guest's, also moves the means that estimate others' blanks.
     if isinstance(preferences.scorer, Given) and not person.fresh[0]:
         scorer = preferences.scorer.rerated(int(person.user[0]), item, utility)
         case = replace(case, preferences=preferences.with_scorer(scorer))
-    return with_histories(case, {seat: Feedback.of(np.zeros_like(items), items, values, contexts)})
+    rows = Feedback.of(np.zeros_like(items), items, values, contexts, times)
+    return with_histories(case, {seat: rows})
 
 
 def _copies(panel: Panel, present: Bools) -> Panel:

@@ -141,7 +141,7 @@ class Decision:
     @property
     def context_used(self) -> dict[str, dict[str, str]]:
         """By member, the context that their utilities came from after backing off."""
-        used = self.case.preferences.contexts_used(self.case.batch.groups)
+        used = self.case.preferences.contexts_reached(self.case.batch.groups)
         return dict(zip(self.members, map(self.case.data.contexts.decode, used), strict=True))
 
     def explain(

@@ -44,13 +44,7 @@ def spend(panel: Panel, k: int, rules: ListRules, welfare: Welfare, gains: Gains
 
 def _spent(panel: Panel, k: int, rules: ListRules, welfare: Welfare, gains: Gains) -> Slates:
     columns = _candidates(panel, k, rules, welfare)
-    few = replace(
-        panel,
-        table=panel.pick(columns[panel.owners]),
-        known=panel.known[panel.rows[:, None], columns[panel.owners]],
-        rows=np.arange(len(panel.rows), dtype=np.int32),
-        eligible=columns >= 0,
-    )
+    few = panel.narrowed(columns)
     among = replace(rules, columns=columns)
     chosen = panel.mask(among.items_of(_searched(few, k, among, welfare)))
 

@@ -45,7 +45,10 @@ class Profile(ItemWise):
 
 def _merged(groups: Groups, preferences: Preferences) -> People:
     people = preferences.people(groups.members)
-    rows = Feedback.of(groups.owners[people.owners], people.item, people.value, people.context)
+    times = np.nan if people.time is None else people.time
+    rows = Feedback.of(
+        groups.owners[people.owners], people.item, people.value, people.context, times
+    )
     if preferences.data.kind == "rating" and len(rows):
         keys = np.stack([rows.user, rows.item, rows.context])
         starts = np.flatnonzero(np.append(True, np.diff(keys).any(axis=0)))
@@ -53,4 +56,4 @@ def _merged(groups: Groups, preferences: Preferences) -> People:
         rows = replace(rows.take(starts), value=means)
     offsets = offsets_of(np.bincount(rows.user, minlength=len(groups)))
     guests = np.full(len(groups), -1, dtype=np.int32)
-    return People(guests, guests < 0, offsets, rows.item, rows.value, rows.context)
+    return People(guests, guests < 0, offsets, rows.item, rows.value, rows.context, rows.time)
