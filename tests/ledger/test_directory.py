@@ -9,7 +9,7 @@ import pytest
 import evenhand as eh
 from evenhand.ledger.errors import ConflictError, NotFoundError, RepeatError
 from evenhand.recommender.live import LiveModel
-from tests.household import SCORERS, film_tables, films, first, listed, utilities
+from tests.household import SCORERS, film_tables, films, first, listed, ratings, utilities
 
 
 @pytest.fixture
@@ -250,3 +250,13 @@ def test_an_empty_model_goes_on_learning_without_a_refit(tmp_path):
         assert [int(item[1:]) % 2 for item in picks] == [1, 1, 1]
         assert len(home.data.feedback) == 576 < len(feedback)
         assert listed(empty.remembering(tmp_path / "ledger.db"), [name], k=3) == picks
+
+
+def test_another_models_scores_take_a_new_item_and_are_exported(tmp_path):
+    scores = pl.DataFrame({"user": "ana", "item": ["x", "y"], "score": [0.25, 0.5]})
+    data = eh.read(ratings(), scores=scores, scale=(1, 5))
+    home = eh.fit(data).remembering(tmp_path / "ledger.db")
+    home.put_item("v")
+    home.rate("noor", {"v": 5})
+    assert first(home, ["noor"], seen="keep") == "v"
+    assert home.export_person("ana")["scores"] == {"x": 0.25, "y": 0.5}

@@ -4,7 +4,10 @@ import gc
 import itertools
 import threading
 import time
+from dataclasses import dataclass
+from typing import ClassVar
 
+import numpy as np
 import psutil
 import pytest
 
@@ -159,3 +162,22 @@ def test_after_erasure_and_its_refit_nothing_holds_the_person(where):
             for data in gc.get_objects()
             if isinstance(data, eh.Dataset) and name in data.users.ids
         ]
+
+
+def test_a_scorer_that_cannot_be_imported_is_refitted_too(tmp_path, monkeypatch):
+    monkeypatch.setattr(eh.SCORERS, "_parts", dict(eh.SCORERS._parts))
+
+    @eh.SCORERS.register
+    @dataclass(frozen=True)
+    class Counting(eh.Popular):
+        """Like a scorer in a plugin, it belongs to no module."""
+
+        name: ClassVar[str] = "counting"
+
+        def learn(self, data, seed):
+            return {"rows": np.array([len(data.feedback)])}
+
+    with LiveModel(films(), tmp_path / "ledger.db", "counting") as live:
+        live.current.rate("noor", {"f00": 5})
+        assert refitted(live)["error"] is None
+        assert live.current.scorer.state["rows"] == len(films().feedback) + 1

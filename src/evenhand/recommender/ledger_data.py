@@ -43,9 +43,10 @@ def with_ledger(data: Dataset, contents: Contents) -> tuple[Dataset, Held]:
 
 def without_erased(data: Dataset, erased: Erased) -> Dataset:
     """The data without these people, and without the reader's notices, which may quote ids."""
-    if not erased or not (gone := [name for name in data.users if name in erased]):
+    if not erased:
         return data
-    data = DatasetBuilder(data).remove(users=gone).build()
+    if gone := [name for name in data.users if name in erased]:
+        data = DatasetBuilder(data).remove(users=gone).build()
     # A file with no user column is named after its one person.
     name = Dataset.name if PurePath(data.name).stem in gone else data.name
     return replace(data, name=name, notices=())

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from typing_extensions import TypedDict
 
-from evenhand.core.dataset import Dataset, Marks
+from evenhand.core.dataset import Dataset, ExternalScores, ExternalVectors, Marks
 from evenhand.ledger import room_tables
 from evenhand.ledger.records import SEEN, WISH, BalanceDict, Choice, written_time
 from evenhand.ledger.transaction import count_keys
@@ -63,7 +63,10 @@ class OpinionDict(TypedDict):
 
 
 class PersonExport(TypedDict):
-    """Everything held about a person. `keys` is how many they hold."""
+    """Everything held about a person. `keys` is how many they hold.
+
+    `scores`, by item, and `vector` are another model's output, where the data came with that.
+    """
 
     user: str
     limits: list[str]
@@ -74,6 +77,8 @@ class PersonExport(TypedDict):
     seen: list[str]
     wishes: list[str]
     opinions: list[OpinionDict]
+    scores: dict[str, float]
+    vector: list[float]
     entries: list[EntryDict]
     choices: list[AttendanceDict]
     fitted_choices: list[FittedChoiceDict]
@@ -115,6 +120,7 @@ def export_of(overlay: Overlay, name: str) -> PersonExport:
             {*(data.items[i] for i in items), *(e.item for e in marked if e.kind == kind)}
         )
 
+    vectors = data.external if isinstance(data.external, ExternalVectors) else None
     fitted = user < len(overlay.users.fitted)
     return {
         "user": name,
@@ -126,6 +132,8 @@ def export_of(overlay: Overlay, name: str) -> PersonExport:
         "seen": marks(data.seen, SEEN),
         "wishes": marks(data.wishes, WISH),
         "opinions": _opinions(data, user),
+        "scores": _scores(data, user),
+        "vector": vectors.users[user].tolist() if fitted and vectors else [],
         "entries": [
             {
                 "item": entry.item,
@@ -180,6 +188,13 @@ def _opinions(data: Dataset, user: int) -> list[OpinionDict]:
         }
         for row in np.flatnonzero(said.user == user).tolist()
     ]
+
+
+def _scores(data: Dataset, user: int) -> dict[str, float]:
+    if not isinstance(given := data.external, ExternalScores):
+        return {}
+    rows = np.flatnonzero(given.user == user).tolist()
+    return {data.items[given.item[row]]: float(given.score[row]) for row in rows}
 
 
 def _time(seconds: float) -> str | None:

@@ -12,6 +12,8 @@ import threading
 from contextlib import suppress
 from typing import NamedTuple
 
+import cloudpickle
+
 from evenhand.core.errors import InputError
 from evenhand.ledger.errors import LedgerUnavailableError
 from evenhand.ledger.ledger import Ledger
@@ -67,9 +69,15 @@ class RefitProcess:
 
     def _send(self, job: RefitJob) -> None:
         assert self._process.stdin is not None
-        with suppress(OSError):
-            pickle.dump(job, self._process.stdin, pickle.HIGHEST_PROTOCOL)
+        try:
+            # A scorer from a plugin or a script has no module that the child could import.
+            cloudpickle.dump(job, self._process.stdin)
             self._process.stdin.flush()
+        except OSError:
+            pass  # The child has ended, and `stop` says why.
+        except BaseException:
+            self._process.kill()  # It would wait for the rest for ever.
+            raise
 
 
 def main() -> None:
