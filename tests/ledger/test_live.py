@@ -111,9 +111,7 @@ def test_the_refit_of_a_server_that_died_is_taken_over(where, monkeypatch):
     shared = refits.Refits(live.ledger.database)
     dead = shared.claim(seen := shared.row())
     assert shared.claim(seen) is None and live.status()["refitting"]
-    monkeypatch.setattr(refits.time, "time", lambda now=time.time: now() - refits.LEASE_SECONDS)
-    shared.renew(dead)
-    monkeypatch.undo()
+    monkeypatch.setattr("evenhand.recommender.live.LEASE_SECONDS", 1)
     with live:
         status = settled(live)
         assert (status["version"], status["failures"]) == (2, 1)

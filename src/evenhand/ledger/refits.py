@@ -38,10 +38,6 @@ class RefitRow(NamedTuple):
     error: str | None
     """Why the last refit failed, if it did."""
 
-    @property
-    def running(self) -> bool:
-        return self.holder is not None and abs(time.time() - self.heartbeat) < LEASE_SECONDS
-
 
 class Lease(NamedTuple):
     id: str

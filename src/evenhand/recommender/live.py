@@ -118,6 +118,8 @@ class LiveModel:
         self._wake, self._stopping = threading.Event(), threading.Event()
         self._thread: threading.Thread | None = None
         self._unreadable: tuple[str | None, str | None] = None, None
+        self._sign_of_life = 0.0, 0.0
+        """The last heartbeat that was seen, and when."""
         self._purged = 0
         """The last erasure that the source has been cleared of."""
         self._purge()
@@ -162,7 +164,7 @@ class LiveModel:
             Its `version`, whether a refit is wanted or under way, and how the last one went.
         """
         row, serving = self._refits.row(), self._serving
-        refitting = row.running or self._is_new(row, serving) or self._is_due(row, serving)
+        refitting = self._is_new(row, serving) or self._is_due(row, serving)
         unreadable, why = self._unreadable
         return {
             "version": serving.version,
@@ -212,7 +214,7 @@ class LiveModel:
                     stored.model.recommend(list(islice(stored.model.data.members, 2))).to_dict()
                 self._serving = stored
                 _log.info("Serving version %d of the model.", stored.version)
-        elif not row.running and self._is_due(row, self._serving):
+        elif not self._runs_elsewhere(row) and self._is_due(row, self._serving):
             self._refit(row)
 
     def _refit(self, row: RefitRow) -> None:
@@ -247,6 +249,12 @@ class LiveModel:
                         return False
                 renewed = time.monotonic()
         return True
+
+    def _runs_elsewhere(self, row: RefitRow) -> bool:
+        """Judged by this process's own clock, since replicas' clocks may disagree."""
+        if row.heartbeat != self._sign_of_life[0]:
+            self._sign_of_life = row.heartbeat, time.monotonic()
+        return row.holder is not None and time.monotonic() - self._sign_of_life[1] < LEASE_SECONDS
 
     def _is_new(self, row: RefitRow, serving: _Serving) -> bool:
         """Whether the ledger has a refit of this source that has not been swapped in."""
