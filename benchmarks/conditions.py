@@ -64,7 +64,7 @@ def equal_shares():
 
     random = np.random.default_rng(0)
     utilities = random.random((VOTERS, PROJECTS)) * random.uniform(0.7, 1, PROJECTS)
-    costs, total = random.integers(1000, 10_000, PROJECTS), 90_000
+    costs, total = random.integers(1000, 10_000, PROJECTS), 60_000
     rules = ListRules(budgets=(Budget("cost", total, costs.astype(float)),))
     projects = [Project(str(item), int(cost)) for item, cost in enumerate(costs)]
     approved = np.argsort(-utilities, axis=1)[:, :APPROVED]

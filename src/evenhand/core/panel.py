@@ -271,7 +271,10 @@ class Panel:
             Seats x k, padded with -1.
         """
         arrays = self.table, self.known, self.rows, self.owners, self.eligible
-        return self.once(("favourites", k), lambda: ranking.favourites(*arrays, k))
+        longest = self._memo.get("favourites")
+        if longest is None or longest.shape[1] < k:
+            longest = self._memo["favourites"] = ranking.favourites(*arrays, k)
+        return np.ascontiguousarray(longest[:, :k])
 
     def mask(self, lists: Ints) -> Bools:
         """Mark the items on lists.

@@ -40,18 +40,18 @@ class EqualShares(Strategy):
             # In units that keep prices near 1, since they are compared at 9 decimals.
             money[:], costs = k, rules.budgets[0].costs * k / (rules.budgets[0].total or 1.0)
         votes, loads = panel.count(approves), np.zeros(len(approves))
-        backers, backed = np.nonzero(approves)
-        cells, pairs = np.unique(
-            panel.owners[backers] * np.int64(panel.width) + backed, return_inverse=True
-        )
-        starts = np.append(0, np.cumsum(np.bincount(pairs)))
-        backers, cost = backers[np.argsort(pairs, kind="stable")], costs[cells % panel.width]
+        # A cell is an item that someone in a group approves. Its backers lie together.
+        backed, backers = np.nonzero(np.ascontiguousarray(approves.T))
+        keys = panel.owners[backers] * np.int64(panel.width) + backed
+        starts = np.append(np.flatnonzero(np.diff(keys, prepend=-1)), len(keys))
+        cells, cost, backers = keys[starts[:-1]], costs[backed[starts[:-1]]], backers.copy()
         slates, buying = Slates.empty(len(panel), k), np.ones(len(panel), dtype=np.bool_)
         for place in range(k):
             check_time()
             above = slates.items[:, :place]
             unused, prices = rules.allows(panel, above), np.full(votes.shape, np.inf)
-            prices.flat[cells] = _prices(starts, backers, panel.shares, money, cost)
+            on_sale = unused.flat[cells] & buying[cells // panel.width]
+            prices.flat[cells] = _prices(starts, backers, panel.shares, money, cost, on_sale)
             ending = buying & ~(unused & np.isfinite(prices)).any(axis=1)
             buying &= ~ending
             # Phragmén starts with what is left of each member's money as credit.
@@ -89,10 +89,12 @@ class EqualShares(Strategy):
 
 
 @kernel
-def _prices(starts: Ints, backers: Ints, shares: Floats, budgets: Floats, costs: Floats) -> Floats:
+def _prices(
+    starts: Ints, backers: Ints, shares: Floats, budgets: Floats, costs: Floats, on_sale: Bools
+) -> Floats:
     """For each item, the least q at which its backers' min(budget, q) cover its cost, or inf."""
-    prices = np.empty(len(starts) - 1)
-    for item in range(len(prices)):
+    prices = np.full(len(on_sale), np.inf)
+    for item in np.flatnonzero(on_sale):
         price = -1.0
         # Those who cannot pay the price pay all they have, which raises it for the rest.
         while True:

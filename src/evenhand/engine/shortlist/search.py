@@ -11,12 +11,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from evenhand.core.arrays import Bools, Floats, Ints, take_ragged
+from evenhand.core.compute.simd import BLOCK
 from evenhand.core.panel import Panel, Slates
 from evenhand.engine.decide import Decided, select
 from evenhand.engine.eligibility import eligible_items
 from evenhand.engine.panels import seat_weights
 from evenhand.engine.request import Batch, Rules
-from evenhand.engine.shortlist.vectors import MemberVectors
+from evenhand.engine.shortlist.sweep import rescore
+from evenhand.engine.shortlist.vectors import Finalists, MemberVectors
 from evenhand.preferences.utilities import Preferences
 from evenhand.strategies.shortlist_proofs import RemainderBounds, ShortlistPlan
 
@@ -28,6 +30,8 @@ _WIDENINGS = (1, 4, 24)
 _LARGEST_SHARE = 1 / 4
 """A longer shortlist than this share of the catalogue saves nothing."""
 _PANEL_CELLS = 2**22
+_FEW_ELIGIBLE = 4000
+"""Up to this many, scoring every eligible item is quicker than sweeping for the best of them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,10 +66,11 @@ def shortlists(
         offsets, seats = take_ragged(vectors.offsets, groups)
         some = vectors.take(offsets, seats)
         allowed = eligible if len(groups) == len(batch) else eligible[groups]
-        key = _key_weights(plan, weights[seats], offsets)
-        short = some.shortlist(
-            allowed, key, times * int(finalists[groups].max()), times * favourites
-        )
+        if times:
+            key, most = _key_weights(plan, weights[seats], offsets), int(finalists[groups].max())
+            short = some.shortlist(allowed, key, times * most, times * favourites)
+        else:
+            short = _every_eligible(some, allowed)
         vectors.seats.best[seats] = some.seats.best
         rows, known = np.arange(len(seats), dtype=np.int32), np.ones(short.table.shape, np.bool_)
         panel = Panel(offsets, rows, short.table, known, short.columns >= 0, weights[seats])
@@ -74,23 +79,39 @@ def shortlists(
             select(panel, rules, short.columns),
             RemainderBounds(short.ceilings, short.limits),
         )
-        proven = plan.proof(panel, columns, rest) & _holds_best_totals(panel, k, rest)
-        proven |= rest.limits == -np.inf
+        if not (proven := rest.limits == -np.inf).all():
+            proven |= plan.proof(panel, columns, rest) & _holds_best_totals(panel, k, rest)
         listed = short.columns[np.arange(len(groups))[:, None], columns.items]
         slates = Slates(np.where(columns.items >= 0, listed, columns.items), columns.scores)
         return Shortlist(
             panel, panel, columns, slates, allowed, groups, some, proven, short.share_read
         )
 
-    for times in _WIDENINGS:
-        groups = np.flatnonzero(waiting & (times * widths <= _LARGEST_SHARE * items))
-        if not len(groups):
-            return
-        step = max(1, _PANEL_CELLS // int((times * widths * batch.groups.sizes)[groups].max()))
+    counts = np.array([np.count_nonzero(row) for row in eligible])
+    few = counts <= min(_FEW_ELIGIBLE, _LARGEST_SHARE * items)
+    for times in (0, *_WIDENINGS):
+        needed = times * widths if times else np.where(few, counts + 1, items)
+        if not len(groups := np.flatnonzero(waiting & (needed <= _LARGEST_SHARE * items))):
+            continue
+        step = max(1, _PANEL_CELLS // int((needed * batch.groups.sizes)[groups].max()))
         for start in range(0, len(groups), step):
             finals = final(groups[start : start + step], times)
             waiting[finals.groups] = ~finals.proven
             yield finals
+
+
+def _every_eligible(vectors: MemberVectors, eligible: Bools) -> Finalists:
+    """Finalists that leave nothing out."""
+    # A sweep for no items still finds each member's best, by which their scores are divided.
+    swept = vectors.shortlist(eligible, None, 0, 0)
+    held = [np.flatnonzero(row) for row in eligible]
+    columns = np.full((len(held), max(1, *map(len, held))), -1, dtype=np.int32)
+    for row, items in zip(columns, held, strict=True):
+        row[: len(items)] = items
+    table = np.zeros((len(swept.table), columns.shape[1]))
+    block = np.empty((len(vectors.tiles.centre), 2 * BLOCK))
+    rescore(vectors.tiles.catalogue.vectors, vectors.seats, vectors.offsets, columns, block, table)
+    return Finalists(columns, table, swept.ceilings, np.full(len(held), -np.inf), swept.share_read)
 
 
 def _key_weights(plan: ShortlistPlan, weights: Floats, offsets: Ints) -> Floats | None:
