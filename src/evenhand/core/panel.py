@@ -271,7 +271,10 @@ class Panel:
             Seats x k, padded with -1.
         """
         arrays = self.table, self.known, self.rows, self.owners, self.eligible
-        return self.once(("favourites", k), lambda: ranking.favourites(*arrays, k))
+        longest = self._memo.get("favourites")
+        if longest is None or longest.shape[1] < k:
+            longest = self._memo["favourites"] = ranking.favourites(*arrays, k)
+        return np.ascontiguousarray(longest[:, :k])
 
     def mask(self, lists: Ints) -> Bools:
         """Mark the items on lists.
@@ -379,6 +382,25 @@ class Panel:
             filled=None if self.filled is None else self.filled[seats],
             signal=None if self.signal is None else self.signal[groups],
             expected_best=None if self.expected_best is None else self.expected_best[seats],
+        )
+
+    def narrowed(self, columns: Ints) -> "Panel":
+        """Keep only some items.
+
+        Args:
+            columns: Groups x places: each group's items in id order, with -1 for none.
+
+        Returns:
+            A panel of those alone, with no filling. A signal by item would no longer fit it.
+        """
+        cells = self.rows[:, None], columns[self.owners]
+        return replace(
+            self,
+            rows=self._seats,
+            table=self.pick(cells[1]),
+            known=self.known[cells],
+            eligible=(columns >= 0) & np.take_along_axis(self.eligible, columns, axis=1),
+            filled=None,
         )
 
     @property

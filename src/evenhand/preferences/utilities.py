@@ -87,6 +87,8 @@ class Preferences:
 
     def scored_in(self, users: Ints, contexts: Ints) -> Ints:
         """The contexts in which to score users who are asked about in these."""
+        if self.scorer.backs_off_per_item and self.backoff == "member":
+            return contexts
         return self.climb(users, contexts)
 
     def climb(self, users: Ints, contexts: Ints) -> Ints:
@@ -157,7 +159,12 @@ class Preferences:
             rows[kept] = self.rows.get(key, users.take(kept), partial(score, context))
         if (rows >= 0).all():
             return self.rows.table, self.rows.known, rows
-        if kind == "utilities" and self.scorer.knows_all and (rows < 0).all() and np.ptp(contexts) == 0:
+        if (
+            kind == "utilities"
+            and self.scorer.knows_all
+            and (rows < 0).all()
+            and np.ptp(contexts) == 0
+        ):
             distinct, inverse = np.unique(users, return_inverse=True)
             table = score(int(contexts[0]), distinct)
             return table, np.ones(table.shape, dtype=np.bool_), inverse.astype(np.int32)

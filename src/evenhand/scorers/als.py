@@ -199,7 +199,9 @@ def _descend(
                 r = extra[c2] * (r - target) - target if c2 > c1 else zero
                 s = extra[c3] * (s - target) - target if c3 > c2 else zero
                 for f in range(rank):
-                    image[f] += p * fixed[a, f] + q * fixed[b, f] + r * fixed[c, f] + s * fixed[d, f]
+                    image[f] += (
+                        p * fixed[a, f] + q * fixed[b, f] + r * fixed[c, f] + s * fixed[d, f]
+                    )
             if step == 0:
                 for f in range(rank):
                     residual[f] = -image[f]

@@ -22,6 +22,7 @@ from evenhand.scorers.validation import K, Validation
 
 SURVEY_FILLED = 0.5
 SMALL_CATALOGUE = 500
+HANDFUL, SHORT_MENU = 3, 50
 HABIT = 2
 """Rows per person and item from which a log without amounts is one of habits, like viewing."""
 FEWEST_FOR_CONTENT = 10
@@ -86,9 +87,18 @@ def _by_shape(data: Dataset) -> tuple[Scorer, str] | None:
     unshared = FEWEST_FOR_CONTENT <= rows <= items and np.bincount(data.feedback.item).max() == 1
     if unshared and Content().described(data).width:
         return Content(), "no two people know the same item, so only attributes link the items"
-    if alone and data.kind == "rating" and not data.reactions and people <= 1:
+    if alone and data.kind == "rating" and not data.reactions and _too_few(data, people):
         return Given(), "too few people have rated anything to learn from, so ratings are as given"
     return None
+
+
+def _too_few(data: Dataset, people: int) -> bool:
+    """Whether there is no crowd to learn from. Asked for what is new to them, the raters together
+    would then get next to nothing."""
+    rated = np.count_nonzero(np.bincount(data.feedback.item))
+    return people <= 1 or (
+        people <= HANDFUL and len(data.items) <= SHORT_MENU and rated > len(data.items) / 2
+    )
 
 
 def _candidates(data: Dataset) -> tuple[list[Scorer], str]:

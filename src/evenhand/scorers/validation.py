@@ -100,7 +100,9 @@ class Validation:
         step = max(1, _CELLS_AT_ONCE // width)
         for start in range(0, len(self.users), step):
             users = self.users[start : start + step]
-            first, last = self.likes.searchsorted(np.array([users[0], users[-1] + 1], np.int64) * width)
+            first, last = self.likes.searchsorted(
+                np.array([users[0], users[-1] + 1], np.int64) * width
+            )
             user, item = np.divmod(self.likes[first:last], width)
             people = People.of(self.train, users)
             yield people, scorer.score(people, Situation()), users.searchsorted(user), item

@@ -29,6 +29,8 @@ _WIDENINGS = (1, 4, 24)
 _LARGEST_SHARE = 1 / 4
 """A longer shortlist than this share of the catalogue saves nothing."""
 _PANEL_CELLS = 2**22
+_FEW_ELIGIBLE = 4000
+"""Up to this many, scoring every eligible item is quicker than sweeping for the best of them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,11 +58,9 @@ def shortlists(
     waiting = widths <= _LARGEST_SHARE * items
     if not waiting.any():
         return
-    vectors: MemberVectors | MemberTables | None = MemberVectors.of(preferences, batch.groups)
-    if vectors is None:
-        if not preferences.scorer.knows_all:
-            return
-        vectors = MemberTables(preferences, batch.groups)
+    vectors = MemberVectors.of(preferences, batch.groups) or MemberTables(preferences, batch.groups)
+    if isinstance(vectors, MemberTables) and not preferences.scorer.knows_all:
+        return
     eligible = eligible_items(preferences, batch, rules)
     weights = seat_weights(preferences, batch, rules)
 
@@ -68,10 +68,11 @@ def shortlists(
         offsets, seats = take_ragged(batch.groups.offsets, groups)
         some = vectors.select(groups)
         allowed = eligible if len(groups) == len(batch) else eligible[groups]
-        key = _key_weights(plan, weights[seats], offsets)
-        short = some.shortlist(
-            allowed, key, times * int(finalists[groups].max()), times * favourites
-        )
+        if times:
+            key, most = _key_weights(plan, weights[seats], offsets), int(finalists[groups].max())
+            short = some.shortlist(allowed, key, times * most, times * favourites)
+        else:
+            short = some.every_eligible(allowed)
         rows, known = np.arange(len(seats), dtype=np.int32), np.ones(short.table.shape, np.bool_)
         panel = Panel(offsets, rows, short.table, known, short.columns >= 0, weights[seats])
         panel = rules.strategy.prepare(panel, batch.groups.take(groups), preferences)
@@ -79,19 +80,21 @@ def shortlists(
             select(panel, rules, short.columns),
             RemainderBounds(short.ceilings, short.limits),
         )
-        proven = plan.proof(panel, columns, rest) & _holds_best_totals(panel, k, rest)
-        proven |= rest.limits == -np.inf
+        if not (proven := rest.limits == -np.inf).all():
+            proven |= plan.proof(panel, columns, rest) & _holds_best_totals(panel, k, rest)
         listed = short.columns[np.arange(len(groups))[:, None], columns.items]
         slates = Slates(np.where(columns.items >= 0, listed, columns.items), columns.scores)
         return Shortlist(
             panel, panel, columns, slates, allowed, groups, some, proven, short.share_read
         )
 
-    for times in _WIDENINGS:
-        groups = np.flatnonzero(waiting & (times * widths <= _LARGEST_SHARE * items))
-        if not len(groups):
-            return
-        step = max(1, _PANEL_CELLS // int((times * widths * batch.groups.sizes)[groups].max()))
+    counts = np.array([np.count_nonzero(row) for row in eligible])
+    few = counts <= min(_FEW_ELIGIBLE, _LARGEST_SHARE * items)
+    for times in (0, *_WIDENINGS):
+        needed = times * widths if times else np.where(few, counts + 1, items)
+        if not len(groups := np.flatnonzero(waiting & (needed <= _LARGEST_SHARE * items))):
+            continue
+        step = max(1, _PANEL_CELLS // int((needed * batch.groups.sizes)[groups].max()))
         for start in range(0, len(groups), step):
             finals = final(groups[start : start + step], times)
             waiting[finals.groups] = ~finals.proven

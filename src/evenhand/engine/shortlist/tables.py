@@ -11,7 +11,7 @@ from evenhand.core.arrays import Bools, Floats, Ints, owners_of
 from evenhand.core.compute import ranking
 from evenhand.core.groups import Groups
 from evenhand.core.panel import Panel
-from evenhand.engine.shortlist.vectors import Finalists, united
+from evenhand.engine.shortlist.vectors import Finalists, marked_columns, united
 from evenhand.preferences.utilities import Preferences
 
 _CELLS = 2**20
@@ -44,6 +44,10 @@ class MemberTables:
         bounds = np.concatenate(ceilings), np.concatenate(limits)
         return Finalists(_stacked(columns, -1), _stacked(table, 0), *bounds, share_read=1.0)
 
+    def every_eligible(self, eligible: Bools) -> Finalists:
+        """Finalists that leave nothing out."""
+        return self.shortlist(eligible, None, int(eligible.sum(axis=1).max()), 1)
+
     def reaching(self, eligible: Bools, keys: Floats) -> Ints:
         """For one group: how many eligible items' rounded utilities reach each of the keys."""
         panel, counts = self._last[0], []
@@ -64,16 +68,17 @@ def _finalists(
     panel: Panel, weights: Floats | None, finalists: int, favourites: int
 ) -> tuple[Ints, Floats, Floats, Floats]:
     own = panel.favourites(favourites)
-    # An item that ties at 9 decimals with a member's last favourite may be a hair above it.
-    last = panel.pick(own[:, -1:])[:, 0]
-    ceilings = np.minimum(ranking.lowest_with(ranking.rounded(last) + 1), 1.0)
+    ceilings = panel.pick(own[:, -1:])[:, 0]
+    # An item that ties at 9 decimals with a member's last favourite may be a hair above it. Where
+    # ties are many, that allowance would fail every proof, so the true ceiling is looked up.
+    tied = np.flatnonzero(ceilings == panel.pick(own[:, -2:-1])[:, 0])
+    ceilings = ranking.lowest_with(ranking.rounded(ceilings) + 1)
+    others = panel.eligible[panel.owners[tied]] & ~panel.mask(own[tied])
+    ceilings[tied] = (panel.table[panel.rows[tied]] * others).max(axis=1)
     keys = panel.minimum() if weights is None else panel.weighted_sum(weights)
     np.copyto(keys, -np.inf, where=~panel.eligible)
     limits = _bar(keys, finalists)
-    group, item = np.nonzero(keys > limits[:, None])
-    counts = np.bincount(group, minlength=len(panel))
-    shared = np.full((len(panel), counts.max()), -1, dtype=np.int32)
-    shared[np.arange(shared.shape[1]) < counts[:, None]] = item
+    shared = marked_columns(keys > limits[:, None])
     owners = owners_of(panel.offsets)
     columns = united(own, shared, owners, np.arange(len(owners)) - panel.offsets[owners])
     return columns, panel.pick(columns[owners]), ceilings, limits

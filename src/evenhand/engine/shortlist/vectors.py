@@ -140,12 +140,8 @@ class MemberVectors:
         question = seats, self.relative, offsets, eligible, weights, least
         read = sweep.sweep(catalogue, *question, own, shared, *room)
 
-        columns = united(
-            _held(own), _held(shared), owners, np.arange(len(owners)) - starts[owners]
-        )
-        table = np.zeros((len(owners), columns.shape[1]))
-        block = np.empty((len(self.tiles.centre), 2 * BLOCK))
-        sweep.rescore(catalogue.vectors, seats, offsets, columns, block, table)
+        columns = united(_held(own), _held(shared), owners, np.arange(len(owners)) - starts[owners])
+        table = self._rescored(columns)
         per_best = 1 / np.where(seats.best > 0, seats.best, np.inf)
         ceilings = np.minimum(np.maximum(own.floors + seats.errors, 0) * per_best, 1) ** seats.power
         # A key also takes a few roundings for each member. From 0 to 1, a power magnifies an
@@ -158,6 +154,19 @@ class MemberVectors:
         return Finalists(
             columns, table, ceilings, limits, read / len(starts) / len(catalogue.tiles)
         )
+
+    def every_eligible(self, eligible: Bools) -> Finalists:
+        """Finalists that leave nothing out."""
+        # A sweep for no items still finds each member's best, by which their scores are divided.
+        swept, columns = self.shortlist(eligible, None, 0, 0), marked_columns(eligible)
+        table, limits = self._rescored(columns), np.full(len(columns), -np.inf)
+        return Finalists(columns, table, swept.ceilings, limits, swept.share_read)
+
+    def _rescored(self, columns: Ints) -> Floats:
+        table = np.zeros((self.offsets[-1], columns.shape[1]))
+        block = np.empty((len(self.tiles.centre), 2 * BLOCK))
+        sweep.rescore(self.tiles.catalogue.vectors, self.seats, self.offsets, columns, block, table)
+        return table
 
     def reaching(self, eligible: Bools, keys: Floats) -> Ints:
         """For one group that has been swept: how many eligible items' rounded utilities reach each
@@ -175,6 +184,15 @@ class MemberVectors:
         room = who, _aligned(len(who), TILE), counts
         sweep.count_reaching(self.tiles.catalogue, seats, barred.astype(np.int64), cuts, *room)
         return counts
+
+
+def marked_columns(marks: Bools) -> Ints:
+    """The items that each row marks, padded with -1."""
+    row, item = np.divmod(np.flatnonzero(marks), marks.shape[1])
+    counts = np.bincount(row, minlength=len(marks))
+    columns = np.full((len(marks), max(1, counts.max())), -1, dtype=np.int32)
+    columns[np.arange(columns.shape[1]) < counts[:, None]] = item
+    return columns
 
 
 def _pools(count: int, keep: int) -> sweep.Pools:
