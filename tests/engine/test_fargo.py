@@ -141,3 +141,31 @@ def test_influence_on_the_sample_matches_a_plain_count(asked):
             attended[user] += 1
     assert attended.all()
     assert influences(preferences, groups, k) == pytest.approx(wins / attended)
+
+
+def test_the_tolerance_is_estimated_for_each_context_from_the_choices():
+    """On Mondays these pairs settle for what they agree on, and on Saturdays for the best mean."""
+    liking = {f"a{n}": (1.0, 0.5, 0.0) for n in range(30)}
+    liking |= {f"b{n}": (0.3, 0.5, 0.1) for n in range(30)}
+    close = {user: (0.8 if user[0] == "a" else 0.6, 0.65, 0.0) for user in liking}
+    chosen = {"monday": "i2", "saturday": "i1"}
+    rows = [(f"a{n}|b{n}", day, item) for n in range(30) for day, item in chosen.items()]
+    feedback = tastes(monday=close, saturday=liking)
+    data = eh.read(
+        feedback, choices=table("members day item", *rows), context=["day"], scale=(0, 1)
+    )
+    model = eh.fit(data, "given")
+    for day, item in chosen.items():
+        plain, estimated = (
+            model.recommend(["a0", "b0"], context={"day": day}, k=3, strategy=strategy)
+            for strategy in ("fargo", "fargo:tolerance=auto")
+        )
+        assert plain.items[0].item != estimated.items[0].item == item
+        assert any("puts the tolerance at" in notice for notice in estimated.notices)
+
+
+def test_without_a_log_the_estimated_tolerance_is_one(preferring):
+    plain, estimated = (
+        preferring.recommend(["a", "b"], strategy=s) for s in ("fargo", "fargo:tolerance=auto")
+    )
+    assert scores(plain) == scores(estimated)

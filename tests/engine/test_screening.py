@@ -21,6 +21,7 @@ from evenhand.engine.shortlist.vectors import MemberVectors
 from evenhand.scorers.base import Factors
 from evenhand.scorers.factorised import Factorised
 from evenhand.strategies.aggregates import Average
+from evenhand.strategies.sequential import Repaying
 
 USERS, ITEMS, RANK = 40, 3000, 6
 SCREENED = [kind.name for kind in eh.STRATEGIES if kind().screen(3)]
@@ -28,7 +29,8 @@ OPTIONS = [
     *(f"balanced:fairness={alpha}" for alpha in (0, 0.01, 1, 100)),
     *("gfar:top=2", "fargo:tolerance=3,variance=population"),
 ]
-WORLDS = ["gaussian", "long tail", "ties", "near ties", "clipped", "opposed", "tiny"]
+WORLDS = ["gaussian", "long tail", "ties", "near ties", "clipped", "opposed", "tiny", "cubed"]
+FITTED = ["als", "svd", "item-knn"]
 
 
 @dataclass(frozen=True)
@@ -36,9 +38,9 @@ class Planted(Factorised):
     name = "planted"
 
     def factors(self, people, situation):
-        return Factors(
-            self.state["users"][people.user], self.state["items"], self.state["relative"]
-        )
+        power = self.state["power"][people.user] if "power" in self.state else 1
+        vectors = self.state["users"][people.user], self.state["items"]
+        return Factors(*vectors, self.state["relative"], power)
 
 
 @cache
@@ -64,11 +66,13 @@ def data():
 
 @cache
 def world(name):
+    if name == "item-knn":
+        return eh.fit(data(), "item-knn:centred=false,calibration=2")
     if name in eh.SCORERS:
         return eh.fit(data(), f"{name}:factors=4")
     random = np.random.default_rng(WORLDS.index(name))
     users, items = random.normal(size=(USERS, RANK)), random.normal(size=(ITEMS, RANK))
-    if name == "long tail":
+    if name in ("long tail", "cubed"):
         users, items = users + 0.5, (items + 0.5) * random.pareto(2, (ITEMS, 1))
     elif name == "ties":
         users, items = users.round(), items.round()
@@ -83,6 +87,8 @@ def world(name):
         users, items = users * 1e-22, items * 1e-21
     users[0], items[random.random(ITEMS) < 0.1] = 0, 0
     state = {"users": users, "items": items, "relative": name != "clipped"}
+    if name == "cubed":
+        state["power"] = random.choice([1, 3, 3, 3, 6, 7], USERS)
     return replace(world("als"), preferences=type(world("als").preferences).of(planted(state)))
 
 
@@ -93,6 +99,7 @@ def planted(state):
 @pytest.fixture(autouse=True)
 def small_is_large(monkeypatch):
     monkeypatch.setattr(panels, "LARGE_CATALOGUE", 0)
+    monkeypatch.setattr(panels, "HUGE_CATALOGUE", 0)
 
 
 def whole(monkeypatch, work):
@@ -123,7 +130,7 @@ def assert_same(screened, dense):
 
 
 @pytest.mark.parametrize("strategy", SCREENED + OPTIONS)
-@pytest.mark.parametrize("name", [*WORLDS, "als", "svd"])
+@pytest.mark.parametrize("name", [*WORLDS, *FITTED])
 def test_screened_lists_are_those_of_the_whole_catalogue(name, strategy, monkeypatch):
     asked = question(world(name), strategy, seed=len(name) + len(strategy))
     assert_same(run.select(*asked, 1), whole(monkeypatch, lambda: run.select(*asked, 1)))
@@ -171,7 +178,7 @@ def test_no_item_left_out_is_above_the_bounds(name, least):
     np.testing.assert_allclose(short.table * (columns >= 0), plain.pick(columns), atol=1e-13)
 
 
-@pytest.mark.parametrize("name", [*WORLDS, "als", "svd"])
+@pytest.mark.parametrize("name", [*WORLDS, *FITTED])
 @pytest.mark.parametrize("strategy", ["balanced", "least-misery", "gfar", "fargo"])
 @pytest.mark.parametrize(
     "asked",
@@ -188,6 +195,25 @@ def test_a_decision_and_its_reasons_are_unchanged(name, strategy, asked, monkeyp
         return decision.to_dict(), np.array(decision.case.ranks).tolist()
 
     assert decide() == whole(monkeypatch, decide)
+
+
+@pytest.mark.parametrize("k", [1, 4])
+def test_taking_turns_on_a_shortlist_changes_nothing(k, monkeypatch):
+    passed = 0
+    for name in WORLDS:
+        preferences, batch, rules = question(world(name), "balanced", seed=0)
+        weights = np.exp(np.random.default_rng(k).normal(0, 3, len(batch.groups.members)))
+        asked = (
+            preferences,
+            replace(batch, weights=weights),
+            replace(rules, strategy=Repaying(), k=k),
+        )
+        dense = whole(monkeypatch, lambda: run.select(*asked, 1))  # noqa: B023
+        for finals in shortlists(*asked, replace(Repaying().screen(k), finalists=4)):
+            sure = np.flatnonzero(finals.proven)
+            assert_same(finals.slates.take(sure), dense.take(finals.groups[sure]))
+            passed += len(sure)
+    assert passed > 50
 
 
 def test_a_plain_recommendation_never_scores_the_whole_catalogue():

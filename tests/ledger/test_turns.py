@@ -118,7 +118,7 @@ def panel():
     return eh.fit(eh.sample(users=20, items=30), "ease")
 
 
-@pytest.mark.parametrize("strategy", ["average", "balanced", "sdaa", "siaa"])
+@pytest.mark.parametrize("strategy", ["average", "balanced", "sdaa", "siaa", "ltp", "periodic-fai"])
 def test_simulated_rounds_are_what_a_real_ledger_gives(panel, tmp_path, strategy):
     thin = eh.fit(eh.sample(users=20, items=30, viewings=60, events=3), "ease")
     for model, seen in ((panel, "keep"), (thin, "any")):
@@ -197,3 +197,24 @@ def test_one_members_turn_does_not_cost_the_others_who_gave_way(tmp_path):
     assert all(after[name] >= 0.9 * before[name] for name in owed)
     assert after["bo"] <= before["bo"]
     assert first(home, names, context=context, k=5) == first(home, names, context=context)
+
+
+def test_after_random_pasts_those_who_gave_way_keep_what_they_would_have_had():
+    from studies.rounds import after_random_pasts
+
+    balance, usual, now = after_random_pasts(eh.fit(eh.sample()), count=200)
+    assert np.mean(now[balance > 0] >= 0.9 * usual[balance > 0]) >= 0.95
+    assert now[balance > 0].mean() > usual[balance > 0].mean()
+
+
+def test_periodic_fai_goes_on_from_the_last_pick(home):
+    picks = [home.choose(TRIO, first(home, TRIO, strategy="periodic-fai")).item for _ in range(4)]
+    assert picks == list("xyzx")
+
+
+def test_ltp_counts_the_mean_past_satisfaction_as_received(home):
+    home.choose(["ana", "bo"], "x")
+    home.choose(["ana", "bo"], "w")
+    # The means are 5/8 and 1/8. With y the total is 7/4, of which bo is due half, less his 1/8.
+    pick = home.recommend(["ana", "bo"], k=1, strategy="ltp").items[0]
+    assert (pick.item, pick.score) == ("y", pytest.approx(0.75))

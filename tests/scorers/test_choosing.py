@@ -27,7 +27,8 @@ def shaped(users, items, each, kind="rating"):
     ("shape", "expected"),
     [
         ((6, 10, 8), "given"),
-        ((6, 10, 4), "ease"),
+        ((16, 10, 4), "ease"),
+        ((3, 10, 4), "given"),
         ((50, 200, 9, "amount"), "shares"),
         ((50, 20, 60, "count"), "shares"),
         ((50, 200, 9, "count"), "ease"),

@@ -159,12 +159,8 @@ class Preferences:
             rows[kept] = self.rows.get(key, users.take(kept), partial(score, context))
         if (rows >= 0).all():
             return self.rows.table, self.rows.known, rows
-        if (
-            kind == "utilities"
-            and self.scorer.knows_all
-            and (rows < 0).all()
-            and np.ptp(contexts) == 0
-        ):
+        whole = kind == "utilities" and self.scorer.knows_all and (rows < 0).all()
+        if whole and np.ptp(contexts) == 0:  # Nothing to merge or to mask, so nothing to copy.
             distinct, inverse = np.unique(users, return_inverse=True)
             table = score(int(contexts[0]), distinct)
             return table, np.ones(table.shape, dtype=np.bool_), inverse.astype(np.int32)

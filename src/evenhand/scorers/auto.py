@@ -22,7 +22,9 @@ from evenhand.scorers.validation import K, Validation
 
 SURVEY_FILLED = 0.5
 SMALL_CATALOGUE = 500
-HANDFUL, SHORT_MENU = 3, 50
+MENU_PEOPLE, MENU_ITEMS, MENU_RATINGS = 10, 20, 3
+"""A few people who each rate several of a few options are choosing among them, not looking for
+something new: between them they have soon rated everything."""
 HABIT = 2
 """Rows per person and item from which a log without amounts is one of habits, like viewing."""
 FEWEST_FOR_CONTENT = 10
@@ -87,18 +89,10 @@ def _by_shape(data: Dataset) -> tuple[Scorer, str] | None:
     unshared = FEWEST_FOR_CONTENT <= rows <= items and np.bincount(data.feedback.item).max() == 1
     if unshared and Content().described(data).width:
         return Content(), "no two people know the same item, so only attributes link the items"
-    if alone and data.kind == "rating" and not data.reactions and _too_few(data, people):
+    menu = people <= MENU_PEOPLE and items <= MENU_ITEMS and rows >= MENU_RATINGS * people
+    if alone and data.kind == "rating" and not data.reactions and (people <= 1 or menu):
         return Given(), "too few people have rated anything to learn from, so ratings are as given"
     return None
-
-
-def _too_few(data: Dataset, people: int) -> bool:
-    """Whether there is no crowd to learn from. Asked for what is new to them, the raters together
-    would then get next to nothing."""
-    rated = np.count_nonzero(np.bincount(data.feedback.item))
-    return people <= 1 or (
-        people <= HANDFUL and len(data.items) <= SHORT_MENU and rated > len(data.items) / 2
-    )
 
 
 def _candidates(data: Dataset) -> tuple[list[Scorer], str]:

@@ -6,7 +6,7 @@ more finalists, and are in the end left to the whole catalogue.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,9 +14,9 @@ from evenhand.core.arrays import Bools, Floats, Ints, take_ragged
 from evenhand.core.panel import Panel, Slates
 from evenhand.engine.decide import Decided, select
 from evenhand.engine.eligibility import eligible_items
-from evenhand.engine.panels import seat_weights
+from evenhand.engine.panels import check_size, seat_weights
 from evenhand.engine.request import Batch, Rules
-from evenhand.engine.shortlist.tables import MemberTables
+from evenhand.engine.shortlist.tables import MemberTable
 from evenhand.engine.shortlist.vectors import MemberVectors
 from evenhand.preferences.utilities import Preferences
 from evenhand.strategies.shortlist_proofs import RemainderBounds, ShortlistPlan
@@ -39,9 +39,13 @@ class Shortlist(Decided):
 
     groups: Ints
     """The groups' places in the batch."""
-    vectors: MemberVectors | MemberTables
+    vectors: MemberVectors | MemberTable
     proven: Bools
     share_read: float
+
+    @property
+    def scored(self) -> Panel:
+        return self.vectors.panel if isinstance(self.vectors, MemberTable) else self.plain
 
     def count_reaching(self, keys: Floats) -> Ints:
         return self.vectors.reaching(self.eligible[0], keys)
@@ -58,15 +62,23 @@ def shortlists(
     waiting = widths <= _LARGEST_SHARE * items
     if not waiting.any():
         return
-    vectors = MemberVectors.of(preferences, batch.groups) or MemberTables(preferences, batch.groups)
-    if isinstance(vectors, MemberTables) and not preferences.scorer.knows_all:
+    vectors = MemberVectors.of(preferences, batch.groups)
+    if vectors is None and not preferences.scorer.knows_all:
+        return
+    if vectors is None and len(batch) > 1:
+        for group in np.arange(len(batch))[:, None]:
+            attempts = shortlists(preferences, batch.take(group), rules, plan)
+            yield from (replace(attempt, groups=group) for attempt in attempts)
         return
     eligible = eligible_items(preferences, batch, rules)
+    if vectors is None:
+        check_size(len(batch.groups.members), items)
+    members = vectors or MemberTable(preferences.panel(batch.groups, eligible))
     weights = seat_weights(preferences, batch, rules)
 
     def final(groups: Ints, times: int) -> Shortlist:
         offsets, seats = take_ragged(batch.groups.offsets, groups)
-        some = vectors.select(groups)
+        some = members.select(groups)
         allowed = eligible if len(groups) == len(batch) else eligible[groups]
         if times:
             key, most = _key_weights(plan, weights[seats], offsets), int(finalists[groups].max())
