@@ -1,0 +1,52 @@
+// Joining: as a guest with a name, or as oneself with a personal key.
+
+import { byId } from "../dom.js";
+import { call, mine, note } from "./calls.js";
+import { recall, remember, secret } from "./memory.js";
+import { act, counted, reveal, setText } from "./view.js";
+
+let invitation;
+let withKey = false;
+
+/** The service's own page keeps its key under this name, until the tab closes. */
+export const signedInKey = () => sessionStorage.getItem("token");
+
+export function invite(given) {
+  invitation = given;
+  const before = recall(`series/${invitation.series}`);
+  byId("name").value ||= before.name ?? "";
+  withKey = Boolean(invitation.person || before.person);
+}
+
+export function drawJoin() {
+  const known = withKey && invitation.person;
+  const here = invitation.members;
+  setText("crowd", here ? `${counted(here, "person is", "people are")} here.` : "You are the first.");
+  reveal({ "name-field": !withKey, "key-field": withKey && !known });
+  byId("name").disabled = withKey;
+  byId("personal-key").disabled = !withKey || Boolean(known);
+  setText("join-button", known ? `Join as ${known}` : "Join");
+  setText("switch-identity", withKey ? "Join as a guest instead" : "I have a personal key");
+}
+
+export function setUpJoin(entered) {
+  byId("switch-identity").onclick = () => {
+    withKey = !withKey;
+    drawJoin();
+    byId(withKey ? "personal-key" : "name").focus();
+  };
+  byId("join-form").onsubmit = act(async () => {
+    const series = `series/${invitation.series}`;
+    const personal = invitation.person ? signedInKey() : byId("personal-key").value.trim();
+    // Kept before the call, so that a reload half-way through finds the same seat.
+    note({ joining: mine().joining ?? secret() });
+    const seat = await call("POST", "/members", {
+      body: withKey ? {} : { name: byId("name").value },
+      key: withKey ? personal : recall(series).key ?? null,
+      retry: mine().joining,
+    });
+    note({ key: seat.key });
+    remember(series, withKey ? { person: true } : { person: false, key: seat.key, name: seat.name });
+    await entered();
+  });
+}
