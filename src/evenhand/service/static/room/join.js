@@ -37,16 +37,26 @@ export function setUpJoin(entered) {
   };
   byId("join-form").onsubmit = act(async () => {
     const series = `series/${invitation.series}`;
-    const personal = invitation.person ? signedInKey() : byId("personal-key").value.trim();
-    // Kept before the call, so that a reload half-way through finds the same seat.
-    note({ joining: mine().joining ?? secret() });
-    const seat = await call("POST", "/members", {
-      body: withKey ? {} : { name: byId("name").value },
-      key: withKey ? personal : recall(series).key ?? null,
-      retry: mine().joining,
-    });
-    note({ key: seat.key });
-    remember(series, withKey ? { person: true } : { person: false, key: seat.key, name: seat.name });
+    if (withKey) {
+      const personal = invitation.person ? signedInKey() : byId("personal-key").value.trim();
+      note({ key: (await call("POST", "/members", { body: {}, key: personal })).key });
+      remember(series, { person: true });
+    } else {
+      note({ joining: { series, name: byId("name").value, retry: secret() } });
+      await joinAsGuest();
+    }
     await entered();
   });
+}
+
+/** The attempt is remembered until it is answered, so that a reload half-way through finds the same seat. */
+export async function joinAsGuest() {
+  const { series, name, retry } = mine().joining;
+  try {
+    const { key } = await call("POST", "/members", { body: { name }, key: recall(series).key ?? null, retry });
+    note({ key });
+    remember(series, { person: false, key, name });
+  } finally {
+    note({ joining: undefined });
+  }
 }

@@ -4,7 +4,7 @@ import { byId } from "../dom.js";
 import { drawAsking, loadMember, loadQuestion, setUpAsking } from "./asking.js";
 import { call, listen, mine, note, stopListening } from "./calls.js";
 import { drawAvatars, drawGroup, loadLink, loadOptions, setUpGroup } from "./group.js";
-import { drawJoin, invite, setUpJoin, signedInKey } from "./join.js";
+import { drawJoin, invite, joinAsGuest, setUpJoin, signedInKey } from "./join.js";
 import { drawResult, setUpResult } from "./result.js";
 import { act, reveal, setText, state } from "./view.js";
 
@@ -68,7 +68,7 @@ function end(reason) {
 }
 
 function unseated() {
-  note({ key: undefined, unsent: undefined, joining: undefined });
+  note({ key: undefined, unsent: undefined });
   Object.assign(state, { me: null, card: null, wanted: null });
   return mine().host ? enter().catch(state.fail) : end("out");
 }
@@ -114,7 +114,10 @@ function start() {
   const host = new URLSearchParams(location.hash.slice(1)).get("host");
   if (host) note({ host });
   history.replaceState(null, "", location.pathname);
-  return act(mine().key || mine().host ? enter : join)();
+  return act(async () => {
+    if (mine().joining) await joinAsGuest().catch(() => {});
+    await (mine().key || mine().host ? enter() : join());
+  })();
 }
 
 setUpJoin(enter);

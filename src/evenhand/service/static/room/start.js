@@ -1,8 +1,8 @@
 // "Start a room" on the service's page.
 
-import { button, element } from "./dom.js";
-import { everything } from "./room/memory.js";
-import { openingSheet } from "./room/opening.js";
+import { button, element } from "../dom.js";
+import { everything } from "./memory.js";
+import { openingSheet } from "./opening.js";
 
 const EARLIER_SHOWN = 3;
 
@@ -15,7 +15,7 @@ function earlierRooms() {
 }
 
 /** `where()` gives the page's conditions, which narrow a room over the catalogue. */
-export function roomStarter({ post, where }) {
+export function mountStart(parent, post, where) {
   const start = () => openingSheet({
     heading: "Start a room",
     catalogue: ["the catalogue", where().join(" and ")].filter(Boolean).join(", where "),
@@ -23,5 +23,5 @@ export function roomStarter({ post, where }) {
     open: (body, retry) =>
       post("rooms", body.options ? body : { ...body, where: where() }, { "Idempotency-Key": retry }),
   });
-  return button("Start a room", { class: "primary", onclick: start });
+  parent.append(button("Start a room", { class: "primary", onclick: start }));
 }

@@ -1,0 +1,63 @@
+"""What a member does while the room is open."""
+
+from evenhand.core.errors import InputError, quoted
+from evenhand.ledger.errors import ConflictError
+from evenhand.service.rooms import limits
+from evenhand.service.rooms.asking import Asking, engine_name
+from evenhand.service.rooms.records import Answer, Member, look, one_line
+
+
+def answer(asking: Asking, member: Member, item: str, value: Answer) -> None:
+    """Set an answer, and ask the next question. Sending the same answer again changes nothing."""
+    asking.room.check_open()
+    if item not in asking.engine:
+        raise InputError(f"This room has no option with the id {quoted(item)}.", setting="item")
+    if member.answers.get(item) == value:
+        return
+    _count_change(member)
+    asking.engine.answer(engine_name(member), item, value)
+    member.answers.pop(item, None)
+    member.answers[item] = value
+    member.waiting = [other for other in member.waiting if other != item]
+    asking.ask(member)
+    asking.refresh()
+
+
+def undo(asking: Asking, member: Member, item: str) -> None:
+    """Take an answer back, and ask it again before the question that had followed it."""
+    asking.room.check_open()
+    if item not in member.answers:
+        return
+    _count_change(member)
+    del member.answers[item]
+    member.waiting.insert(0, item)
+    asking.ask(member)
+    asking.refresh()
+
+
+def add_option(asking: Asking, member: Member | None, title: str) -> str:
+    """Add an option for a member or for the host, unless it is there. Returns its id."""
+    room = asking.room
+    room.check_open()
+    title = one_line(title, "An option", limits.TITLE)
+    listed = {look(item): item for item in room.listed}
+    item = listed.get(look(title)) or asking.engine.add(title)
+    if item in room.listed:
+        return item
+    if len(room.listed) >= limits.OPTIONS:
+        raise ConflictError(f"This room has its {limits.OPTIONS} options.")
+    if member is not None:
+        if member.options_added >= limits.OPTIONS_ADDED_EACH:
+            raise ConflictError(f"One member adds at most {limits.OPTIONS_ADDED_EACH} options.")
+        member.options_added += 1
+    room.added.append(item)
+    for other in room.members:
+        asking.ask(other)
+    asking.refresh()
+    return item
+
+
+def _count_change(member: Member) -> None:
+    if member.changes >= limits.CHANGES_EACH:
+        raise ConflictError(f"A member gives or changes at most {limits.CHANGES_EACH} answers.")
+    member.changes += 1
