@@ -53,7 +53,9 @@ def room(
     if where and source is None:
         raise InputError(f"{setting('where')} narrows a catalogue. Give one: {setting('source')}.")
     if host and not lan:
-        raise InputError(f"{setting('host')} opens the room to others, so it needs {setting('lan')}.")
+        raise InputError(
+            f"{setting('host')} opens the room to others, so it needs {setting('lan')}."
+        )
     server = import_extra("evenhand.service.server", "serve")
     from evenhand.cli.views.room import RoomTerminal
     from evenhand.service.rooms.opening import open_or_resume
@@ -63,7 +65,9 @@ def room(
     typed = {"options": options} if source is None else {"only": options or None, "where": where}
     context = reading.situation() if source else None
     # Typer has checked the types, and `setup` checks the rest.
-    setup = NewRoom.model_construct(None, title=title, questions=questions, context=context, **typed).setup()
+    setup = NewRoom.model_construct(
+        None, title=title, questions=questions, context=context, **typed
+    ).setup()
     token = os.environ.get("EVENHAND_TOKEN") or None
     if lan:
         access = serving.access(host or _lan_address(), token or secrets.token_urlsafe(32))
@@ -84,5 +88,7 @@ def _lan_address() -> str:
 
     best, *others = lan_addresses()
     if others:
-        notify([f"If phones cannot reach {best}, try {setting('host')} with {' or '.join(others)}."])
+        notify(
+            [f"If phones cannot reach {best}, try {setting('host')} with {' or '.join(others)}."]
+        )
     return best

@@ -65,7 +65,9 @@ def open_room(
         if connection.dialect.name == "postgresql":
             # Replicas take turns, so that the limits hold and a retry finds the first try.
             connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_OPENING_LOCK)))
-        earlier = connection.scalar(sa.select(rooms.c.id).where(rooms.c.request_hash == request_hash))
+        earlier = connection.scalar(
+            sa.select(rooms.c.id).where(rooms.c.request_hash == request_hash)
+        )
         if earlier is None:
             _check_space(connection, room)
             insert_room(connection, room, request_hash)

@@ -28,7 +28,9 @@ class NewRoom(Body):
     def setup(self, before: Setup | None = None) -> Setup:
         """What is not given is as it was `before`, in the room that this one follows."""
         before = before or Setup()
-        query = {name: value for name in ("where", "only", "context") if (value := vars(self)[name])}
+        query = {
+            name: value for name in ("where", "only", "context") if (value := vars(self)[name])
+        }
         if self.options is not None and query:
             raise InputError(
                 f"{setting(next(iter(query)))} narrows the catalogue, so it cannot go with "

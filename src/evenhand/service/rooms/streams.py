@@ -153,7 +153,9 @@ class EventStream(Response):
             left = asyncio.create_task(_disconnected(receive))
             left.add_done_callback(lambda _: wake.set())
             try:
-                await send({"type": "http.response.start", "status": 200, "headers": self.raw_headers})
+                await send(
+                    {"type": "http.response.start", "status": 200, "headers": self.raw_headers}
+                )
                 while self.key_hash in feed.admitted and time.monotonic() < ends:
                     if left.done() or self.hub.stopping.is_set():
                         break
