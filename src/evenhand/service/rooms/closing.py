@@ -58,7 +58,7 @@ def record(change: Change, item: str | None) -> None:
         room.ledger_choice = None
         if item is not None and people:
             # No satisfaction goes with it: the operator could work the answers out from that.
-            choice = Choice(item, {}, int(time.time()), False, dict.fromkeys(people), private=True)
+            choice = Choice(item, {}, int(time.time()), False, dict.fromkeys(people))
             room.ledger_choice = write.add_choice(choice)
 
     if people or room.ledger_choice is not None:

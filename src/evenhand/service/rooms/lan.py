@@ -12,7 +12,7 @@ _TUNNELS = ("tun", "tap", "utun", "wg", "tailscale", "zt", "ppp")
 
 
 def lan_addresses() -> list[str]:
-    """The private IPv4 addresses of the interfaces that are up, the likeliest to reach a phone first.
+    """Private IPv4 addresses of the interfaces that are up, the likeliest to reach a phone first.
 
     A public address is never offered: a room on it would be open to the internet.
     """

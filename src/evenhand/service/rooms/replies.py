@@ -43,7 +43,7 @@ class Seat(TypedDict):
 
 
 class RoomMember(TypedDict):
-    """`answered` counts skips and vetoes too. `person` is true after joining with a personal key."""
+    """`answered` counts skips and vetoes too. `person`: they joined with a personal key."""
 
     seat: int
     name: str
