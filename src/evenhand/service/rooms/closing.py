@@ -1,11 +1,12 @@
 """Closing a room, and what may then leave it: the choice, and answers that their owner keeps."""
 
 import time
+from contextlib import suppress
 
 import sqlalchemy as sa
 
 from evenhand.core.errors import InputError, quoted
-from evenhand.ledger.errors import ConflictError
+from evenhand.ledger.errors import ConflictError, NotFoundError
 from evenhand.ledger.records import Choice
 from evenhand.ledger.transaction import Transaction
 from evenhand.recommender.remembering import Remembering
@@ -54,7 +55,9 @@ def record(change: Change, item: str | None) -> None:
     def write_ledger(connection: sa.Connection) -> None:
         write = Transaction.begin(connection)
         if room.ledger_choice is not None:
-            write.undo(room.ledger_choice)
+            # The operator may have taken it back already.
+            with suppress(NotFoundError):
+                write.undo(room.ledger_choice)
         room.ledger_choice = None
         if item is not None and people:
             # No satisfaction goes with it: the operator could work the answers out from that.
