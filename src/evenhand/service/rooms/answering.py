@@ -19,7 +19,6 @@ def answer(asking: Asking, member: Member, item: str, value: Answer) -> None:
     member.answers.pop(item, None)
     member.answers[item] = value
     member.waiting = [other for other in member.waiting if other != item]
-    asking.ask(member)
     asking.refresh()
 
 
@@ -31,7 +30,6 @@ def undo(asking: Asking, member: Member, item: str) -> None:
     _count_change(member)
     del member.answers[item]
     member.waiting.insert(0, item)
-    asking.ask(member)
     asking.refresh()
 
 
@@ -50,9 +48,7 @@ def add_option(asking: Asking, member: Member | None, title: str) -> str:
         if member.options_added >= limits.OPTIONS_ADDED_EACH:
             raise ConflictError(f"One member adds at most {limits.OPTIONS_ADDED_EACH} options.")
         member.options_added += 1
-    room.added.append(item)
-    for other in room.members:
-        asking.ask(other)
+    room.added[item] = room.setup.options is None and item in asking.model.data.items
     asking.refresh()
     return item
 

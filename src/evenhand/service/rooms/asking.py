@@ -5,6 +5,7 @@ handling of its own.
 """
 
 from contextlib import suppress
+from functools import partial
 
 from evenhand.core.errors import InputError
 from evenhand.core.lazy import cached_property
@@ -27,17 +28,17 @@ class Asking:
     @cached_property
     def engine(self) -> Room:
         room, setup = self.room, self.room.setup
-        if setup.options is None:
-            engine = self.model.room(questions=setup.questions, seed=room.seed, **setup.query)
-        else:
-            engine = Room(setup.options, questions=setup.questions, seed=room.seed)
-        for title in room.added:
-            engine.add(title)
+        build = self.model.room if setup.options is None else partial(Room, setup.options)
+        engine = build(questions=setup.questions, vetoes=room.vetoes, seed=room.seed, **setup.query)
+        # An item may have changed, or left the catalogue, since it was added or answered.
+        for item, from_catalogue in room.added.items():
+            if not from_catalogue or item in self.model.data.items:
+                with suppress(InputError):
+                    engine.add(item)
         for member in room.members:
             name = engine_name(member)
             engine.join(name, guest=member.person is None, balance=member.balance)
             for item, value in member.answers.items():
-                # The item may have left the catalogue since it was answered.
                 with suppress(InputError):
                     engine.answer(name, item, value)
         return engine
@@ -54,4 +55,6 @@ class Asking:
 
     def refresh(self) -> None:
         """Call after any change to the members, the options or the answers."""
-        self.room.settled = bool(self.room.members) and self.engine.settled
+        for member in self.room.members:
+            self.ask(member)
+        self.room.settled = self.engine.settled

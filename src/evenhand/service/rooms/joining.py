@@ -38,9 +38,7 @@ def join(
     member.balance = balance_of(model, room, member)
     room.seats_given += 1
     room.members.append(member)
-    asking = Asking(model, room)
-    asking.ask(member)
-    asking.refresh()
+    Asking(model, room).refresh()
     return member
 
 

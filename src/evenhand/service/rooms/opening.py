@@ -58,7 +58,9 @@ def open_room(
         request=keys.hashed(json.dumps(vars(setup))),
         seed=secrets.randbits(31),
     )
-    if not Asking(model, room).engine.options:
+    engine = Asking(model, room).engine
+    room.vetoes = engine.vetoes
+    if not engine.options:
         raise InputError(f"There is nothing to choose from. Give some {setting('options')}.")
     store.expire()
     with store.database.writing() as connection:

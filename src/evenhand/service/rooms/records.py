@@ -63,7 +63,10 @@ class RoomRecord:
     seats_given: int = 0
     joins: list[float] = field(default_factory=list)
     """When people joined during the last minute."""
-    added: list[str] = field(default_factory=list)
+    added: dict[str, bool] = field(default_factory=dict)
+    """Each added option, and whether it is an item of the catalogue."""
+    vetoes: int | None = None
+    """For each member. It is fixed on opening, so that a shrinking catalogue voids no veto."""
     settled: bool = False
     result: list[Any] | None = None
     """The pick and its runners-up, as every phone shows them."""

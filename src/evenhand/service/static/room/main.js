@@ -87,7 +87,8 @@ function update(room) {
   if (room.state === "closed") return;
   if (before && before.options !== room.options) loadOptions().then(state.draw, state.fail);
   // What the others say can raise a new question for someone who had finished.
-  if (state.me && !state.card && !room.settled) loadQuestion().then(state.draw, state.fail);
+  const asked = room.members.some(({ seat, done }) => seat === state.me?.seat && !done);
+  if (asked && !state.card) loadQuestion().then(state.draw, state.fail);
 }
 
 const follow = () => listen(update).catch(state.fail);
