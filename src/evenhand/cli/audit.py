@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
 
 from typer import Exit, Option
 
@@ -35,8 +35,10 @@ def _closing(metavar: str, summary: str, *names: str) -> Any:
 @dataclass(frozen=True)
 class AuditOptions:
     split: Annotated[
-        Literal["time", "random"] | None,
-        _judging("time|random", "How to hold out 20%. Default: time, where there are timestamps."),
+        Literal["time", "latest", "random"] | None,
+        _judging(
+            "time|latest|random", "Hold out 20%: after one cut in time, each user's latest, or any."
+        ),
     ] = None
     test: Annotated[Path | None, _judging("FILE", "Held-out feedback, in place of a split.")] = None
     groups: Annotated[
@@ -89,7 +91,10 @@ def audit(
     ] = None,
     report: Annotated[Path | None, Option(metavar="F.html", help="Write the report.")] = None,
     fail_on_disparity: Annotated[
-        bool, Option("--fail-on-disparity", help="Exit with 1 if there is one.")
+        bool,
+        Option(
+            "--fail-on-disparity", help="Exit with 1 if there is one, or too little data to tell."
+        ),
     ] = False,
     threads: Threads = None,
     as_json: Json = False,
@@ -106,7 +111,7 @@ def audit(
         )
     columns = reading.arguments().get("columns", {})
     of_data = [f"{role}={header}" for role, header in columns.items() if not _OUTSIDE.match(role)]
-    reading = replace(reading, column=of_data or None)
+    reading = replace(cast("Any", reading), column=of_data or None)
     check_apart(closing.output, source, reading, closing.rerank, holding.test, holding.predictions)
     data = reading.read(source)
     notify(data.notices)
@@ -131,18 +136,18 @@ def audit(
         conventions=Conventions(encoding=reading.encoding, decimal=reading.decimal),
         **setup,
     )
-    result = replace(result, notices=tuple(map(with_flags, result.notices)))
     notify([*result.reading, *result.notices])
     if result.mitigation:
         _write(result.mitigation, closing, deciding, reading)
     if report:
-        result.to_html(report)
+        replace(result, notices=tuple(map(with_flags, result.notices))).to_html(report)
         notify([f"Wrote {report}."])
     if as_json:
         print_json(result.to_dict())
     else:
         show_audit(result)
-    if fail_on_disparity and result.disparities:
+    if fail_on_disparity and not result.passed:
+        notify(f"Nothing could be judged by {by}, so the audit fails." for by in result.unjudged)
         raise Exit(1)
 
 
