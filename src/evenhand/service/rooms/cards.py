@@ -11,12 +11,12 @@ from evenhand.service.state import Service
 def cards_of(service: Service, model: Remembering, room: RoomRecord) -> Callable[[str], Card]:
     """A function from an option's id to its card."""
     typed = room.setup.options
-    data = model.data if typed is None else None
 
     def card(item: str) -> Card:
         title, attributes = item, (typed or {}).get(item, {})
-        if data is not None and (index := data.items.find(item)) >= 0:
-            title, attributes = data.label(index), data.attributes_of(index)
+        if typed is None:
+            described = model.describe_items([item])[0]
+            title, attributes = described["title"] or item, described["attributes"]
         image = attributes.get("image")
         shown = image if isinstance(image, str) and service.access.shows_image(image) else None
         return {"item": item, "title": title, "attributes": attributes, "image": shown}

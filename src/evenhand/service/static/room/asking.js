@@ -21,7 +21,13 @@ export async function loadMember() {
   await loadQuestion();
 }
 
-export async function loadQuestion() {
+/** What the others say can raise a new question for someone who had finished. */
+export function askAgainIfDue() {
+  const due = state.room.members.some(({ seat, done }) => seat === state.me?.seat && !done);
+  if (due && !state.card) loadQuestion().then(state.draw, state.fail);
+}
+
+async function loadQuestion() {
   const asked = ++turn;
   const question = await call("GET", "/question");
   if (asked === turn) take(question);
@@ -71,6 +77,7 @@ function answer(value, card = state.card) {
     const next = await deliver({ item: card.item, value });
     state.me.answers = [...without(card.item), { ...card, value }];
     take(next);
+    askAgainIfDue();
   });
 }
 

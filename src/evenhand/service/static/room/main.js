@@ -1,7 +1,7 @@
 // Which screen shows, and keeping it up to date.
 
 import { byId } from "../dom.js";
-import { drawAsking, loadMember, loadQuestion, setUpAsking } from "./asking.js";
+import { askAgainIfDue, drawAsking, loadMember, setUpAsking } from "./asking.js";
 import { call, listen, mine, note, stopListening } from "./calls.js";
 import { drawAvatars, drawGroup, loadLink, loadOptions, setUpGroup } from "./group.js";
 import { drawJoin, invite, joinAsGuest, setUpJoin, signedInKey } from "./join.js";
@@ -86,9 +86,7 @@ function update(room) {
   state.draw();
   if (room.state === "closed") return;
   if (before && before.options !== room.options) loadOptions().then(state.draw, state.fail);
-  // What the others say can raise a new question for someone who had finished.
-  const asked = room.members.some(({ seat, done }) => seat === state.me?.seat && !done);
-  if (asked && !state.card) loadQuestion().then(state.draw, state.fail);
+  askAgainIfDue();
 }
 
 const follow = () => listen(update).catch(state.fail);
