@@ -21,7 +21,7 @@ from evenhand.core.errors import InputError
 
 COMMANDS = (
     *("demo", "check", "strategies", "fit", "recommend", "explain", "choose", "ledger"),
-    *("batch", "evaluate", "audit", "serve"),
+    *("batch", "evaluate", "audit", "serve", "room"),
 )
 """Each is the function of that name in the module of that name."""
 _PLUGIN = "evenhand_plugin"

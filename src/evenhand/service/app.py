@@ -13,6 +13,7 @@ from evenhand.service import errors
 from evenhand.service.access import Access
 from evenhand.service.guard import Guard
 from evenhand.service.monitoring import Monitor, RefitMetrics
+from evenhand.service.rooms import routes as rooms
 from evenhand.service.routes import (
     choices,
     deciding,
@@ -26,7 +27,7 @@ from evenhand.service.routes import (
 from evenhand.service.state import Service
 
 # The first match wins, and /v1/users/ID matches any longer path too, so `people` comes last.
-_MODULES = deciding, operations, choices, items, groups, settings, model, people
+_MODULES = deciding, operations, choices, items, groups, settings, model, rooms, people
 ROUTES = [module.routes for module in _MODULES]
 
 

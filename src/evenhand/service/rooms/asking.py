@@ -19,6 +19,14 @@ def engine_name(member: Member) -> str:
     return member.person or f"|{member.seat}"
 
 
+def rehearse(engine: Room) -> None:
+    """Use up an engine, so that no member waits for kernels to load or a prior to be learned."""
+    engine.join("|", guest=True)
+    if (item := engine.question("|")) is not None:
+        engine.answer("|", item, 3)
+    engine.decide(k=3).to_dict(detail=False)
+
+
 class Asking:
     """A stored room and its engine. Edit the record before the engine is first used, or both."""
 
@@ -28,7 +36,9 @@ class Asking:
     @cached_property
     def engine(self) -> Room:
         room, setup = self.room, self.room.setup
-        build = self.model.room if setup.options is None else partial(Room, setup.options)
+        build = partial(
+            Room, setup.options or (), model=self.model if setup.options is None else None
+        )
         engine = build(questions=setup.questions, vetoes=room.vetoes, seed=room.seed, **setup.query)
         # An item may have changed, or left the catalogue, since it was added or answered.
         for item, from_catalogue in room.added.items():

@@ -13,7 +13,7 @@ from evenhand.ledger.errors import ConflictError
 from evenhand.ledger.room_tables import rooms
 from evenhand.recommender.remembering import Remembering
 from evenhand.service.rooms import keys, limits
-from evenhand.service.rooms.asking import Asking
+from evenhand.service.rooms.asking import Asking, rehearse
 from evenhand.service.rooms.records import RoomRecord, Setup
 from evenhand.service.rooms.replies import too_many
 from evenhand.service.rooms.requests import NewRoom
@@ -62,6 +62,7 @@ def open_room(
     room.vetoes = engine.vetoes
     if not engine.options:
         raise InputError(f"There is nothing to choose from. Give some {setting('options')}.")
+    rehearse(engine)
     store.expire()
     with store.database.writing() as connection:
         if connection.dialect.name == "postgresql":
