@@ -9,6 +9,11 @@ def catalogue():
     return films()
 
 
+@pytest.fixture(autouse=True)
+def seeded(monkeypatch):
+    monkeypatch.setattr("evenhand.service.rooms.opening.randbits", lambda _: 0)
+
+
 @pytest.fixture
 def client(catalogue, tmp_path):
     with serving(catalogue, tmp_path / "ledger.db") as client:

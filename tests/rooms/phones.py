@@ -20,7 +20,9 @@ class Phone:
         site = "/".join(link.split("/")[:3])
         self.page.set_default_timeout(PATIENCE_MS)
         self.page.on("pageerror", self.faults.append)
-        self.page.on("console", lambda m: "Content Security" in m.text and self.faults.append(m.text))
+        self.page.on(
+            "console", lambda m: "Content Security" in m.text and self.faults.append(m.text)
+        )
         self.page.on("request", lambda r: r.url.startswith(site) or self.faults.append(r.url))
         self.page.goto(link)
 

@@ -50,7 +50,9 @@ def test_the_terminals_qr_code_is_the_links():
     link = "http://192.168.1.20:8000/room/" + "x" * 22
     lines = qr_code(link).plain.split("\n")
     rows = [[int(c in dark) for c in line] for line in lines for dark in ("▀█", "▄█")]
-    assert [row[3:-3] for row in rows[3:-4]] == list(map(list, segno.make_qr(link, error="l").matrix))
+    assert [row[3:-3] for row in rows[3:-4]] == list(
+        map(list, segno.make_qr(link, error="l").matrix)
+    )
 
 
 @pytest.mark.parametrize(
@@ -68,14 +70,23 @@ def test_mistakes_are_refused_before_anything_is_made(cli, tmp_path, words, said
 
 
 def test_wifi_comes_before_virtual_networks_and_a_public_address_never(monkeypatch):
-    interfaces = {"lo": "127.0.0.1", "eth1": "93.184.216.34", "eth2": "169.254.3.4", "down": "10.0.0.9"}
+    interfaces = {
+        "lo": "127.0.0.1",
+        "eth1": "93.184.216.34",
+        "eth2": "169.254.3.4",
+        "down": "10.0.0.9",
+    }
     monkeypatch.setattr(
         lan.psutil,
         "net_if_addrs",
-        lambda: {n: [SimpleNamespace(family=socket.AF_INET, address=a)] for n, a in interfaces.items()},
+        lambda: {
+            n: [SimpleNamespace(family=socket.AF_INET, address=a)] for n, a in interfaces.items()
+        },
     )
     monkeypatch.setattr(
-        lan.psutil, "net_if_stats", lambda: {n: SimpleNamespace(isup=n != "down") for n in interfaces}
+        lan.psutil,
+        "net_if_stats",
+        lambda: {n: SimpleNamespace(isup=n != "down") for n in interfaces},
     )
     with pytest.raises(InputError, match="no local network"):
         lan.lan_addresses()
@@ -123,7 +134,9 @@ def network():
     """Two new network namespaces joined by a cable, and to nothing else. Gives each one's prefix."""
     if shutil.which("ip") is None:
         absent("The ip command is not on PATH (Debian: iproute2).")
-    laptop, phone = names = [f"evenhand-{side}-{secrets.token_hex(4)}" for side in ("laptop", "phone")]
+    laptop, phone = names = [
+        f"evenhand-{side}-{secrets.token_hex(4)}" for side in ("laptop", "phone")
+    ]
     steps = [f"netns add {name}" for name in names]
     steps.append(f"-n {laptop} link add wlan0 type veth peer name wlan0 netns {phone}")
     for name, address in ((laptop, LAPTOP), (phone, PHONE)):
@@ -148,4 +161,10 @@ def test_a_phone_on_the_same_network_reaches_the_room_and_nothing_else(network, 
         done = subprocess.run([*phone, *script], capture_output=True, text=True, timeout=300)
         assert done.returncode == 0, done.stderr
         seen = json.loads(done.stdout)
-        assert seen == {"page": 200, "pick": "Thai", "link": command.link, "people": 401, "open": 401}
+        assert seen == {
+            "page": 200,
+            "pick": "Thai",
+            "link": command.link,
+            "people": 401,
+            "open": 401,
+        }

@@ -40,7 +40,9 @@ def test_five_phones_reach_one_pick(browser, tmp_path):
         assert ana.page.url == link
         ana.check()
         ana.tap("Join in")
-        bo, cy, di = (held.enter_context(Phone(browser, link, s)) for s in ("dark", "light", "dark"))
+        bo, cy, di = (
+            held.enter_context(Phone(browser, link, s)) for s in ("dark", "light", "dark")
+        )
         phones = {"Ana": ana, "Bo": bo, "Cy": cy, "Di": di}
         bo.sees("Let's choose together")
         bo.check()
@@ -161,7 +163,10 @@ def test_the_keyboard_is_enough_and_text_stays_text(browser, client):
 
 
 def test_adding_an_option_being_removed_and_a_room_that_is_gone(browser, party):
-    with Phone(browser, link_of(party, True)) as host, Phone(browser, link_of(party), "dark") as guest:
+    with (
+        Phone(browser, link_of(party, True)) as host,
+        Phone(browser, link_of(party), "dark") as guest,
+    ):
         guest.join("Bo")
         guest.tap("Add an option")
         guest.page.get_by_label("What else could it be?").fill("Ramen")
@@ -181,7 +186,9 @@ def test_a_person_sees_pictures_and_chooses_to_keep_their_answers(browser, clien
     ok(client.put("/v1/users/newcomer", json={}, headers=bearer(TOKEN)))
     poster = "<svg xmlns='http://www.w3.org/2000/svg' width='20' height='30'/>"
     with Phone(browser, link_of(party)) as phone:
-        phone.page.route("https://**/*", lambda r: r.fulfill(body=poster, content_type="image/svg+xml"))
+        phone.page.route(
+            "https://**/*", lambda r: r.fulfill(body=poster, content_type="image/svg+xml")
+        )
         phone.tap("I have a personal key")
         phone.page.get_by_label("Your personal key").fill(personal_key(client, "newcomer"))
         phone.tap("Join")

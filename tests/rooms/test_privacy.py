@@ -38,11 +38,13 @@ OPERATORS_VIEWS = [
     *("/v1/choices", "/v1/balance?member=ana&member=bo&member=zelda", "/v1/users/ana/export"),
     *("/v1/users/ana", "/v1/people"),
 ]
-# Ana's answers in two worlds. They differ in every value, and lead to the same result.
+# Ana's answers in two worlds. They differ in every value, and lead to the same pick.
 WORLDS = [{"f2": 5, "f3": 3, "f4": "veto", "f5": 2}, {"f2": 4, "f3": 2, "f4": "skip", "f5": 1}]
 OTHERS = {"f2": 5, "f3": 4, "f4": 1, "f5": 3}
 RANDOM = {"id", "key", "host_key", "host_url", "join_url", "url", "qr", "series", "next", "room"}
 CLOCK = {"time", "expires"}
+# The runners-up and the reasons are meant to come from the answers, and have a test of their own.
+LEFT_OUT = RANDOM | CLOCK | {"result"}
 
 
 def test_the_table_has_every_room_call():
@@ -80,7 +82,7 @@ def play(party, key, method, path, body):
 
 def steady(reply):
     if isinstance(reply, dict):
-        return {name: steady(part) for name, part in reply.items() if name not in RANDOM | CLOCK}
+        return {name: steady(part) for name, part in reply.items() if name not in LEFT_OUT}
     return list(map(steady, reply)) if isinstance(reply, list) else reply
 
 

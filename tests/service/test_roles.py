@@ -3,6 +3,7 @@
 import pytest
 
 from evenhand.service.access import Access
+from evenhand.service.rooms.routes import routes as rooms
 from tests.service.clients import TOKEN, bearer, serving
 
 # Who gets past the guard, as (no key, ana's key, bo's key). The operator always does. Every call
@@ -38,6 +39,7 @@ CALLS = {
     "GET /v1/strategies": (OPERATOR, None),
     "GET /v1/model": (OPERATOR, None),
     "POST /v1/model/refit": (OPERATOR, None),
+    "POST /v1/rooms": (PEOPLE, {}),
     "GET /v1/me": (PEOPLE, None),
     "GET /v1/people": (OPERATOR, None),
     "GET /v1/users/{user}": (ANA, None),
@@ -48,6 +50,7 @@ CALLS = {
     "POST /v1/users/{user}/keys": (OPERATOR, None),
     "DELETE /v1/users/{user}/keys": (OPERATOR, None),
 }
+ROOM_ROUTES = [route for route in rooms.declared if "{room}" in route.path]
 PATHS = {
     "/static": "/static/main.js",
     "/v1/balance": "/v1/balance?member=ana",
@@ -65,7 +68,8 @@ def key_of(client, name):
 
 
 def test_every_route_has_a_row(client):
-    routes = client.app.routes
+    # Calls on one room take that room's own keys, and tests/rooms/test_privacy.py has their rows.
+    routes = [route for route in client.app.routes if route not in ROOM_ROUTES]
     found = {(min(getattr(r, "methods", ["GET"])), getattr(r, "path_format", "")) for r in routes}
     assert {f"{method} {path.removesuffix('/{path}')}" for method, path in found} == set(CALLS)
 

@@ -1,9 +1,9 @@
 """Opening a room, by itself or as the next of a series."""
 
 import json
-import secrets
 import time
 from dataclasses import dataclass, replace
+from secrets import randbits
 from typing import Any
 
 import sqlalchemy as sa
@@ -56,7 +56,7 @@ def open_room(
         expires=int(time.time()) + limits.ROOM_SECONDS,
         setup=setup,
         request=keys.hashed(json.dumps(vars(setup))),
-        seed=secrets.randbits(31),
+        seed=randbits(31),
     )
     engine = Asking(model, room).engine
     room.vetoes = engine.vetoes
