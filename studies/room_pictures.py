@@ -58,7 +58,7 @@ def evening(browser, client):
             phone.answer_all(TASTES["Ana"])
         phone.sees("It has settled")
         photograph(phone, "settled")
-        phone.page.get_by_text("Your answers (only").tap()
+        phone.page.get_by_text("Your private answers").tap()
         phone.button("Leave").scroll_into_view_if_needed()
         photograph(phone, "answers")
         phone.tap("Show the pick", "Show it")

@@ -32,7 +32,20 @@ def test_the_result_is_pythons(party):
         room.join(name)
         for item, value in taste.items():
             room.answer(name, item, value)
-    assert party.tell(TASTES).close() == [pick.item for pick in room.decide(k=3).items]
+    first, second, _ = party.tell(TASTES).close()
+    assert [first, second] == [room.decide(veto=veto).items[0].item for veto in ([], [first])]
+
+
+def test_the_reasons_say_why_the_most_liked_option_lost(client):
+    tastes = {name: {"Pizza": 5, "Thai": 4, "Soup": 3} for name in ("Ana", "Bo", "Cy", "Di")}
+    party = Party.open(client, options=["Pizza", "Thai", "Soup"])
+    party.tell(tastes | {"Ed": {"Pizza": 1, "Thai": 4, "Soup": 3}}).close()
+    reasons = {pick["item"]: pick["reason"] for pick in party.get("Ed")["result"]["items"]}
+    assert reasons.pop("Thai").endswith("leaving nobody out. All of you answered about it.")
+    assert reasons == {
+        "Pizza": "Liked more overall, but someone would enjoy it less.",
+        "Soup": "Liked less overall.",
+    }
 
 
 def test_a_closed_room_cannot_change(party):

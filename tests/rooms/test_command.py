@@ -27,9 +27,10 @@ import json, sys, httpx
 link, host_key = sys.argv[1:]
 base, room = link.split("/room/")
 client, room = httpx.Client(base_url=base, trust_env=False, timeout=60), f"/v1/rooms/{room}"
-member = {"Authorization": "Bearer " + client.post(room + "/members", json={"name": "Ana"}).json()["key"]}
+key = client.post(room + "/members", json={"name": "Ana"}).json()["key"]
+member, host = ({"Authorization": "Bearer " + each} for each in (key, host_key))
 client.post(room + "/answers", json={"item": "Thai", "value": 5}, headers=member).raise_for_status()
-result = client.post(room + "/close", headers={"Authorization": "Bearer " + host_key}).json()["result"]
+result = client.post(room + "/close", headers=host).json()["result"]
 print(json.dumps({
     "page": client.get(link).status_code,
     "pick": result["items"][0]["item"],
@@ -131,7 +132,7 @@ def test_a_room_over_a_catalogue(catalogue, tmp_path):
 
 @pytest.fixture
 def network():
-    """Two new network namespaces joined by a cable, and to nothing else. Gives each one's prefix."""
+    """Two new network namespaces joined to each other only. Gives the command to enter each."""
     if shutil.which("ip") is None:
         absent("The ip command is not on PATH (Debian: iproute2).")
     laptop, phone = names = [

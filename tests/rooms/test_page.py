@@ -58,7 +58,7 @@ def test_five_phones_reach_one_pick(browser, tmp_path):
         bo.sees("2 of at most")
 
         di.page.get_by_role("button", name="See the group").tap()
-        di.page.get_by_text("Your answers (only").tap()
+        di.page.get_by_text("Your private answers").tap()
         di.check()
         di.tap("Answer: Tacos")
         di.answer("veto")
@@ -90,7 +90,7 @@ def test_five_phones_reach_one_pick(browser, tmp_path):
         bo.sees("You went with Thai")
         ana.tap("Open the next room")
         ana.check()
-        ana.tap("Open the room")
+        ana.tap("Open it")
         bo.page.get_by_role("link", name="Join the next room").tap()
         expect(bo.page.get_by_label("Your name")).to_have_value("Bo")
         bo.tap("Join")

@@ -6,7 +6,7 @@ import logging
 import pytest
 
 from evenhand.service.rooms.routes import routes
-from tests.rooms.friends import FOOD, TOKEN, Party, bearer, ok, personal_key, serving
+from tests.rooms.friends import FOOD, TASTES, TOKEN, Party, bearer, ok, personal_key, serving
 
 ROLES = ("nobody", "wrong key", "another room's host", "person", "operator", "member", "host")
 INSIDE = {"member", "host"}
@@ -136,6 +136,15 @@ def test_the_result_has_no_scores_and_names_nobody(client):
     for pick in party.get("host")["result"]["items"]:
         assert set(pick) == {"item", "title", "attributes", "image", "reason"}
         assert pick["reason"] and not {*party.names()} & {*pick["reason"].replace(".", " ").split()}
+
+
+def test_in_a_pair_the_reasons_add_nothing_to_the_order(client):
+    reasons = []
+    for bos in ({"Pizza": 1, "Sushi": 2, "Thai": 4}, {"Thai": 5}, {"Sushi": 5, "Pizza": "skip"}):
+        party = Party.open(client, options=FOOD).tell({"Ana": TASTES["Ana"], "Bo": bos})
+        party.close()
+        reasons.append([pick["reason"] for pick in party.get("Ana")["result"]["items"]])
+    assert reasons[0] == reasons[1] == reasons[2]
 
 
 def test_keys_are_stored_only_as_hashes(client, tmp_path):

@@ -24,7 +24,7 @@ def rehearse(engine: Room) -> None:
     engine.join("|", guest=True)
     if (item := engine.question("|")) is not None:
         engine.answer("|", item, 3)
-    engine.decide(k=3).to_dict(detail=False)
+    engine.decide().to_dict()
 
 
 class Asking:
@@ -62,6 +62,13 @@ class Asking:
         member.waiting = [item for item in member.waiting if item in self.engine]
         if not member.waiting and (item := self.engine.question(engine_name(member))) is not None:
             member.waiting.append(item)
+
+    def questions_left(self, member: Member) -> int:
+        """The most that the member may still be asked."""
+        left = self.engine.questions_left(engine_name(member))
+        if self.room.setup.options is None:
+            return left
+        return min(left, len(self.room.listed) - len(member.answers))
 
     def refresh(self) -> None:
         """Call after any change to the members, the options or the answers."""

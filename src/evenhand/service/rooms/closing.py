@@ -12,6 +12,7 @@ from evenhand.ledger.transaction import Transaction
 from evenhand.recommender.remembering import Remembering
 from evenhand.service.rooms.asking import Asking, engine_name
 from evenhand.service.rooms.cards import cards_of
+from evenhand.service.rooms.reasons import reasons_for
 from evenhand.service.rooms.records import Member, RoomRecord
 from evenhand.service.rooms.replies import Card
 from evenhand.service.rooms.store import Change
@@ -32,14 +33,20 @@ def close(service: Service, model: Remembering, room: RoomRecord) -> None:
         # The room before this one may have been recorded since they joined.
         member.balance = balance_of(model, room, member)
     engine, card = Asking(model, room).engine, cards_of(service, model, room)
-    picks = engine.decide(k=_SHOWN).to_dict(detail=False)["items"]
-    room.result = [{**card(pick["item"]), "reason": pick["reason"]} for pick in picks]
-    shares = {pick["item"]: engine.satisfaction(pick["item"]) for pick in picks}
+    # One at a time: a list of three is chosen to be fair as a whole, and only one of them is used.
+    decision = engine.decide()
+    picks = list(decision.items)
+    while 0 < len(picks) < _SHOWN and (more := engine.decide(veto=[p.item for p in picks]).items):
+        picks += more
+    answering = [m for m in room.members if any(value != "skip" for value in m.answers.values())]
+    reasons = reasons_for(picks, len(answering), bool(decision.turn))
+    room.result = [{**card(p.item), "reason": why} for p, why in zip(picks, reasons, strict=True)]
+    shares = {pick.item: engine.satisfaction(pick.item) for pick in picks}
     for member in room.members:
         member.waiting = []
-        # Someone who said nothing cannot be said to have given way.
-        if member.person or any(value != "skip" for value in member.answers.values()):
-            member.satisfaction = {item: shares[item][engine_name(member)] for item in shares}
+    # Someone who said nothing cannot be said to have given way.
+    for member in answering:
+        member.satisfaction = {item: shares[item][engine_name(member)] for item in shares}
 
 
 def record(change: Change, item: str | None) -> None:

@@ -299,7 +299,7 @@ def _as_member(call: Call, room: str, edit: Callable[[Asking, Member], object]) 
             "title": None,
             "attributes": {},
             "image": None,
-            "left": asking.engine.questions_left(name),
+            "left": asking.questions_left(member),
             "vetoes_left": asking.engine.vetoes_left(name),
         }
         return {**question, **card(member.waiting[0])} if member.waiting else question

@@ -7,7 +7,7 @@ import { confirmSheet, sheet } from "./sheet.js";
 import { GRADES, act, avatar, counted, reveal, setText, speak, state } from "./view.js";
 
 const AVATARS_SHOWN = 5;
-const QUIET_ZONE = 3;
+const QUIET_ZONE = 4;
 const WORDS = { skip: "Skipped", veto: "Vetoed", ...Object.fromEntries(GRADES.map((g) => [g.value, g.label])) };
 
 let link;
@@ -87,7 +87,7 @@ export function drawGroup(arriving) {
   fill(byId("members"), room.members.map(memberRow), byId("group-heading"));
   const rows = answerRows();
   fill(byId("answers"), rows);
-  setText("review-heading", me ? "Your answers (only you see them)" : `The options (${rows.length})`);
+  setText("review-heading", me ? "Your private answers" : `The options (${rows.length})`);
   setText("resume", me ? "Back to my questions" : "Join in");
   if (arriving) byId("invite").open = !me || room.members.length < 2;
   byId("close").classList.toggle("primary", isReady(room));

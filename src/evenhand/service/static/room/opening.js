@@ -23,7 +23,7 @@ export function openingSheet({ heading, title = "", options = [], catalogue, ext
       catalogue && element("p", { class: "quiet" }, `Leave it empty to choose from ${catalogue}.`),
       extra,
     ],
-    action: "Open the room",
+    action: "Open it",
     async run() {
       const typed = list.value.split("\n").map((line) => line.trim()).filter(Boolean);
       const body = { title: name.value.trim(), ...(typed.length && { options: typed }) };
