@@ -16,7 +16,7 @@ from evenhand.service.rooms import closing
 from evenhand.service.rooms.opening import Hosted
 from evenhand.service.rooms.records import RoomRecord
 from evenhand.service.rooms.routes import link_to
-from evenhand.service.rooms.store import Change
+from evenhand.service.rooms.store import RoomChange
 from evenhand.service.rooms.streams import POLL_SECONDS, Hub
 from evenhand.service.state import Service
 
@@ -99,7 +99,7 @@ class RoomTerminal:
             except (InputError, LedgerUnavailableError) as error:
                 fail(error)
 
-    def _obey(self, typed: str, change: Change) -> None:
+    def _obey(self, typed: str, change: RoomChange) -> None:
         room = change.room
         if room.result is not None:
             items = {str(rank): pick["item"] for rank, pick in enumerate(room.result, 1)}

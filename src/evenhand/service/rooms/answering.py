@@ -4,10 +4,10 @@ from evenhand.core.errors import InputError, quoted
 from evenhand.ledger.errors import ConflictError
 from evenhand.service.rooms import limits
 from evenhand.service.rooms.asking import Asking, engine_name
-from evenhand.service.rooms.records import Answer, Member, look, one_line
+from evenhand.service.rooms.records import Answer, MemberRecord, look, one_line
 
 
-def answer(asking: Asking, member: Member, item: str, value: Answer) -> None:
+def answer(asking: Asking, member: MemberRecord, item: str, value: Answer) -> None:
     """Set an answer, and ask the next question. Sending the same answer again changes nothing."""
     asking.room.check_open()
     if item not in asking.engine:
@@ -22,7 +22,7 @@ def answer(asking: Asking, member: Member, item: str, value: Answer) -> None:
     asking.refresh()
 
 
-def undo(asking: Asking, member: Member, item: str) -> None:
+def undo(asking: Asking, member: MemberRecord, item: str) -> None:
     """Take an answer back, and ask it again before the question that had followed it."""
     asking.room.check_open()
     if item not in member.answers:
@@ -33,7 +33,7 @@ def undo(asking: Asking, member: Member, item: str) -> None:
     asking.refresh()
 
 
-def add_option(asking: Asking, member: Member | None, title: str) -> str:
+def add_option(asking: Asking, member: MemberRecord | None, title: str) -> str:
     """Add an option for a member or for the host, unless it is there. Returns its id."""
     room = asking.room
     room.check_open()
@@ -53,7 +53,7 @@ def add_option(asking: Asking, member: Member | None, title: str) -> str:
     return item
 
 
-def _count_change(member: Member) -> None:
+def _count_change(member: MemberRecord) -> None:
     if member.changes >= limits.CHANGES_EACH:
         raise ConflictError(f"A member gives or changes at most {limits.CHANGES_EACH} answers.")
     member.changes += 1

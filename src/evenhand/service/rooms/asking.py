@@ -11,10 +11,10 @@ from evenhand.core.errors import InputError
 from evenhand.core.lazy import cached_property
 from evenhand.recommender.remembering import Remembering
 from evenhand.recommender.room import Room
-from evenhand.service.rooms.records import Member, RoomRecord
+from evenhand.service.rooms.records import MemberRecord, RoomRecord
 
 
-def engine_name(member: Member) -> str:
+def engine_name(member: MemberRecord) -> str:
     """A guest goes by their seat, so that no name that they type can be mistaken for a person."""
     return member.person or f"|{member.seat}"
 
@@ -53,17 +53,19 @@ class Asking:
                     engine.answer(name, item, value)
         return engine
 
-    def ask(self, member: Member) -> None:
+    def ask(self, member: MemberRecord) -> None:
         """Give the member a question, unless they have one.
 
         A question stands until it is answered. If it moved with the others' answers, a reload would
         change the card, and watching it would tell what they had said.
         """
+        if self.room.closed:
+            return
         member.waiting = [item for item in member.waiting if item in self.engine]
         if not member.waiting and (item := self.engine.question(engine_name(member))) is not None:
             member.waiting.append(item)
 
-    def questions_left(self, member: Member) -> int:
+    def questions_left(self, member: MemberRecord) -> int:
         """The most that the member may still be asked."""
         left = self.engine.questions_left(engine_name(member))
         if self.room.setup.options is None:

@@ -13,9 +13,9 @@ from evenhand.recommender.remembering import Remembering
 from evenhand.service.rooms.asking import Asking, engine_name
 from evenhand.service.rooms.cards import cards_of
 from evenhand.service.rooms.reasons import reasons_for
-from evenhand.service.rooms.records import Member, RoomRecord
+from evenhand.service.rooms.records import MemberRecord, RoomRecord
 from evenhand.service.rooms.replies import Card
-from evenhand.service.rooms.store import Change
+from evenhand.service.rooms.store import RoomChange
 from evenhand.service.rooms.turns import balance_of, write_turns
 from evenhand.service.state import Service
 
@@ -49,7 +49,7 @@ def close(service: Service, model: Remembering, room: RoomRecord) -> None:
         member.satisfaction = {item: shares[item][engine_name(member)] for item in shares}
 
 
-def record(change: Change, item: str | None) -> None:
+def record(change: RoomChange, item: str | None) -> None:
     """Record what the group went with, in place of any earlier word. None takes it back."""
     room = change.room
     if item is not None and item not in [pick["item"] for pick in result_of(room)]:
@@ -82,7 +82,7 @@ def result_of(room: RoomRecord) -> list[Card]:
     return room.result
 
 
-def ratings_of(model: Remembering, room: RoomRecord, member: Member) -> dict[str, float]:
+def ratings_of(model: Remembering, room: RoomRecord, member: MemberRecord) -> dict[str, float]:
     """A person's answers about the catalogue's items, on the data's scale of ratings."""
     if member.person is None or room.setup.options is not None:
         return {}
@@ -95,7 +95,7 @@ def ratings_of(model: Remembering, room: RoomRecord, member: Member) -> dict[str
     }
 
 
-def keep(model: Remembering, room: RoomRecord, member: Member) -> int:
+def keep(model: Remembering, room: RoomRecord, member: MemberRecord) -> int:
     """Add a person's answers to their history, and count them."""
     result_of(room)
     ratings = ratings_of(model, room, member)

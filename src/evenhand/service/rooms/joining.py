@@ -12,17 +12,17 @@ from evenhand.ledger.transaction import Transaction
 from evenhand.recommender.remembering import Remembering
 from evenhand.service.rooms import limits
 from evenhand.service.rooms.asking import Asking
-from evenhand.service.rooms.records import Member, RoomRecord, look, one_line
+from evenhand.service.rooms.records import MemberRecord, RoomRecord, look, one_line
 from evenhand.service.rooms.replies import too_many
-from evenhand.service.rooms.store import Change
+from evenhand.service.rooms.store import RoomChange
 from evenhand.service.rooms.turns import balance_of
 
 _MINUTE = 60
 
 
 def join(
-    change: Change, model: Remembering, key_hash: str, name: str | None, person: str | None
-) -> Member:
+    change: RoomChange, model: Remembering, key_hash: str, name: str | None, person: str | None
+) -> MemberRecord:
     """Seat a guest with a name, or a person. A key that has a seat already gets that seat."""
     room = change.room
     if seated := room.member_with(key_hash):
@@ -34,7 +34,7 @@ def join(
     else:
         name = _make_way_for(room, person)
         change.writes.append(lambda connection: _check_not_erased(connection, person))
-    member = Member(room.seats_given, key_hash, person, name)
+    member = MemberRecord(room.seats_given, key_hash, person, name)
     member.balance = balance_of(model, room, member)
     room.seats_given += 1
     room.members.append(member)

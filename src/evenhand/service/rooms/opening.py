@@ -17,7 +17,7 @@ from evenhand.service.rooms.asking import Asking, rehearse
 from evenhand.service.rooms.records import RoomRecord, Setup
 from evenhand.service.rooms.replies import too_many
 from evenhand.service.rooms.requests import NewRoom
-from evenhand.service.rooms.store import Change, RoomStore, count_rooms, insert_room
+from evenhand.service.rooms.store import RoomChange, RoomStore, count_rooms, insert_room
 
 _OPENING_LOCK = int.from_bytes(b"eh-rooms")
 _AN_HOUR = 3600
@@ -87,10 +87,10 @@ def open_next(
     before = store.load(row.id) if row.content and row.expires > time.time() else None
     if before and not before.closed:
         raise ConflictError("Close this room before opening the next.")
-    setup = body.setup(before and _carried_over(before))
+    setup = body.setup(_carried_over(before) if before else None)
     hosted = open_room(store, model, setup, host_key, row.owner, row.series)
 
-    def point_to_it(change: Change) -> None:
+    def point_to_it(change: RoomChange) -> None:
         change.room.next = hosted.room.id
 
     if before:

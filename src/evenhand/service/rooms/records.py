@@ -28,7 +28,7 @@ class Setup:
 
 
 @dataclass
-class Member:
+class MemberRecord:
     seat: int
     key_hash: str
     person: str | None
@@ -59,7 +59,7 @@ class RoomRecord:
     """A hash of the setup as it was sent, by which a retry is told from another request."""
     seed: int
     revision: int = 0
-    members: list[Member] = field(default_factory=list)
+    members: list[MemberRecord] = field(default_factory=list)
     seats_given: int = 0
     joins: list[float] = field(default_factory=list)
     """When people joined during the last minute."""
@@ -87,7 +87,7 @@ class RoomRecord:
         if self.closed:
             raise ConflictError("This room has closed, and cannot be changed or reopened.")
 
-    def member_with(self, key_hash: str | None) -> Member | None:
+    def member_with(self, key_hash: str | None) -> MemberRecord | None:
         return next((member for member in self.members if member.key_hash == key_hash), None)
 
     def admits(self, key_hash: str | None) -> bool:

@@ -42,7 +42,7 @@ class Seat(TypedDict):
     name: str
 
 
-class RoomMember(TypedDict):
+class MemberStatus(TypedDict):
     """`answered` counts skips and vetoes too. `person`: they joined with a personal key."""
 
     seat: int
@@ -79,7 +79,7 @@ class RoomStatus(TypedDict):
     series: str
     catalogue: bool
     options: int
-    members: list[RoomMember]
+    members: list[MemberStatus]
     settled: bool
     result: RoomResult | None
     chosen: str | None
@@ -127,7 +127,7 @@ class AnswersKept(TypedDict):
 
 
 def status_of(room: RoomRecord) -> RoomStatus:
-    members: list[RoomMember] = [
+    members: list[MemberStatus] = [
         {
             "seat": member.seat,
             "name": member.name,

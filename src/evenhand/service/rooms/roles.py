@@ -4,21 +4,21 @@ from fastapi import HTTPException
 
 from evenhand.service.calls import Call
 from evenhand.service.rooms import keys
-from evenhand.service.rooms.records import Member, RoomRecord
+from evenhand.service.rooms.records import MemberRecord, RoomRecord
 
 
 def key_hash_of(call: Call) -> str:
     return keys.hashed(call.key or "")
 
 
-def member_or_host(call: Call, room: RoomRecord) -> Member | None:
+def member_or_host(call: Call, room: RoomRecord) -> MemberRecord | None:
     """The member who is calling, or None for the host."""
     if not room.admits(key_hash_of(call)):
         raise refused(call, "Send the key that you got on joining or opening this room.")
     return room.member_with(key_hash_of(call))
 
 
-def member(call: Call, room: RoomRecord) -> Member:
+def member(call: Call, room: RoomRecord) -> MemberRecord:
     if (found := member_or_host(call, room)) is None:
         raise HTTPException(403, "The host's key is not a member's. Join the room to answer.")
     return found

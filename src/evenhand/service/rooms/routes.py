@@ -1,6 +1,7 @@
 """The room calls, and the phone page."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -17,7 +18,7 @@ from evenhand.service.requests import Text
 from evenhand.service.rooms import answering, closing, joining, keys, limits, opening, roles, turns
 from evenhand.service.rooms.asking import Asking, engine_name
 from evenhand.service.rooms.cards import cards_of
-from evenhand.service.rooms.records import Member
+from evenhand.service.rooms.records import MemberRecord
 from evenhand.service.rooms.replies import (
     AnswersKept,
     Card,
@@ -33,7 +34,7 @@ from evenhand.service.rooms.replies import (
     status_of,
 )
 from evenhand.service.rooms.requests import NewAnswer, NewMember, NewOption, NewRoom, RoomChoice
-from evenhand.service.rooms.store import Change, RoomStore, no_such_room
+from evenhand.service.rooms.store import RoomChange, RoomStore, no_such_room
 from evenhand.service.rooms.streams import EventStream, Hub, running
 
 RetryKey = Annotated[
@@ -110,9 +111,9 @@ def join_room(call: Call, room: str, body: NewMember, retry: RetryKey = None) ->
 
 @routes.delete(f"{ROOM}/members/{{seat}}", who="anyone")
 def remove_room_member(call: Call, room: str, seat: int) -> RoomStatus:
-    """Host: remove someone and their answers. Member: leave."""
+    """Host: remove someone and their answers. MemberRecord: leave."""
 
-    def remove(change: Change) -> RoomStatus:
+    def remove(change: RoomChange) -> RoomStatus:
         caller = roles.member_or_host(call, change.room)
         if caller is None or caller.seat != seat:
             roles.host(call, change.room)
@@ -150,20 +151,20 @@ def room_link(call: Call, room: str, host: bool = False) -> RoomLink:
 @routes.get(f"{ROOM}/question", who="anyone")
 def room_question(call: Call, room: str) -> RoomQuestion:
     """Member: the option to answer next. It stays the same until it is answered."""
-    return _as_member(call, room, lambda asking, member: asking.room.closed or asking.ask(member))
+    return _as_member(call, room, Asking.ask)
 
 
 @routes.post(f"{ROOM}/answers", who="anyone", body_bytes=SMALL)
 def answer_in_room(call: Call, room: str, body: NewAnswer) -> RoomQuestion:
     """Member: answer any option, in place of an earlier answer. Gives the next question."""
     item = as_id(body.item)
-    return _as_member(call, room, lambda *both: answering.answer(*both, item, body.value))
+    return _as_member(call, room, partial(answering.answer, item=item, value=body.value))
 
 
 @routes.delete(f"{ROOM}/answers", who="anyone")
 def undo_in_room(call: Call, room: str, item: Annotated[Text, Query()]) -> RoomQuestion:
     """Member: take an answer back. That option becomes the next question."""
-    return _as_member(call, room, lambda *both: answering.undo(*both, item))
+    return _as_member(call, room, partial(answering.undo, item=item))
 
 
 @routes.get(f"{ROOM}/answers", who="anyone")
@@ -192,7 +193,7 @@ def room_options(call: Call, room: str) -> RoomOptions:
 def add_room_option(call: Call, room: str, body: NewOption) -> Card:
     """Member or host: add an option. One that is there already is given back."""
 
-    def add(change: Change) -> Card:
+    def add(change: RoomChange) -> Card:
         member = roles.member_or_host(call, change.room)
         item = answering.add_option(Asking(call.model, change.room), member, body.title)
         return cards_of(call.service, call.model, change.room)(item)
@@ -210,7 +211,7 @@ def close_room(call: Call, room: str) -> RoomStatus:
 def record_room_choice(call: Call, room: str, body: RoomChoice | None = None) -> RoomStatus:
     """Host: record that the group went with the pick or a runner-up, so that turns carry over."""
 
-    def record(change: Change) -> None:
+    def record(change: RoomChange) -> None:
         if not (result := closing.result_of(change.room)):
             raise ConflictError("Every option was ruled out, so there is nothing to record.")
         given = body.item if body else None
@@ -229,7 +230,7 @@ def undo_room_choice(call: Call, room: str) -> RoomStatus:
 def keep_room_answers(call: Call, room: str) -> AnswersKept:
     """Member who joined with a personal key: turn their answers into ratings."""
 
-    def keep(change: Change) -> int:
+    def keep(change: RoomChange) -> int:
         return closing.keep(call.model, change.room, roles.member(call, change.room))
 
     return {"recorded": _store(call).change(room, keep)}
@@ -278,8 +279,8 @@ def _key_for_joining(call: Call, room_id: str, retry: str | None) -> str:
     return keys.derive(salt, retry or keys.new_secret(), "member", room.id)
 
 
-def _as_host(call: Call, room: str, edit: Callable[[Change], object]) -> RoomStatus:
-    def checked(change: Change) -> RoomStatus:
+def _as_host(call: Call, room: str, edit: Callable[[RoomChange], object]) -> RoomStatus:
+    def checked(change: RoomChange) -> RoomStatus:
         roles.host(call, change.room)
         edit(change)
         return status_of(change.room)
@@ -287,10 +288,12 @@ def _as_host(call: Call, room: str, edit: Callable[[Change], object]) -> RoomSta
     return _store(call).change(room, checked)
 
 
-def _as_member(call: Call, room: str, edit: Callable[[Asking, Member], object]) -> RoomQuestion:
+def _as_member(
+    call: Call, room: str, edit: Callable[[Asking, MemberRecord], object]
+) -> RoomQuestion:
     """Make the calling member's change, and give their question after it."""
 
-    def checked(change: Change) -> RoomQuestion:
+    def checked(change: RoomChange) -> RoomQuestion:
         member, asking = roles.member(call, change.room), Asking(call.model, change.room)
         edit(asking, member)
         name, card = engine_name(member), cards_of(call.service, call.model, change.room)

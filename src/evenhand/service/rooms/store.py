@@ -18,7 +18,7 @@ from evenhand.ledger.database import Database
 from evenhand.ledger.errors import LedgerUnavailableError, NotFoundError
 from evenhand.ledger.room_tables import room_members, room_turns, rooms
 from evenhand.service.rooms import keys, limits
-from evenhand.service.rooms.records import Member, RoomRecord, Setup
+from evenhand.service.rooms.records import MemberRecord, RoomRecord, Setup
 
 Returned = TypeVar("Returned")
 Write = Callable[[sa.Connection], object]
@@ -52,7 +52,7 @@ class OvertakenError(Exception):
 
 
 @dataclass
-class Change:
+class RoomChange:
     """A room to edit in place. What differs afterwards is saved in one transaction."""
 
     room: RoomRecord
@@ -74,14 +74,14 @@ class RoomStore:
     def load(self, room_id: str) -> RoomRecord:
         return self._load(room_id)[0]
 
-    def change(self, room_id: str, edit: Callable[[Change], Returned]) -> Returned:
+    def change(self, room_id: str, edit: Callable[[RoomChange], Returned]) -> Returned:
         """Apply `edit`, which may run more than once. Nothing is written if it changes nothing."""
         with self._locks_lock:
             lock = self._locks.setdefault(room_id, threading.Lock())
         with lock:
             for _ in range(_ATTEMPTS):
                 room, content, members = self._load(room_id)
-                change = Change(room)
+                change = RoomChange(room)
                 returned = edit(change)
                 try:
                     self._save(change, content, members)
@@ -138,12 +138,14 @@ class RoomStore:
         first, seated = rows[0], [row for row in rows if row.seat is not None]
         content = json.loads(first.content)
         content["setup"] = Setup(**content["setup"], title=content.pop("title"))
-        members = [Member(r.seat, r.key_hash, r.person, **json.loads(r.member)) for r in seated]
+        members = [
+            MemberRecord(r.seat, r.key_hash, r.person, **json.loads(r.member)) for r in seated
+        ]
         columns = dict(zip(_ROOM_COLUMNS, first, strict=False))
         room = RoomRecord(**columns, **content, members=members)
         return room, first.content, {row.seat: row.member for row in seated}
 
-    def _save(self, change: Change, content: str, stored: dict[int, str]) -> None:
+    def _save(self, change: RoomChange, content: str, stored: dict[int, str]) -> None:
         room = change.room
         members = {member.seat: _json(member, *_MEMBER_COLUMNS) for member in room.members}
         if not change.writes and members == stored and _content(room) == content:

@@ -8,11 +8,11 @@ import sqlalchemy as sa
 from evenhand.core.arrays import offsets_of
 from evenhand.ledger.room_tables import room_members, room_turns, rooms
 from evenhand.recommender.remembering import Remembering
-from evenhand.service.rooms.records import Member, RoomRecord
+from evenhand.service.rooms.records import MemberRecord, RoomRecord
 from evenhand.strategies.sequential import given_way, running_balance
 
 
-def balance_of(model: Remembering, room: RoomRecord, member: Member) -> float:
+def balance_of(model: Remembering, room: RoomRecord, member: MemberRecord) -> float:
     """The balance to give the engine: positive for someone who has been giving way."""
     theirs, in_ledger = room_turns.c.key_hash == member.key_hash, 0.0
     if member.person is not None:
