@@ -73,6 +73,6 @@ class Phone:
     def __enter__(self):
         return self
 
-    def __exit__(self, *_):
+    def __exit__(self, failure, *_):
         self.context.close()
-        assert not self.faults
+        assert failure or self.faults == [], self.faults

@@ -38,6 +38,8 @@ export function drawResult(arriving, live) {
     const card = pick ?? NOTHING;
     byId("pick").replaceChildren(optionCard(card, { id: "pick-title", eyebrow: pick && "The pick", text: card.reason }));
     if (live && pick && moves()) celebrate();
+    // Whether there is anything to keep depends on the answers given since the page loaded.
+    if (live && catalogue && state.me) act(async () => { state.me = await call("GET", "/answers"); })();
   }
   const runnerUp = ({ item, title, reason }) => element("li", {},
     element("div", { class: "what" }, element("bdi", {}, title), element("p", { class: "quiet" }, reason)),
