@@ -42,6 +42,10 @@ class Means(Statistic):
         value = np.where(folded, np.abs(gap), gap)
         return layers(value, level=error)
 
+    def mirrored(self, drawn: Floats) -> Floats:
+        signs = np.array([[1 if MEASURES[name].folded else -1] for name in self.measures])
+        return layers(signs * drawn[0], drawn[1], drawn[2])
+
     def observe(self, inside: Bools, random: np.random.Generator) -> list[Observed]:
         """Welch's interval. For a folded measure it is folded too, and so may start at 0."""
         from scipy.special import stdtrit

@@ -4,16 +4,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evenhand.core.arrays import Floats, take_ragged
+from evenhand.core.arrays import Floats, Ints, take_ragged
 from evenhand.core.groups import Groups
 from evenhand.core.panel import Slates
-from evenhand.engine.decide import decide
+from evenhand.engine.decide import Decided, decide
+from evenhand.engine.panels import shortlist_plan
 from evenhand.engine.request import Batch, Rules
-from evenhand.engine.run import map_chunks
+from evenhand.engine.run import chunks, map_chunks
+from evenhand.engine.shortlist.search import shortlists
 from evenhand.evaluation.measuring import Likes
 from evenhand.metrics import METRICS, Genres, Outcome
 from evenhand.metrics.calibration import genre_mixes
 from evenhand.preferences.utilities import Preferences
+
+_SHORTER = 8
+"""With shortlists a chunk takes a byte for each item, not eight, and so holds more groups."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,19 +44,36 @@ class MeasuredLists:
             names += ["ndcg", "recall"] if mixes is None else ["ndcg", "recall", "miscalibration"]
         metrics = [METRICS.parse(name) for name in names]
 
-        def work(chunk: Batch) -> tuple[Slates, list[Floats]]:
-            decided, members = decide(preferences, chunk, rules), chunk.groups.members
-            plain, slates = decided.plain, decided.slates
-            lists = slates.items[plain.owners]
-            hits = None if likes is None else likes.hits(members, lists, plain.width)
-            genres = None if mixes is None else Genres(mixes[0], mixes[1][members])
-            outcome = Outcome(plain, slates, rules.k, hits, genres=genres)
-            return slates, [metric.values(outcome) for metric in metrics]
-
         slates = Slates.empty(len(groups), rules.k)
         values = np.empty((len(metrics), len(groups.members)))
-        chunks = map_chunks(work, Batch(groups), len(preferences.data.items), threads)
-        for places, (part, measured) in chunks:
-            slates.items[places], slates.scores[places] = part.items, part.scores
-            values[:, take_ragged(groups.offsets, places)[1]] = measured
+        items = len(preferences.data.items)
+
+        def measured(chunk: Groups, decided: Decided) -> tuple[Slates, list[Floats]]:
+            panel, members = decided.plain, chunk.members
+            lists = decided.slates.items[panel.owners]
+            hits = None if likes is None else likes.hits(members, lists, items)
+            genres = None if mixes is None else Genres(mixes[0], mixes[1][members])
+            outcome = Outcome(panel, decided.slates, rules.k, hits, genres=genres)
+            # Only satisfaction reads utilities, and the panel may hold just a shortlist of them.
+            satisfaction = Outcome(panel, decided.columns, rules.k).satisfaction
+            return decided.slates, [satisfaction, *(m.values(outcome) for m in metrics[1:])]
+
+        def work(chunk: Batch) -> list[tuple[Ints, tuple[Slates, list[Floats]]]]:
+            """Attempts in order. A group's last one is its exact list."""
+            done, left = [], np.ones(len(chunk), dtype=np.bool_)
+            for short in shortlists(preferences, chunk, rules, plan) if plan else ():
+                done.append((short.groups, measured(chunk.groups.take(short.groups), short)))
+                left[short.groups[short.proven]] = False
+            rest = np.flatnonzero(left)
+            for places in chunks(chunk.groups.take(rest), items):
+                part = chunk.take(rest[places])
+                done.append((rest[places], measured(part.groups, decide(preferences, part, rules))))
+            return done
+
+        plan = shortlist_plan(preferences, rules)
+        width = items // _SHORTER if plan else items
+        for places, attempts in map_chunks(work, Batch(groups), width, threads):
+            for own, (part, each) in attempts:
+                slates.items[places[own]], slates.scores[places[own]] = part.items, part.scores
+                values[:, take_ragged(groups.offsets, places[own])[1]] = each
         return cls(groups, slates, dict(zip(names, values, strict=True)))

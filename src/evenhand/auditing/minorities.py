@@ -81,10 +81,14 @@ def side_means(groups: Groups, values: Floats, seated: Bools) -> tuple[Floats, F
 
 
 def group_means(groups: Groups, values: Floats) -> Floats:
+    return means_by(groups.owners, values, len(groups))
+
+
+def means_by(owners: Ints, values: Floats, count: int) -> Floats:
+    """The mean of each owner's values that are not NaN; NaN where there are none."""
     had = ~np.isnan(values)
-    owners = groups.owners[had]
-    totals = np.bincount(owners, values[had], len(groups)).astype(np.float64)
-    return ratio(totals, np.bincount(owners, minlength=len(groups)))
+    totals = np.bincount(owners[had], values[had], count).astype(np.float64)
+    return ratio(totals, np.bincount(owners[had], minlength=count))
 
 
 @kernel

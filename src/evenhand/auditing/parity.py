@@ -2,28 +2,14 @@
 
 import numpy as np
 
-from evenhand.core.arrays import Floats, Ints, owners_of, take_ragged
+from evenhand.core.arrays import Floats, Ints
 from evenhand.core.dataset import Dataset
-from evenhand.core.feedback import Feedback
 from evenhand.core.groups import Groups
 
 _MOST_COMPARED = 2000
 """Tastes are correlated among at most this many people, over at most this many items."""
 _TRIES = 40
 _FEWEST_IN_COMMON = 2
-
-
-def deviations(groups: Groups, predicted: Floats, held: Feedback, offsets: Ints) -> Floats:
-    """Each seat's mean of rating minus the group's prediction, over their held-out ratings.
-
-    `predicted` is groups x items, and `offsets` says where each user's rows of `held` start.
-    """
-    starts, rows = take_ragged(offsets, groups.members)
-    seat = owners_of(starts)
-    misses = held.value[rows] - predicted[groups.owners[seat], held.item[rows]]
-    seat, misses = seat[~np.isnan(misses)], misses[~np.isnan(misses)]
-    counts = np.bincount(seat, minlength=len(groups.members))
-    return np.bincount(seat, misses, len(counts)) / np.where(counts > 0, counts, np.nan)
 
 
 def unfairness(groups: Groups, deviation: Floats) -> Floats:

@@ -5,21 +5,22 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from evenhand.auditing import parity
-from evenhand.auditing.minorities import Minorities
+from evenhand.auditing.minorities import Minorities, means_by
 from evenhand.auditing.rating_errors import Predicted
 from evenhand.auditing.setup import AuditSetup
-from evenhand.core.arrays import Floats, Ints, owners_of, take_ragged
+from evenhand.core.arrays import Floats, Ints, offsets_of, owners_of, take_ragged
+from evenhand.core.compute.kernels import kernel
 from evenhand.core.errors import InputError
 from evenhand.core.groups import Groups
 from evenhand.core.lazy import cached_property
-from evenhand.core.panel import Panel
+from evenhand.core.people import People
 from evenhand.engine.request import Batch
-from evenhand.engine.run import map_chunks
-from evenhand.metrics.outcome import ratio
-from evenhand.preferences.utilities import Preferences
+from evenhand.engine.run import chunks, map_chunks
 from evenhand.scorers.base import Scorer, Situation
+from evenhand.scorers.fair_mf import FairMf
 from evenhand.scorers.ratings import from_utilities
 from evenhand.scorers.svd import Svd
+from evenhand.splitting.pairs import pair_codes
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,15 +42,7 @@ class Predictor:
 
     def held_out(self) -> Predicted:
         held = self.setup.held
-        predictions, users = np.empty(len(held)), np.unique(held.user)
-
-        def work(chunk: Batch) -> tuple[Ints, Floats]:
-            starts, rows = take_ragged(self._offsets, chunk.groups.members)
-            return rows, self._for_groups(chunk.groups)[owners_of(starts), held.item[rows]]
-
-        alone, items = Batch(Groups.of(users[:, None])), len(self.setup.train.items)
-        for _, (rows, values) in map_chunks(work, alone, items, self.setup.threads):
-            predictions[rows] = values
+        predictions = self._ratings(held.user, held.item)
         made = ~np.isnan(predictions)
         return Predicted(held.user[made], held.item[made], held.value[made], predictions[made])
 
@@ -60,34 +53,61 @@ class Predictor:
             size, count = setup.drawing.size, setup.drawing.n
             judged = np.unique(setup.held.user)
             groups = parity.agreeing_groups(setup.train, judged, size, count, setup.seed)
-        deviation = np.empty(len(groups.members))
-
-        def work(chunk: Batch) -> Floats:
-            predicted = self._for_groups(chunk.groups)
-            return parity.deviations(chunk.groups, predicted, setup.held, self._offsets)
-
-        for places, values in map_chunks(
-            work, Batch(groups), len(setup.train.items), setup.threads
-        ):
-            deviation[take_ragged(groups.offsets, places)[1]] = values
+        deviation, items = np.empty(len(groups.members)), len(setup.train.items)
+        # Each member is predicted on the held-out items of all, which are at most the catalogue.
+        each = np.diff(self._offsets).mean() * groups.sizes.max(initial=1)
+        for places in chunks(groups, int(min(2 * each + 1, items))):
+            seats = take_ragged(groups.offsets, places)[1]
+            deviation[seats] = self._deviations(groups.take(places))
         return Minorities(("group-parity",), groups, parity.unfairness(groups, deviation))
 
-    def _for_groups(self, groups: Groups) -> Floats:
-        """Groups x items: the mean of the ratings predicted for the members."""
-        memory, data = self._memory, self.setup.train
+    def _deviations(self, groups: Groups) -> Floats:
+        """Each seat's mean of held-out rating minus the mean of the members' predictions."""
+        held, train = self.setup.held, self.setup.train
+        starts, rows = take_ragged(self._offsets, groups.members)
+        seat = owners_of(starts)
+        cells, cell = np.unique(
+            pair_codes(train, groups.owners[seat], held.item[rows]), False, True
+        )
+        group, item = np.divmod(cells, len(train.items))
+        offsets, members = take_ragged(groups.offsets, group)
+        asked = owners_of(offsets)
+        joint = means_by(asked, self._ratings(groups.members[members], item[asked]), len(cells))
+        return means_by(seat, held.value[rows] - joint[cell], len(groups.members))
 
-        def utilities(_: int, users: Ints) -> Floats:
-            return data.scale.utility(self.scorer.predict(memory.people(users), Situation()))
+    def _ratings(self, users: Ints, items: Ints) -> Floats:
+        """The predicted rating of each pair, within the scale; NaN where there is none."""
+        data, scorer = self.setup.train, self.scorer
+        people, person = np.unique(users, return_inverse=True)
+        if isinstance(scorer, Svd | FairMf):
+            # Their predictions are dot products, so the rest of the catalogue need not be scored.
+            factors = scorer.factors(People.of(data, people), Situation())
+            products = _dot_products(factors.people, person, factors.items, items.astype(np.int64))
+            return from_utilities(data, products.clip(0, 1))
+        order, offsets = np.argsort(person, kind="stable"), offsets_of(np.bincount(person))
 
-        universal, ones = np.zeros(len(groups.members), np.int64), np.ones(len(groups.members))
-        table, known, rows = memory.gather("ratings", groups.members, universal, utilities)
-        panel = Panel(groups.offsets, rows, table, known, known[:0], ones)
-        return from_utilities(data, ratio(panel.weighted_sum(ones), panel.count(known[rows])))
+        def work(chunk: Batch) -> tuple[Ints, Floats]:
+            own = chunk.groups.members
+            starts, places = take_ragged(offsets, np.searchsorted(people, own))
+            table = scorer.predict(People.of(data, own), Situation())
+            return order[places], table[owners_of(starts), items[order[places]]]
 
-    @cached_property
-    def _memory(self) -> Preferences:
-        return Preferences.of(self.scorer)
+        ratings, alone = np.empty(len(users)), Batch(Groups.of(people[:, None]))
+        for _, (pairs, values) in map_chunks(work, alone, len(data.items), self.setup.threads):
+            ratings[pairs] = values
+        return ratings.clip(data.scale.low, data.scale.high)
 
     @cached_property
     def _offsets(self) -> Ints:
         return replace(self.setup.train, feedback=self.setup.held).user_offsets
+
+
+@kernel
+def _dot_products(people: Floats, person: Ints, items: Floats, item: Ints) -> Floats:
+    products = np.empty(len(person))
+    for pair in range(len(person)):
+        one, other, total = people[person[pair]], items[item[pair]], 0.0
+        for factor in range(len(one)):
+            total += one[factor] * other[factor]
+        products[pair] = total
+    return products

@@ -65,6 +65,9 @@ class ItemErrors(Statistic):
         # segment, whose few rows stray further from the shuffles' mean than a shuffle's do.
         return layers(means[:4], level, spread=np.sqrt(variance / items))
 
+    def mirrored(self, drawn: Floats) -> Floats:
+        return drawn
+
     def observe(self, inside: Bools, random: np.random.Generator) -> list[Observed]:
         """Resampling people adds noise, which a folded measure counts as more unfairness.
 

@@ -18,6 +18,7 @@ import numpy as np
 from evenhand.auditing.findings import FEWEST, MEASURES, AuditFinding
 from evenhand.auditing.statistic import Observed, Statistic
 from evenhand.core.arrays import Bools, Floats, Ints
+from evenhand.core.compute.kernels import kernel
 from evenhand.core.segments import UNKNOWN, Segments
 
 SIGNIFICANT = 0.05
@@ -182,18 +183,34 @@ def _shuffled(
         places[which] = np.full(len(everyone), -1)
         units = statistics[which].units
         places[which][np.searchsorted(everyone, units)] = np.arange(len(units))
-        dealt[which] = labels[which][:, np.lexsort(labels[which])]
+        dealt[which] = np.ascontiguousarray(labels[which][:, np.lexsort(labels[which])])
     step = max(_FEWEST_AT_ONCE, _MOST_CELLS // len(everyone))
     for start in range(0, shuffles, step):
-        batch = np.arange(min(step, shuffles - start))[:, None]
-        orders = random.permuted(np.tile(np.arange(len(everyone)), (len(batch), 1)), axis=1)
+        count = min(step, shuffles - start)
+        orders = random.permuted(np.tile(np.arange(len(everyone)), (count, 1)), axis=1)
         for which in active:
-            order = orders
-            if len(statistics[which].units) < len(everyone):
-                order = places[which][orders]
-                order = order[order >= 0].reshape(len(batch), -1)
+            statistic, sides, drawn = statistics[which], dealt[which], None
+            opposite = len(sides) == 2 and (sides[0] != sides[1]).all()
             for segment in np.flatnonzero(wanted[which]).tolist():
-                inside = np.zeros(order.shape[::-1])
-                inside[order[:, dealt[which][segment]], batch] = 1.0
-                draws.setdefault((which, segment), []).append(statistics[which].draw(inside))
+                drawn = statistic.mirrored(drawn) if opposite and drawn is not None else None
+                if drawn is None:
+                    drawn = statistic.draw(_deal(orders, places[which], sides[segment]))
+                draws.setdefault((which, segment), []).append(drawn)
     return draws
+
+
+@kernel
+def _deal(orders: Ints, places: Ints, labels: Bools) -> Floats:
+    """Units x shuffles: the labels given out down each order, past those whose place is -1."""
+    given = np.empty((len(orders), len(labels)), dtype=np.bool_)
+    for shuffle, order in enumerate(orders):
+        own, dealt = given[shuffle], 0
+        for unit in order:
+            if places[unit] >= 0:
+                own[places[unit]] = labels[dealt]
+                dealt += 1
+    inside = np.empty((len(labels), len(orders)))
+    for place in range(len(labels)):
+        for shuffle in range(len(orders)):
+            inside[place, shuffle] = given[shuffle, place]
+    return inside

@@ -40,6 +40,10 @@ class Statistic(ABC):
     @abstractmethod
     def observe(self, inside: Bools, random: np.random.Generator) -> list[Observed]: ...
 
+    def mirrored(self, drawn: Floats) -> Floats | None:
+        """From what `draw` gave for a segment, what it would give for everyone else; if known."""
+        return None
+
     def compared(self, inside: Bools) -> tuple[int, int]:
         return int(inside.sum()), int((~inside).sum())
 

@@ -14,6 +14,7 @@ from evenhand.core.panel import Panel, Slates
 from evenhand.engine.decide import decide
 from evenhand.engine.panels import plain_panel
 from evenhand.engine.request import Batch, Rules
+from evenhand.evaluation.finalists import SharedShortlist
 from evenhand.evaluation.ties import place_chances
 from evenhand.metrics import Genres, Hits, Metric, Outcome
 from evenhand.metrics.calibration import genre_mixes
@@ -77,10 +78,14 @@ def measure(preferences: Preferences, cases: Trials, plan: MeasurementPlan) -> M
     mixes = preferences.shared.get("genres", partial(genre_mixes, preferences.data))
     genres = None if mixes is None else Genres(mixes[0], mixes[1][groups.members])
     influence = {k: influences(preferences, groups, k) for k in {run.k for run in plan.runs}}
+    shortlist = SharedShortlist.of(plain, plan.runs) if cases.candidates is None else None
     measured = []
     for rules in plan.runs:
-        decided = decide(preferences, cases, rules, plain)
-        panel, slates = decided.panel, decided.slates
+        if shortlist is None:
+            decided = decide(preferences, cases, rules, plain)
+            panel, slates = decided.panel, decided.slates
+        else:
+            panel, slates = plain, shortlist.lists(preferences, cases, rules)
         _check(slates, plain, rules)
         hits = _hits(cases, plan.likes, rules, panel, slates)
         filled = None

@@ -47,12 +47,12 @@ class Miscalibration(Metric):
 
 def genre_mixes(data: Dataset) -> tuple[Floats, Floats] | None:
     """Items x genres and users x genres, if the items have a column of genres."""
-    from scipy.sparse import csr_array
-
     columns = {name.casefold(): column for name, column in data.item_attributes.items()}
     genres = next((columns[name] for name in GENRE_COLUMNS if name in columns), None)
     if genres is None or not 0 < len(genres.labels) <= MOST_GENRES:
         return None
+    from scipy.sparse import csr_array
+
     carries = np.zeros((len(data.items), len(genres.labels)))
     carries[owners_of(genres.offsets), genres.codes] = 1
     rows, of_items = data.feedback, _normalised(carries)
