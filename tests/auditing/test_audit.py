@@ -28,7 +28,7 @@ def test_an_outnumbered_taste_and_the_long_tail_are_found(result):
 
 
 def test_ratings_are_audited_though_the_scorer_only_ranks(result):
-    assert (result.settings["scorer"], result.settings["predictor"]) == ("ease", "svd")
+    assert result.settings["scorer"] != result.settings["predictor"] == "svd"
     assert "predicted by svd" in result.description
     assert set(PENALTIES) < {finding.measure for finding in result.findings}
 

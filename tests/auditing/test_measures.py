@@ -1,10 +1,12 @@
 """Each statistic against its definition, written out slowly."""
 
 import itertools
+from unittest.mock import Mock
 
 import numpy as np
 import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 from scipy import stats
 from sklearn.metrics import ndcg_score, roc_auc_score
 
@@ -19,6 +21,7 @@ from evenhand.auditing.setup import AuditSetup
 from evenhand.core.groups import Groups
 from evenhand.core.people import People
 from evenhand.core.segments import segments
+from evenhand.engine.decide import decide
 from evenhand.scorers.base import Situation
 from tests.auditing.blocks import PENALTIES, five_measures
 from tests.auditing.simulated import labelled, predictions
@@ -144,3 +147,22 @@ def test_auc():
     random = np.random.default_rng(4)
     scores, positive = random.integers(5, size=60).astype(float), random.random(60) < 0.4
     assert auc(scores, positive) == pytest.approx(roc_auc_score(positive, scores))
+
+
+@pytest.mark.parametrize("scorer", ["svd:factors=4", "user-knn", "fair-mf:by=coin,steps=5"])
+def test_held_out_predictions_are_the_scorers_own(people, scorer):
+    predictor = Predictor.of(AuditSetup.of(people, scorer=scorer))
+    rows, everyone = predictor.held_out(), People.of(predictor.setup.train, np.arange(160))
+    table = predictor.scorer.predict(everyone, Situation())
+    assert len(rows.user) == len(predictor.setup.held)
+    np.testing.assert_allclose(rows.prediction, table[rows.user, rows.item], atol=1e-9)
+
+
+def test_shortlists_change_no_finding(monkeypatch):
+    data = eh.sample(users=80, items=1500, viewings=12_000, events=300)
+    settings = {"scorer": "als:factors=8", "groups": "random:n=100", "shuffles": 100}
+    whole = audit(data, ["gender", "popularity"], **settings).to_frame()
+    monkeypatch.setattr("evenhand.engine.panels.LARGE_CATALOGUE", 100)
+    monkeypatch.setattr("evenhand.auditing.measured_lists.decide", counted := Mock(wraps=decide))
+    assert_frame_equal(audit(data, ["gender", "popularity"], **settings).to_frame(), whole)
+    assert sum(len(call.args[1]) for call in counted.call_args_list) < 90

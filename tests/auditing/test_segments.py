@@ -142,7 +142,7 @@ def test_movielens_1m_has_ages_in_bands(cli, tmp_path):
         "users": [f"{user}::F::{age}::1::00000" for user, age in enumerate(codes, 1)],
         "movies": [f"{item}::Film {item} (1990)::Drama" for item in range(1, 6)],
         "ratings": [
-            f"{u}::{i}::{1 + u * i % 5}::9783007{i}0" for u in range(1, 15) for i in range(1, 6)
+            f"{u}::{i}::{3 + u * i % 3}::9783007{i}0" for u in range(1, 15) for i in range(1, 6)
         ],
     }
     for name, lines in tables.items():

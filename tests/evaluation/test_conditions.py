@@ -66,9 +66,10 @@ def test_the_lists_that_are_judged_are_those_that_recommend_gives(data, variety)
 
 @pytest.mark.parametrize("method", [None, "cp:share=0.9", "calibrated"])
 def test_an_audits_lists_and_a_mitigations_keep_the_rules(data, method):
-    setup, strategy = AuditSetup.of(data, "ease", **RULES), None
+    settings = {"scorer": "ease", "groups": "random:n=40", **RULES}
+    setup, strategy = AuditSetup.of(data, **settings), None
     if method:
-        fix = eh.mitigate(data, method, "popularity", scorer="ease", **RULES)
+        fix = eh.mitigate(data, method, "popularity", **settings)
         parts = fix.trial, setup.preferences, setup.rules, setup.groups, None
         strategy = MITIGATIONS.parse(method).strategy(*parts)
     for group, items in enumerate(setup.measure(setup.groups, strategy).slates.items):

@@ -10,7 +10,7 @@ import evenhand as eh
 from evenhand.core.merging import fingerprints
 from evenhand.core.panel import Slates
 from evenhand.engine import run
-from evenhand.evaluation import evaluate
+from evenhand.evaluation import evaluate, finalists
 from evenhand.evaluation.measuring import MeasurementPlan, measure
 
 
@@ -228,3 +228,22 @@ def test_registered_strategies_that_differ_outside_their_options_are_both_compar
 
     result = eh.evaluate(eh.sample(users=50, items=20), [Power(0.5), Power(2)], k=1)
     assert list(result.strategies) == ["power", "power (2)"]
+
+
+@pytest.mark.parametrize(
+    ("scorer", "groups"),
+    [("shares", None), ("item-knn", None), ("als:factors=8", "random:size=3,n=30")],
+)
+def test_a_shared_shortlist_changes_no_figure(scorer, groups, monkeypatch):
+    data = eh.sample(users=80, items=700, viewings=12_000, events=300)
+    lineup = ["all", "fair-lin:lambda=0.1"] if groups else None
+    settings = {"scorer": scorer, "groups": groups, "k": [1, 3]}
+    built, of = [], finalists.SharedShortlist.of
+    monkeypatch.setattr(finalists, "LEAST_SAVING", 1)
+    monkeypatch.setattr(
+        finalists.SharedShortlist, "of", lambda *a: built.append(of(*a)) or built[-1]
+    )
+    short = evaluate(data, lineup, **settings).to_frame()
+    assert any(each and each.narrow.width < 0.7 * each.whole.width for each in built)
+    monkeypatch.setattr(finalists, "LEAST_SAVING", 10**6)
+    assert short.equals(evaluate(data, lineup, **settings).to_frame())

@@ -58,7 +58,7 @@ class ItemErrors(Statistic):
     def draw(self, inside: Floats) -> Floats:
         """For normal noise, E|a - b| is in proportion to its deviation s, and so are `under` and
         `over`. E||a| - |b|| is in proportion to 2s less the deviations of a and of b."""
-        means, items = self._means(inside, 1 - inside)
+        means, items = self._means(inside, None)
         deviation, of_sides, variance = means[4:]
         level = np.stack([deviation, 2 * deviation - of_sides, deviation, deviation])
         # The spread is that of the gap, not of the gap over its level. That is wider for a thin
@@ -80,7 +80,7 @@ class ItemErrors(Statistic):
             resampled.append(self._means(times * side, times * (1 - side))[0][:4])
         errors = np.nanstd(np.hstack(resampled), axis=1, ddof=1)
         reaches = NormalDist().inv_cdf((1 + LEVEL) / 2) * errors
-        values = self._means(side, 1 - side)[0][:4, 0]
+        values = self._means(side, None)[0][:4, 0]
         return [Observed(max(v - r, 0.0), v + r) for v, r in zip(values, reaches, strict=True)]
 
     def compared(self, inside: Bools) -> tuple[int, int]:
@@ -92,10 +92,17 @@ class ItemErrors(Statistic):
     def _person(self) -> Ints:
         return np.searchsorted(self.units, self.user)
 
-    def _means(self, own: Floats, others: Floats) -> tuple[Floats, Floats]:
-        """Means over the items that both sides rated, and the number of those."""
-        offsets = offsets_of(np.bincount(self.item))
-        sums = _item_gaps(offsets, self._person, self.error, own, others)
+    @cached_property
+    def _offsets(self) -> Ints:
+        return offsets_of(np.bincount(self.item))
+
+    def _means(self, own: Floats, others: Floats | None) -> tuple[Floats, Floats]:
+        """Means over the items that both sides rated, and the number of those.
+
+        Without `others`, each person's weight there is 1 minus that in `own`.
+        """
+        other = own[:0] if others is None else others
+        sums = _item_gaps(self._offsets, self._person, self.error, own, other)
         items = np.where(sums[-1] > 0, sums[-1], np.nan)
         return sums[:-1] / items, items
 
@@ -112,14 +119,22 @@ def _item_gaps(offsets: Ints, person: Ints, error: Floats, own: Floats, others: 
             continue
         for draw in range(width):
             own_total[draw] = own_count[draw] = other_total[draw] = other_count[draw] = 0.0
+        whole = 0.0
         for row in range(offsets[item], offsets[item + 1]):
-            inside, outside, miss = own[person[row]], others[person[row]], error[row]
+            inside, miss = own[person[row]], error[row]
+            whole += miss
             for draw in range(width):
                 own_total[draw] += miss * inside[draw]
                 own_count[draw] += inside[draw]
+            if len(others):
+                outside = others[person[row]]
+                for draw in range(width):
+                    other_total[draw] += miss * outside[draw]
+                    other_count[draw] += outside[draw]
+        if not len(others):
             for draw in range(width):
-                other_total[draw] += miss * outside[draw]
-                other_count[draw] += outside[draw]
+                other_total[draw] = whole - own_total[draw]
+                other_count[draw] = offsets[item + 1] - offsets[item] - own_count[draw]
         for draw in range(width):
             if own_count[draw] > 0 and other_count[draw] > 0:
                 per_own, per_other = 1 / own_count[draw], 1 / other_count[draw]

@@ -78,6 +78,8 @@ class AuditSetup:
     """The held-out rows of `people`."""
     people: Ints
     """Those with training feedback, or a sample of them."""
+    scorer: Scorer
+    """As it was asked for, before `auto` chose."""
     preferences: Preferences
     rules: Rules
     query: Mapping[str, Any]
@@ -118,9 +120,9 @@ class AuditSetup:
             notices.append(f"{MOST_PEOPLE:,} of the {len(people):,} users are drawn at random.")
             people = np.sort(np.random.default_rng(seed).permutation(people)[:MOST_PEOPLE])
         held = parts.feedback.take(np.isin(parts.feedback.user, people))
-        scorer, chosen = scorer.choose(parts.train)
+        picked, chosen = scorer.choose(parts.train, seed)
         tracked = TrackedAttributes(data.user_attributes)
-        fitted = scorer.fit(replace(parts.train, user_attributes=tracked), seed)
+        fitted = picked.fit(replace(parts.train, user_attributes=tracked), seed)
         likes = partial(Likes.of, parts.train, parts.feedback, new_only=False)
         require_held_out(data, parts.train, lambda: likes().pairs, [fitted], trained_on, seed)
         preferences, rules, resolved = resolve_rules(Preferences.of(fitted), shared)
@@ -130,6 +132,7 @@ class AuditSetup:
             split=parts.kind if test is None else None,
             held=held,
             people=people,
+            scorer=scorer,
             preferences=preferences,
             rules=rules,
             query=query,

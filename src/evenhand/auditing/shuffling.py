@@ -184,17 +184,24 @@ def _shuffled(
         units = statistics[which].units
         places[which][np.searchsorted(everyone, units)] = np.arange(len(units))
         dealt[which] = np.ascontiguousarray(labels[which][:, np.lexsort(labels[which])])
+    # Statistics of the same people are dealt the same labels.
+    twin = {a: next(b for b in active if np.array_equal(places[a], places[b])) for a in active}
     step = max(_FEWEST_AT_ONCE, _MOST_CELLS // len(everyone))
     for start in range(0, shuffles, step):
         count = min(step, shuffles - start)
         orders = random.permuted(np.tile(np.arange(len(everyone)), (count, 1)), axis=1)
+        hands: dict[tuple[int, int], Floats] = {}
         for which in active:
             statistic, sides, drawn = statistics[which], dealt[which], None
             opposite = len(sides) == 2 and (sides[0] != sides[1]).all()
             for segment in np.flatnonzero(wanted[which]).tolist():
                 drawn = statistic.mirrored(drawn) if opposite and drawn is not None else None
                 if drawn is None:
-                    drawn = statistic.draw(_deal(orders, places[which], sides[segment]))
+                    if (inside := hands.get((twin[which], segment))) is None:
+                        inside = _deal(orders, places[which], sides[segment])
+                    if opposite:
+                        hands[twin[which], segment] = inside
+                    drawn = statistic.draw(inside)
                 draws.setdefault((which, segment), []).append(drawn)
     return draws
 

@@ -23,7 +23,7 @@ USUAL = (
     *("average", "least-misery", "most-pleasure", "fargo", "fair-lin", "gfar", "ep-fuzzda"),
     *("equal-shares", "balanced", "learned"),
 )
-OVER_ROUNDS = ("average", "sdaa", "siaa", "balanced")
+OVER_ROUNDS = ("average", "sdaa", "siaa", "ltp", "periodic-fai", "balanced")
 LONGEST_LIST = 200
 MOST_STRATEGIES = 100
 MOST_SCORERS = 20

@@ -62,7 +62,7 @@ def _play(preferences: Preferences, rules: Rules, rounds: int, pace: Pace, batch
     satisfaction, given = np.empty((2, rounds, len(plain.rows)))
     for done in range(rounds):
         past = Past.of(satisfaction[:done], given[:done], pace.kept)
-        strategy, weights = carried(rules.strategy, past, plain.offsets, pace)
+        strategy, weights = carried(rules.strategy, past, plain.offsets, pace, taken=rules.k)
         weighted, ruling = batch, rules
         if batch.weights is None:
             weighted, ruling = replace(batch, weights=weights), replace(rules, strategy=strategy)

@@ -78,7 +78,7 @@ class Mitigation:
     def model(self) -> Model:
         """The audited scorer, or the mitigation's own, fitted on all the data."""
         setup = self.setup
-        return fit(setup.data, self.trial.scorer or setup.preferences.scorer, setup.seed)
+        return fit(setup.data, self.trial.scorer or setup.scorer, setup.seed)
 
     def weights(
         self,
