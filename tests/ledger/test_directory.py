@@ -27,7 +27,7 @@ def test_an_empty_start_leads_to_a_pick(where):
         assert sorted(listed(home, ["ana"])) == ["pizza", "sushi", "thai"]
         home.rate("ana", {"pizza": 5, "sushi": 1, "thai": 4})
         home.rate("bo", {"Pizza": 1, "Sushi": 5, "Thai": 4})
-        assert first(home, ["ana", "bo"]) == "thai"
+        assert first(home, ["ana", "bo"]) == "thai" and len(home.scorer.data.feedback) == 6
         assert home.choose(["ana", "bo"], "thai").satisfaction == {"ana": 0.75, "bo": 0.75}
 
 

@@ -139,8 +139,9 @@ def test_amounts_add_up_once_under_retries_and_refits(tmp_path):
     assert utilities(home, "ana") == {"x": 0.25, "y": 0.75}
     home.ledger.export(tmp_path / "new.parquet", "feedback")
     both = pl.concat([log, pl.read_parquet(tmp_path / "new.parquet")])
-    refitted = eh.fit(eh.read(both), "shares").remembering(home.ledger)
-    assert utilities(refitted, "ana") == {"x": 0.25, "y": 0.75}
+    for rows in (both, pl.concat([both, pl.read_parquet(tmp_path / "new.parquet")])):
+        refitted = eh.fit(eh.read(rows), "shares").remembering(home.ledger)
+        assert utilities(refitted, "ana") == {"x": 0.25, "y": 0.75}
 
 
 def test_an_id_like_a_formula_is_exported_unchanged_or_not_at_all(tmp_path):

@@ -63,17 +63,26 @@ def reconcile(data: Dataset, user: int, entries: Sequence[Rating]) -> Changes:
         theirs = unmatched[items[entry.item]]
         return [row for row in theirs if _same_context(data, row, entry.context)]
 
-    changes, pending = Changes([], []), []
+    def same_event(entry: Rating) -> list[int]:
+        if entry.kind != data.kind:
+            return []
+        theirs = in_its_context(entry) if entry.kind == "rating" else unmatched[items[entry.item]]
+        return [
+            r for r in theirs if fitted.time[r] == entry.time and fitted.value[r] == entry.value
+        ]
+
+    changes, pending, matched = Changes([], []), [], []
     for entry in in_force(entries):
-        theirs = unmatched[items[entry.item]] if entry.kind == data.kind else []
-        candidates = in_its_context(entry) if entry.kind == "rating" else theirs
-        same = (
-            r for r in candidates if (fitted.time[r], fitted.value[r]) == (entry.time, entry.value)
-        )
-        if (row := next(same, None)) is None:
-            pending.append(entry)
+        if same := same_event(entry):
+            unmatched[items[entry.item]].remove(same[0])
+            matched += [entry] if len(same) > 1 else []
         else:
-            theirs.remove(row)
+            pending.append(entry)
+    # Each export holds the earlier ones' rows again, so data that was given two has them twice.
+    for entry in matched:
+        for row in same_event(entry):
+            unmatched[items[entry.item]].remove(row)
+            changes.dropped.append(row)
     for entry in (entry for entry in entries if entry.kind == WITHDRAWAL):
         theirs = unmatched[items[entry.item]]
         for row in in_its_context(entry) if entry.context else list(theirs):

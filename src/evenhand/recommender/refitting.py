@@ -35,9 +35,9 @@ class RefitSource:
             return cls(source, SCORERS.parse(scorer or "auto"), seed or 0)
         if not isinstance(source, Recommender):
             raise InputError("A refit starts from a data set or a model. Read the file first.")
-        origin = source.origin
-        unfitted = SCORERS.parse(scorer or origin.scorer or replace(source.scorer))
-        return cls(source.scorer.data, unfitted, origin.seed if seed is None else seed, origin.held)
+        origin, fitted = source.origin, source.preferences.scorer
+        unfitted = SCORERS.parse(scorer or origin.scorer or replace(fitted))
+        return cls(fitted.data, unfitted, origin.seed if seed is None else seed, origin.held)
 
     @cached_property
     def digest(self) -> str:

@@ -12,7 +12,10 @@ from evenhand.ledger.state import State
 from evenhand.ledger.transaction import Transaction
 from evenhand.recommender.base import Recommender
 from evenhand.recommender.data_match import check_match, sketch_of
+from evenhand.recommender.new_items import WithNewItems
 from evenhand.recommender.overlay import Overlay
+from evenhand.recommender.storage import Saved
+from evenhand.scorers.base import Scorer
 
 
 @dataclass
@@ -35,8 +38,18 @@ class WithLedger(Recommender):
         """The fitted data with the ledger's people, limits, groups and items, as they are now."""
         return self._overlay().data
 
+    @property
+    def scorer(self) -> Scorer:
+        """The scorer that answers now. A model that knew next to nothing may have got another."""
+        scorer = self._overlay().base.preferences.scorer
+        return scorer.fitted if isinstance(scorer, WithNewItems) else scorer
+
     def __repr__(self) -> str:
-        return f"Model({self.scorer.spec} on {self.preferences.data!r}) with {self.ledger!r}"
+        fitted = self.preferences.scorer
+        return f"Model({fitted.spec} on {fitted.data!r}) with {self.ledger!r}"
+
+    def _saved(self) -> Saved:
+        return super()._saved()._replace(scorer=self.preferences.scorer)
 
     def _overlay(self) -> Overlay:
         """Ask the database whether anything changed, and catch up if so."""
