@@ -125,3 +125,14 @@ def restore_weights(preferences: Preferences, saved: Arrays) -> None:
     if "learned" in saved:
         lesson = LearnedWeights(*map(Weights.unpacked, saved["learned"]))
         preferences.shared.get((Learned(), preferences.backoff), lambda: lesson)
+
+
+def carry_weights(old: Preferences, new: Preferences) -> None:
+    """Pass the default weights on to a model over a changed catalogue, if they were trained."""
+
+    def untrained() -> LearnedWeights:
+        raise LookupError
+
+    with suppress(LookupError):
+        lesson = old.shared.get((Learned(), old.backoff), untrained)
+        new.shared.get((Learned(), new.backoff), lambda: lesson)
