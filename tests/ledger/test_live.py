@@ -4,7 +4,10 @@ import gc
 import itertools
 import threading
 import time
+from dataclasses import dataclass
+from typing import ClassVar
 
+import numpy as np
 import psutil
 import pytest
 
@@ -108,9 +111,7 @@ def test_the_refit_of_a_server_that_died_is_taken_over(where, monkeypatch):
     shared = refits.Refits(live.ledger.database)
     dead = shared.claim(seen := shared.row())
     assert shared.claim(seen) is None and live.status()["refitting"]
-    monkeypatch.setattr(refits.time, "time", lambda now=time.time: now() - refits.LEASE_SECONDS)
-    shared.renew(dead)
-    monkeypatch.undo()
+    monkeypatch.setattr("evenhand.recommender.live.LEASE_SECONDS", 1)
     with live:
         status = settled(live)
         assert (status["version"], status["failures"]) == (2, 1)
@@ -159,3 +160,22 @@ def test_after_erasure_and_its_refit_nothing_holds_the_person(where):
             for data in gc.get_objects()
             if isinstance(data, eh.Dataset) and name in data.users.ids
         ]
+
+
+def test_a_scorer_that_cannot_be_imported_is_refitted_too(tmp_path, monkeypatch):
+    monkeypatch.setattr(eh.SCORERS, "_parts", dict(eh.SCORERS._parts))
+
+    @eh.SCORERS.register
+    @dataclass(frozen=True)
+    class Counting(eh.Popular):
+        """Like a scorer in a plugin, it belongs to no module."""
+
+        name: ClassVar[str] = "counting"
+
+        def learn(self, data, seed):
+            return {"rows": np.array([len(data.feedback)])}
+
+    with LiveModel(films(), tmp_path / "ledger.db", "counting") as live:
+        live.current.rate("noor", {"f00": 5})
+        assert refitted(live)["error"] is None
+        assert live.current.scorer.state["rows"] == len(films().feedback) + 1
