@@ -296,3 +296,22 @@ def test_ratings_under_a_strange_header_do_not_pass_for_likes(write, base_csv):
         assert read(log, **told).kind == "count"
     together = write("members,item,Note\n1|2,a,1\n1|2,b,5\n")
     says(refusal(base_csv, choices=together), "{'choices.rating': 'Note'}")
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [
+        ("qualtrics", "\n", "\n\n"),
+        ("qualtrics", "RecordedDate,", "RECORDED DATE,"),
+        ("qualtrics", " - ", " \u2013 "),
+        ("events", "\nlike,ivo", "\nLike.,ivo"),
+        ("ticks", "ivo,OK", "ivo,\uff2f\uff2b"),
+        ("secret", "Lakeside,Harbour\n5,2\n4,3", "Voter,Lakeside,Harbour\n,5,2\n,4,3"),
+        ("secret", "Harbour\n5,2\n4,3", "Harbour,Remarks\n5,2,calm\n4,3,near"),
+        ("yes and no", "Dunes\nivo,Yes,No,Yes", "Dunes,Remarks\nivo,Yes,No,Yes,late"),
+    ],
+)
+def test_small_differences_change_nothing(write, name, old, new):
+    assert old in FILES[name]
+    changed = read(write(FILES[name].replace(old, new)))
+    assert everything(changed) == everything(read(write(FILES[name])))

@@ -94,7 +94,7 @@ def test_an_item_may_be_called_like_an_item_column(write):
     assert films.items.ids == ("Dune [1984]", "Dune [2021]", "No", "Time")
     parts = read(write("Name,Up,Dune [Part One],Dune [Part Two]\nAna,5,3,1\nBo,4,2,2\n"))
     assert len(parts.items) == 3
-    assert read(write("Name,Film,Seat\nAna,Up,3\nBo,It,2\n")).items.ids == ("It", "Up")
+    assert read(write("Name,Film,Seat\nAna,Up,31\nBo,It,22\n")).items.ids == ("It", "Up")
 
 
 def test_a_column_of_means_in_another_language_is_no_item(write):

@@ -67,7 +67,7 @@ class AnswerShares(NamedTuple):
         text, said = _translated(table, header, {})
         # Beside Love=5, a yes cannot count 1.
         graded = not all(0 <= value <= 1 for value in table.conventions.values.values())
-        known = text.str.to_lowercase().is_in([] if graded else [*YES_NO, *_CROSS])
+        known = _as_words(text).is_in([] if graded else [*YES_NO, *_CROSS])
         kinds = (
             text.str.contains(_NUMBER) & said.is_null(),
             said.is_not_null(),
@@ -84,7 +84,11 @@ class AnswerShares(NamedTuple):
 def poll_words(table: Table, headers: list[str]) -> Mapping[str, float]:
     """What the words count in a poll with these columns."""
     cells = pl.concat([_translated(table, header, {})[0] for header in headers])
-    return _CROSS if (cells.str.to_lowercase() == "x").all() else YES_NO
+    return _CROSS if (_as_words(cells) == "x").all() else YES_NO
+
+
+def _as_words(text: pl.Series) -> pl.Series:
+    return text.str.normalize("NFKC").str.to_lowercase().str.strip_suffix(".")
 
 
 def _translated(table: Table, role: str, known: Mapping[str, float]) -> tuple[pl.Series, pl.Series]:
@@ -92,7 +96,7 @@ def _translated(table: Table, role: str, known: Mapping[str, float]) -> tuple[pl
     text = table.labels(role).values
     text = text.set(is_nothing(text) | is_missing(table, table.header(role), text), None)
     words = {**known, **table.conventions.values}
-    said = text.str.to_lowercase().replace_strict(words, default=None, return_dtype=pl.Float64)
+    said = _as_words(text).replace_strict(words, default=None, return_dtype=pl.Float64)
     return text.str.replace(_LABELLED, "$1"), said
 
 
@@ -152,4 +156,4 @@ def _holds_reactions(table: Table, header: str) -> bool:
     if table.column(header).dtype.is_numeric():
         return False
     words = table.labels(header).values
-    return len(words) <= len(YES_NO) and words.str.to_lowercase().is_in(_DISLIKES).any()
+    return len(words) <= len(YES_NO) and _as_words(words).is_in(_DISLIKES).any()

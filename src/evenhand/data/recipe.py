@@ -1,6 +1,7 @@
 """Everything that decides how a data set is read, before any of it is."""
 
 import math
+import unicodedata
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -144,7 +145,7 @@ def _values(name: str, value: object) -> dict[str, float]:
             raise InputError(
                 f"{setting(name)} needs a number for {quoted(word)}, not {quoted(number)}."
             )
-        numbers[as_id(word).lower()] = counts
+        numbers[unicodedata.normalize("NFKC", word).lower().removesuffix(".")] = counts
     return numbers
 
 

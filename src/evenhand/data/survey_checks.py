@@ -25,7 +25,9 @@ def is_doubtful_layout(
     if in_figures and not (headed or (who and is_bookkeeping(table, who))):
         return True
     if who is None:  # The first column may be people's numbers.
-        counts_up = len(ratings) > 2 and bool((np.diff(ratings[:, 0]) > 0).all())
+        counts_up = (
+            "[" not in headers[0] and len(ratings) > 2 and bool((np.diff(ratings[:, 0]) > 0).all())
+        )
         return counts_up or np.nanmax(ratings, initial=0) > max(_SMALL_SCALE, len(headers))
     return bool((np.fmin.reduce(ratings, axis=0) > _LARGEST_SCALE).any())
 

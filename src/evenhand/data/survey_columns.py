@@ -17,7 +17,7 @@ _NOT_ITEMS = re.compile(
     r"|(start|end|completion|lastmodified)(time|date)"
 )
 _ROW_NUMBER = re.compile(r"#|n[or]\.?|num(ber)?|row", re.IGNORECASE)
-_FREE_TEXT = re.compile(r"comment|note|mail|name|else|\?$", re.IGNORECASE)
+_FREE_TEXT = re.compile(r"comment|note|remark|mail|name|else|\?$", re.IGNORECASE)
 _IN_GRID = re.compile(r"(.*?)\s*\[([^\[\]]+)\]")
 _EDITION = re.compile(r"\d{4}|(part|vol(ume)?|chapter|season)\b.*", re.IGNORECASE)
 _ASKS = re.compile(r"\b(rate|rating|rank|score|these|each)\b|\?", re.IGNORECASE)
@@ -48,7 +48,8 @@ def respondents(table: Table, headers: list[str]) -> str | None:
     words = [header for header in headers if header not in grid and _holds_names(table, header)]
     asked = [name for name in words if re.search(r"\bname\b", name, re.IGNORECASE)]
     first = [name for name in headers[:1] if name in words or is_bookkeeping(table, name)]
-    return next(iter(asked or first or [h for h in words if not table.text(h).has_nulls()]), None)
+    rest = [name for name in words if "mail" in name.casefold() or not _FREE_TEXT.search(name)]
+    return next(iter(asked or first or rest), None)
 
 
 def answer_columns(table: Table, headers: list[str]) -> tuple[list[str], bool]:
@@ -66,12 +67,15 @@ def answer_columns(table: Table, headers: list[str]) -> tuple[list[str], bool]:
     in_figures = sum(share[header].figures >= 0.5 for header in asked)
     yes_no = in_figures < 2 <= len(worded) and any(share[header].yes_no for header in worded)
 
+    first = table.frame.columns[0]
+    nameless = first if table.text(first).is_null().all() else None
+
     def is_item(header: str) -> bool:
         if header in worded if yes_no else share[header].numeric:
             return True
         # A column with no answers, or with odd ones, stays, so that no item is lost unnoticed.
         odd = not share[header].numeric and (yes_no or sum(share[header][:2]) != 0)
-        return bool(grid) or (odd and not _FREE_TEXT.search(header))
+        return bool(grid) or (odd and not _FREE_TEXT.search(header) and header != nameless)
 
     return list(filter(is_item, asked)), yes_no
 
