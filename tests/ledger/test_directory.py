@@ -1,12 +1,14 @@
 """Items, people, limits, groups and keys count in the very next answer, on every replica."""
 
 import json
+from contextlib import suppress
 
 import numpy as np
 import polars as pl
 import pytest
 
 import evenhand as eh
+from evenhand.explain import EXPLAINERS
 from evenhand.ledger.errors import ConflictError, NotFoundError, RepeatError
 from evenhand.recommender.live import LiveModel
 from tests.household import SCORERS, film_tables, films, first, listed, ratings, utilities
@@ -260,3 +262,29 @@ def test_another_models_scores_take_a_new_item_and_are_exported(tmp_path):
     home.rate("noor", {"v": 5})
     assert first(home, ["noor"], seen="keep") == "v"
     assert home.export_person("ana")["scores"] == {"x": 0.25, "y": 0.5}
+
+
+@pytest.mark.parametrize("new_items", [False, True])
+def test_someone_whom_only_the_ledger_knows_is_answered_as_a_guest_would_be(tmp_path, new_items):
+    """By every strategy, filling and explainer, also beside an erased person."""
+    home = eh.fit(films(), "ease").remembering(tmp_path / "ledger.db")
+    own = {"f00": 5, "f01": 1, "f02": 4}
+    home.erase("p3")
+    if new_items:
+        home.put_item("a-new", "New", {"genres": "Comedy"})
+        home.remove_item("f07")
+
+    def answers(members, **question):
+        rules = [{"strategy": kind.name} for kind in eh.STRATEGIES]
+        rules += [{"fill": fill} for fill in ("similar", "popular", "combined")]
+        found = [home.recommend(members, **question, **rule).to_dict() for rule in rules]
+        decision = home.recommend(members, **question)
+        for kind in EXPLAINERS:
+            with suppress(eh.InputError):
+                found.append(decision.explain(decision.items[0].item, kind.name).to_dict())
+        return found
+
+    as_guest = answers(["p0"], guests={"noor": own})
+    home.rate("noor", own)
+    assert answers(["p0", "noor"]) == as_guest and '"p3"' not in json.dumps(as_guest)
+    assert len(as_guest) > len(list(eh.STRATEGIES)) + 8

@@ -32,6 +32,7 @@ from evenhand.recommender.new_items import scorer_for
 from evenhand.recommender.origin import Held, Origin
 from evenhand.recommender.recent_choices import GroupLog, RecentChoices
 from evenhand.scorers import SCORERS
+from evenhand.strategies.learned.strategy import carry_weights
 from evenhand.strategies.sequential import Past
 
 _Value = TypeVar("_Value")
@@ -121,9 +122,11 @@ class Base:
             kept = np.isin(data.choices.item, data.items.find_all(state.removed_items), invert=True)
             held = replace(held, choices=held.choices[kept]) if len(held.choices) else held
             data = ledger_data.with_catalogue(data, state.items)
-        if data is not fitted.data:
-            fitted = Preferences.of(scorer_for(fitted.scorer, data))
-        return cls(fitted, held, erased)
+        if data is fitted.data:
+            return cls(fitted, held, erased)
+        changed = Preferences.of(scorer_for(fitted.scorer, data))
+        carry_weights(fitted, changed)
+        return cls(changed, held, erased)
 
     def member(self, record: Record, user: int, removed: Mapping[str, object]) -> Member:
         """A record in this model's indices. Only what changed since the last time is redone."""
