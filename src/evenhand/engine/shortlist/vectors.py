@@ -143,7 +143,8 @@ class MemberVectors:
         columns = united(_held(own), _held(shared), owners, np.arange(len(owners)) - starts[owners])
         table = self._rescored(columns)
         per_best = 1 / np.where(seats.best > 0, seats.best, np.inf)
-        ceilings = np.minimum(np.maximum(own.floors + seats.errors, 0) * per_best, 1) ** seats.power
+        ceilings = (own.floors + seats.errors).clip(0, seats.best)
+        ceilings = (ceilings / np.where(seats.best > 0, seats.best, np.inf)) ** seats.power
         # A key also takes a few roundings for each member. From 0 to 1, a power magnifies an
         # error by at most its exponent.
         margins = (
