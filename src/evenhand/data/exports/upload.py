@@ -36,6 +36,8 @@ class UploadedHistory:
     doubts: list[Doubt]
     """Items that may be in the catalogue. They are in none of the other fields."""
     notices: list[str]
+    seen_as_liked: bool
+    """Whether the export rates nothing, so that the values stand for having seen an item."""
 
 
 def read_upload(
@@ -99,6 +101,7 @@ def read_upload(
             for at, near in doubtful.items()
         ],
         [notice for export in exports for notice in export.table.notices],
+        not len(histories.ratings()),
     )
 
 

@@ -7,6 +7,7 @@ from fastapi import HTTPException, Query
 from pydantic import BaseModel, Field
 from typing_extensions import TypedDict
 
+from evenhand.core.ids import as_id
 from evenhand.data.exports.upload import MOST_BYTES, read_upload
 from evenhand.ledger.limits import MOST_ITEMS
 from evenhand.service.calls import Call, Routes
@@ -34,6 +35,7 @@ class ImportReply(TypedDict):
 
     user: str
     rated: int
+    seen_as_liked: bool
     seen: int
     wishes: int
     new_entries: int
@@ -71,13 +73,19 @@ def _imported(call: Call, user: str, query: ImportQuery, content: bytes) -> Impo
     added = iter(history.unmatched.items() if query.add_items else ())
     while some := dict(islice(added, MOST_ITEMS)):
         model.put_items({name: {"title": name, "attributes": some[name]} for name in some})
+    rows = history.rows
+    if history.seen_as_liked and as_id(user) in model.data.users:
+        # What a person has said of an item outranks having seen it.
+        said = {rating["item"] for rating in model.ratings(user)}
+        rows = [row for row in rows if row[0] not in said]
     rated = sum(value is not None for _, value, _ in history.rows)
     return {
         "user": user,
         "rated": rated,
+        "seen_as_liked": history.seen_as_liked,
         "seen": len(history.rows) - rated,
         "wishes": len(history.wishes),
-        "new_entries": model.add_history(user, history.rows, history.wishes),
+        "new_entries": model.add_history(user, rows, history.wishes),
         "added_items": len(history.unmatched) - len(lacking),
         "can_add_items": call.is_operator,
         "unmatched_count": len(lacking),

@@ -8,6 +8,11 @@ const MOST_BYTES = 8 * 2 ** 20;
 const counted = (number, noun) => `${number.toLocaleString("en-GB")} ${noun}${number === 1 ? "" : "s"}`;
 const quiet = (text) => element("p", { class: "quiet" }, text);
 
+function stacked(node) {
+  Object.assign(node.style, { display: "grid", gap: ".5rem" });
+  return node;
+}
+
 function titles(count, what, lines) {
   const more = count > lines.length ? [`and ${count - lines.length} more`] : [];
   return count > 0 && element("details", {},
@@ -15,9 +20,9 @@ function titles(count, what, lines) {
     element("ul", { class: "quiet" }, [...lines, ...more].map((line) => element("li", {}, line))));
 }
 
-function outcome({ rated, seen, wishes, new_entries, added_items }) {
+function outcome({ rated, seen_as_liked: unrated, seen, wishes, new_entries, added_items }) {
   if (!(rated + seen + wishes)) return "Nothing in it is among the options here.";
-  const found = [rated && `${rated} rated`, seen && `${seen} seen`, wishes && `${wishes} wished for`];
+  const found = [rated && `${rated} ${unrated ? "seen, and taken as liked" : "rated"}`, seen && `${seen} seen`, wishes && `${wishes} wished for`];
   const news = added_items ? ` Added ${counted(added_items, "option")}.` : new_entries ? "" : " All were known already.";
   return `Found ${found.filter(Boolean).join(", ")}.${news}`;
 }
@@ -25,9 +30,9 @@ function outcome({ rated, seen, wishes, new_entries, added_items }) {
 export function importControl(user, onDone) {
   const picker = element("input", { type: "file", accept: ".zip,.csv,.tsv,.txt,.json", onchange: pick });
   const profile = element("input", { maxlength: 100, autocomplete: "off", onkeydown: confirmProfile });
-  const asking = element("div", { hidden: "" },
+  const asking = stacked(element("div", { hidden: "" },
     element("label", {}, "Your profile", profile),
-    element("p", {}, button("Read this profile", { onclick: () => upload() })));
+    element("p", {}, button("Read this profile", { onclick: () => upload() }))));
   const [problem, result] = ["alert", "status"].map((role) => element("div", { role }));
   let file;
 
@@ -78,8 +83,8 @@ export function importControl(user, onDone) {
     }
   }
 
-  return element("div", {},
+  return stacked(element("div", {},
     quiet("From Letterboxd, IMDb, Trakt, Netflix, Goodreads, BoardGameGeek or Jellyfin. The file itself is not kept."),
-    element("label", {}, "Your export (ZIP, CSV or JSON, up to 8 MB)", picker),
-    problem, asking, result);
+    element("label", {}, "Your export, up to 8 MB", picker),
+    problem, asking, stacked(result)));
 }
