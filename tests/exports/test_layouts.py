@@ -226,6 +226,14 @@ def test_a_typed_list_is_one_person_on_a_scale_of_its_own(tmp_path):
     assert len(data.items) == 3
 
 
+def test_a_typed_list_takes_words_and_codes_for_no_answer_but_not_ranks(read):
+    text = "Title,Rating\nFen,love\nMill,99\nWell,2\n"
+    data = read("bo.csv", text, values={"love": 5}, missing=["99"])
+    assert values(data) == {("bo", "Fen"): 5, ("bo", "Well"): 2}
+    with pytest.raises(eh.InputError, match="not places"):
+        read("bo.csv", text, ranks=True)
+
+
 def test_exports_pasted_together_keep_their_people(read):
     header, *rows = f.LETTERBOXD.splitlines()
     text = f"Person,{header}\nivo,{rows[0]}\nuna,{rows[2]}\n"

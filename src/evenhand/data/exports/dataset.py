@@ -11,7 +11,7 @@ import polars as pl
 
 from evenhand.core.builder import DatasetBuilder
 from evenhand.core.dataset import Attribute, Dataset, Marks
-from evenhand.core.errors import InputError, did_you_mean, quoted
+from evenhand.core.errors import InputError, did_you_mean, quoted, setting
 from evenhand.core.feedback import Scale
 from evenhand.core.words import some
 from evenhand.data.assembly import LoadedData, assemble
@@ -96,6 +96,8 @@ def _packed_tables(recipe: Recipe, path: Path) -> LoadedData:
 
 
 def _loaded(recipe: Recipe, exports: Sequence[Export], others: Sequence[ExportFile]) -> LoadedData:
+    if recipe.conventions.ranks:
+        raise InputError(f"Exports hold ratings, not places. Leave out {setting('ranks', True)}.")
     _refuse_nameless_rivals(exports)
     histories = Histories.of(exports, recipe.scale)
     scale = recipe.scale or max(histories.scales, key=lambda s: (s.high, -s.low), default=None)

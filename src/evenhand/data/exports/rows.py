@@ -9,9 +9,10 @@ from evenhand.core.arrays import Floats
 from evenhand.core.errors import InputError, quoted
 from evenhand.core.feedback import Scale
 from evenhand.core.titles import LONGEST_TITLE, YEAR
+from evenhand.data.answers import answers
 from evenhand.data.exports.layouts import Layout
 from evenhand.data.exports.recognising import Export
-from evenhand.data.ratings import scale_of
+from evenhand.data.scales import scale_of
 from evenhand.tables.numbers import numbers
 from evenhand.tables.table import Table, is_nothing
 from evenhand.tables.times import times
@@ -138,7 +139,7 @@ def _minutes(table: Table, layout: Layout) -> Floats:
 
 
 def _ratings(table: Table, layout: Layout, given: Scale | None) -> tuple[Floats, Scale | None]:
-    ratings = numbers(table, "rating") if "rating" in table else np.full(len(table), np.nan)
+    ratings = answers(table, "rating") if "rating" in table else np.full(len(table), np.nan)
     if layout.zero_is_unrated:
         ratings = np.where(ratings == 0, np.nan, ratings)
     if layout.thumbs:
