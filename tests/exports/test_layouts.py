@@ -282,5 +282,6 @@ def test_a_named_layout_ends_all_guessing(read):
 
 
 def test_naming_a_column_reads_the_file_as_plain_rows(read):
-    data = read("r.csv", f.THUMBS, columns={"item": "Title Name", "rating": "Thumbs Value"})
+    columns = {"item": "Title Name", "rating": "Thumbs Value"}
+    data = read("r.csv", f.THUMBS, columns=columns, scale=(1, 3))
     assert sorted(data.feedback.value) == [1, 2, 3]
