@@ -86,6 +86,7 @@ def film_rows(count, titles):
         ("a.csv", lambda: gzip.compress(f.IMDB.encode()), "not CSV, JSON or a ZIP"),
         ("a.csv", lambda: "user,item,rating\nbo,1,5\n", "is no export"),
         ("a.csv", lambda: "", "is no export"),
+        ("a.zip", lambda: dict.fromkeys(("a.csv", "b.csv"), film_rows(2, 2)), "one at a time"),
         ("a.zip", lambda: f.PEOPLE, "the files of ivo, pia, una"),
     ],
 )

@@ -118,6 +118,9 @@ def _exports(name: str, content: bytes) -> list[Export]:
     exports = [export for file in files if (export := open_export(file, None, Conventions()))]
     if not exports:
         raise not_an_export(name, None)
+    # Each typed list is matched to all before it, which a site's own files need not be.
+    if sum(not export.layout.name for export in exports) > 1:
+        raise InputError(f"{name} holds several typed lists. Upload one at a time.")
     if sum(len(export.table) for export in exports) > MOST_ROWS:
         raise InputError(f"{name} has more than {MOST_ROWS:,} rows, the most in one upload.")
     return exports
