@@ -98,6 +98,7 @@ def newcomers(page, shot, model, host):
     page.get_by_role("button", name="We chose this").first.click()
     shot("chosen")
     press(page, "Done")
+    page.locator("#wishes").evaluate("wishes => wishes.open = true")
     for name in ("allergens", "price"):
         page.locator("summary", has_text=name).click()
     press(page.get_by_role("group", name="allergens"), "None of these", "peanuts")

@@ -72,6 +72,7 @@ def test_an_empty_service_leads_a_newcomer_to_a_first_pick(visit, live):
 
 def test_wishes_are_chips_and_ranges_from_the_catalogue(visit, diner):
     page = seated(visit(diner))
+    page.get_by_text("Any wishes?").click()
     cuisine = facet(page, "cuisine")
     press(cuisine, "Thai", "Vietnamese")
     expect(titles(page)).to_have_text(["Satay", "Curry", "Pho"])
@@ -84,6 +85,9 @@ def test_wishes_are_chips_and_ranges_from_the_catalogue(visit, diner):
     check_screen(page)
     page.reload()
     expect(titles(page)).to_have_text(["Satay"])
+    expect(page.locator("#wished")).to_have_text("3 set")
+    expect(page.locator("#notices")).to_contain_text(re.compile("(allergens|price|cuisine): "))
+    page.get_by_text("Any wishes?").click()
     press(page, "Drop allergens: not fish", "Drop price: at most 20")
     press(page, "Drop cuisine: Thai or Vietnamese")
     facet(page, "cuisine").get_by_role("switch", name="At most one of each").check()
@@ -144,7 +148,7 @@ def test_options_are_added_edited_and_removed(visit, diner):
     page.get_by_label("Value", exact=True).last.fill("cream, custard")
     check_screen(page)
     press(page, "Save")
-    expect(page.locator("#conditions summary", has_text="with")).to_be_visible()
+    expect(page.locator("#conditions summary", has_text="with")).to_be_attached()
     page.once("dialog", lambda question: question.accept())
     press(page, "Remove Pho")
     expect(page.locator("#options strong")).to_have_count(4)

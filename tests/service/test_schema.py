@@ -12,6 +12,7 @@ from evenhand.service.app import create_app
 CHECKS = [not_a_server_error, response_schema_conformance, status_code_conformance]
 # Generated ids name nobody, so those requests stop early. With real ones they reach the engine.
 REAL = {"members": ["ana", "bo"], "member": "ana", "item": "x", "choice": 1}
+REAL |= {"user": "ana", "group": "flat"}
 
 
 def fuzz(operation, mode):
@@ -19,8 +20,10 @@ def fuzz(operation, mode):
     @given(operation.as_strategy(generation_mode=mode))
     def send(case):
         case.call_and_validate(base_url="http://localhost", checks=CHECKS)
-        if isinstance(case.body, dict):
-            case.body |= {name: value for name, value in REAL.items() if name in case.body}
+        parts = [p for p in (case.body, case.path_parameters) if isinstance(p, dict)]
+        if operation.method != "delete" and any(part.keys() & REAL for part in parts):
+            for part in parts:
+                part.update({name: REAL[name] for name in part.keys() & REAL})
             case.call_and_validate(base_url="http://localhost", checks=CHECKS)
 
     send()
@@ -34,8 +37,8 @@ def test_no_request_gets_a_server_error(home, mode):
     schema = schemathesis.openapi.from_dict(app.openapi())
     schema.app = app
     operations = [result.ok() for result in schema.get_all_operations()]
-    assert len(operations) > 10
+    assert len(operations) > 30
     for operation in operations:
-        takes_input = operation.method == "post" or len(operation.query) > 0
+        takes_input = len(operation.body) > 0 or len(operation.query) > 0
         if takes_input or mode is GenerationMode.POSITIVE:
             fuzz(operation, mode)

@@ -31,6 +31,9 @@ export function chooser(entry) {
     fill(box, [element("p", {}, "Recording…")], opener);
     try {
       const choice = await record("choices", { ...gathering(), item: entry.item, repeat });
+      // The same width, so that no other button moves under the finger.
+      opener.style.width = `${opener.offsetWidth}px`;
+      opener.textContent = "✓ Chosen";
       say(`Recorded: ${labelOf(entry)}. Enjoy!`,
         button("Done", { class: "primary", onclick: changed }),
         button("Undo", { onclick: () => undo(choice).catch(complain) }));

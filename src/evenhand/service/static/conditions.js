@@ -10,7 +10,7 @@ export function parsed(condition) {
   return { name, operator, values: value.split("|") };
 }
 
-function inWords(condition) {
+export function inWords(condition) {
   const { name, operator, values } = parsed(condition);
   return `${name}: ${WORDS[operator]}${listed(values, "disjunction")}`;
 }

@@ -18,7 +18,7 @@ function setBusy(busy) {
   byId("busy").hidden = !busy;
 }
 
-function startViews(views) {
+function startViews(views, scrollToFirst) {
   const names = Object.keys(views);
   let open = names[0];
 
@@ -36,6 +36,8 @@ function startViews(views) {
     (loaded) => {
       if (loaded.length) views[open].show(loaded[0]);
       reveal(loaded.length ? open : "empty");
+      if (scrollToFirst && byId("views").getBoundingClientRect().top > innerHeight / 2) byId("views").parentNode.scrollIntoView();
+      scrollToFirst = false;
     },
     (error) => {
       if (error.field !== "detail") {
@@ -102,18 +104,17 @@ async function start() {
   Object.assign(service, await get("me"));
   if (service.user) return startAlone(service.user);
   const [model, { contexts }, strategies] = await Promise.all([get("model"), get("contexts"), get("strategies"), recallCompany()]);
-  if (model.generated) byId("about").textContent = `The people and titles of ${model.name} are generated, not real.`;
+  if (model.generated) byId("about").textContent = "This data's people and titles are generated, not real.";
   const isEmpty = !model.items || !model.people;
   if (isEmpty) await welcome(model);
   await showWishes();
   startSetup(contexts, strategies);
-  startViews({ picks, compare: comparison(strategies), balance, options });
+  startViews({ picks, compare: comparison(strategies), balance, options }, isEmpty);
   startSwitch("details", "details");
   startSwitch("keep-seen", "keepSeen");
   byId("repeats").hidden = model.keeps_seen && !isEmpty;
   byId("together").hidden = false;
   changed();
-  if (isEmpty) byId("views").scrollIntoView({ block: "nearest" });
 }
 
 start().catch(complain);

@@ -2,6 +2,7 @@
 
 import { plain, post } from "./api.js";
 import { chooser, release } from "./choosing.js";
+import { inWords } from "./conditions.js";
 import {
   announce, bars, button, byId, card, element, fill, labelOf, newest, percent, quiet, satisfactionBars,
 } from "./dom.js";
@@ -10,6 +11,9 @@ import { changed, question, state } from "./state.js";
 
 const OTHERS = 5;
 const KEY = "Bars show how much each of you likes a pick, against the most liked one here. ~ is an estimate, ? is unknown.";
+
+const worded = (text) =>
+  state.where.reduce((said, condition) => said.replaceAll(condition, () => inWords(condition)), plain(text));
 
 /** A button, and the box that it fills with the service's explanations. */
 function explainer(words, entry) {
@@ -20,7 +24,7 @@ function explainer(words, entry) {
     (signal) => post("explanations", { ...question(), item: entry.item }, {}, signal),
     ({ explanations }) => {
       const given = explanations.filter(({ withheld }) => !withheld);
-      say((given.length ? given : explanations).map(({ text }) => plain(text)));
+      say((given.length ? given : explanations).map(({ text }) => worded(text)));
     },
     (error) => say([error.message]),
   );
@@ -91,6 +95,8 @@ export const picks = {
       satisfaction && items.length && card("How this list serves each of you",
         satisfactionBars(answer), quiet("100% is the list that you would pick alone.")),
     ]);
-    fill(byId("notices"), [satisfaction && items.length && quiet(KEY), ...answer.notices.map(plain).map(quiet)]);
+    fill(byId("notices"), [satisfaction && items.length && quiet(KEY), ...answer.notices.map(worded).map(quiet)]);
+    // A refit may have chosen a scorer that leaves out what was seen.
+    if (answer.notices.some((notice) => notice.includes(" seen "))) byId("repeats").hidden = false;
   },
 };

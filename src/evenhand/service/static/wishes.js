@@ -3,7 +3,7 @@
 import { get } from "./api.js";
 import { conditionEditor, numberBox, parsed } from "./conditions.js";
 import { byId, element, fill, toggle } from "./dom.js";
-import { changed, service, state } from "./state.js";
+import { changed, onChange, service, state } from "./state.js";
 
 const VARIETY = 0.5;
 
@@ -18,6 +18,13 @@ function listRule({ name, values, low }) {
   const total = numberBox("Budget for the whole list", state.budget.get(name), { min: 0 }, (value) => setRule(state.budget, name, value));
   return low >= 0 && name !== "year" && element("div", { class: "fields quiet" }, total);
 }
+
+// On a phone they start folded, so that the list is near. The count shows that some are set.
+byId("wishes").open = matchMedia("(min-width: 54rem)").matches;
+onChange(() => {
+  const count = state.where.length + state.atMost.size + state.budget.size + (state.variety > 0);
+  byId("wished").textContent = count ? `${count} set` : "";
+});
 
 /** Read the catalogue's attributes anew. Wishes about one that has gone are dropped. */
 export async function showWishes() {
