@@ -78,9 +78,9 @@ def measure() -> list[Row]:
                 ASKING,
                 {"members": crowd, "k": 200, "strategy": "plurality"},
             ),
-            "counterfactuals for 8": (
+            "explanations of 10 items for 8": (
                 "/v1/explanations",
-                {"members": crowd[:8], "method": "counterfactual", "detail": "full"},
+                {"members": crowd[:8], "k": 10, "detail": "full"},
             ),
         }
         with Server(scratch / "model", scratch / "ledger.db") as server:

@@ -177,7 +177,9 @@ class Routes:
     ) -> Callable[[Handler], Handler]:
         def declare(handler: Handler) -> Handler:
             shape = inspect.signature(handler, eval_str=True).return_annotation
-            created = {201: {"model": shape, "description": "Created"}} if method == "PUT" else {}
+            responses = dict(REFUSALS)
+            if method == "PUT":
+                responses[201] = {"model": shape, "description": "Created"}
             route = GuardedRoute(
                 path,
                 _endpoint(handler, status),
@@ -186,7 +188,7 @@ class Routes:
                 operation_id=handler.__name__,
                 description=inspect.getdoc(handler),
                 status_code=status,
-                responses={**created, **REFUSALS},
+                responses=responses,
                 include_in_schema=schema,
                 **openapi,
             )
