@@ -165,6 +165,7 @@ def test_a_history_from_elsewhere_is_added_once(tmp_path):
     rows = [("f00", 5, 1e9), ("f01", 2, None), ("f02", None, None)]
     assert [home.add_history("noor", rows, ["f03"]) for _ in range(2)] == [4, 0]
     assert not {"f00", "f01", "f02"} & set(listed(home, ["noor"]))
+    assert first(home, ["noor"]) == "f03"
     held = home.export_person("noor")
     assert (held["seen"], held["wishes"], len(held["ratings"])) == (["f02"], ["f03"], 2)
 

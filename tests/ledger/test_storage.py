@@ -1,5 +1,6 @@
 """Formats, migrations, retries, and databases that are not what they should be."""
 
+import json
 import shutil
 import sqlite3
 import subprocess
@@ -14,15 +15,20 @@ from alembic import command
 from alembic.autogenerate import compare_metadata
 from alembic.config import Config
 from alembic.migration import MigrationContext
+from fastapi.testclient import TestClient
 
 import evenhand as eh
-from evenhand.ledger import schema, standings
+from evenhand.ledger import room_tables, schema, standings
 from evenhand.ledger.errors import ConflictError
+from evenhand.ledger.refits import Refits
 from evenhand.ledger.transaction import Transaction
+from evenhand.recommender import storage
 from evenhand.recommender.refitting import refit
+from evenhand.service.app import create_app
 from tests.household import balances, survey
 
 FIRST_FORMAT = Path(__file__).parent.parent / "fixtures" / "ledger-1.sqlite"
+SECOND_FORMAT = FIRST_FORMAT.with_name("ledger-2.sqlite")
 
 
 def restored(fixture, where):
@@ -61,6 +67,38 @@ def test_a_ledger_of_the_first_format_opens(anywhere, where):
     assert [point["balance"] for point in home.balance(["bo"])[0]["history"]] == [0.5, 0.735]
     assert home.put_item("v") and home.ledger.people() == ["Zoë", "ana", "bo", "cy"]
     assert set(refit(home, home.ledger).data.users) == {"Zoë", "ana", "bo", "cy"}
+
+
+def test_a_ledger_of_the_second_format_opens(anywhere, where):
+    """It has something in every table. Never write it again: add a migration."""
+    home, keys = anywhere, json.loads(SECOND_FORMAT.with_suffix(".json").read_text())
+    restored(SECOND_FORMAT, where)
+    assert balances(home, ["ana", "bo"]) == pytest.approx([-0.5, 0.5 * 0.97 + 0.25])
+    assert home.choose(["ana", "bo"], "x", at="2026-03-14T20:45", key="first").id == 1
+    assert home.item("v")["attributes"] == {"genres": ["Drama", "Comedy"], "year": 1999}
+    assert list(home.data.items) == ["v", "x", "y", "z"] and "zelda" not in home.data.users
+    assert home.data.named_groups == {"club": ("Zoë", "bo")}
+    assert home.ledger.key_owner(keys["person"]) == "Zoë"
+    held = home.export_person("Zoë")
+    assert (held["limits"], held["seen"], held["wishes"]) == (["year<2000"], ["z"], ["x"])
+    assert [(row["item"], row["value"]) for row in held["ratings"]] == [("v", 4), ("y", 5)]
+
+    shared = Refits(home.ledger.database)
+    stored = storage.from_bytes(shared.model(shared.row()))
+    assert (shared.row().version, "Zoë" in stored.scorer.data.users) == (2, True)
+    assert stored.origin.held.ledger == home.ledger.state().head.ledger_id
+
+    with home.ledger.database.writing() as connection:
+        connection.execute(room_tables.rooms.update().values(expires=2**35))
+    client = TestClient(create_app(home), "http://localhost")
+    room, member = f"/v1/rooms/{keys['room']}", {"Authorization": f"Bearer {keys['member']}"}
+    assert client.get(room, headers=member).json()["result"]["items"][0]["item"] == "Thai"
+    answers = client.get(f"{room}/answers", headers=member).json()["answers"]
+    assert {answer["item"]: answer["value"] for answer in answers} == {
+        "Pizza": 1,
+        "Sushi": 5,
+        "Thai": 4,
+    }
 
 
 def test_a_migration_that_fails_leaves_the_old_format(where, monkeypatch):

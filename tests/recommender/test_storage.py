@@ -91,10 +91,33 @@ def test_a_missing_file_is_damage(saved, suffix):
         eh.load(saved)
 
 
-@pytest.mark.parametrize("folder", sorted((FIXTURES / "models-1").glob("*/")), ids=lambda p: p.name)
-def test_models_of_format_1_still_give_their_answers(folder, tmp_path):
+@pytest.mark.parametrize(
+    "folder", sorted(FIXTURES.glob("models-*/*/")), ids=lambda p: f"{p.parent.name}-{p.name}"
+)
+def test_models_of_every_format_still_give_their_answers(folder, tmp_path):
     """These folders stand for what users have saved. Never write them again."""
     model = eh.load(shutil.copytree(folder, tmp_path / "model"))
     for question, answer in json.loads((folder / "answers.json").read_text()):
         scores = {pick.item: pick.score for pick in model.recommend(**question).items}
         assert scores == pytest.approx(answer, abs=1e-7)
+
+
+def test_a_model_of_format_2_keeps_its_origin_limits_and_marks():
+    model = eh.load(FIXTURES / "models-2" / "auto")
+    origin, data = model.origin, model.data
+    assert (origin.scorer, origin.seed, origin.held.choices.tolist()) == (
+        "auto",
+        3,
+        [*range(6, 18)],
+    )
+    assert data.limits == {"Zoë": ("year<2010",)} and len(origin.held.erasures) == 1
+    assert [data.items[marks.item[0]] for marks in (data.seen, data.wishes)] == ["f08", "f09"]
+
+
+def test_a_model_of_format_1_can_be_refitted_and_saved_anew(tmp_path):
+    old = eh.load(FIXTURES / "models-1" / "ease")
+    assert old.data.contexts.incidental == ("day", "slot")
+    with eh.Ledger(tmp_path / "ledger.db") as ledger:
+        old.remembering(ledger).rate("noor", {"i1": 5})
+        eh.refit(old, ledger).save(tmp_path / "model")
+    assert len(eh.load(tmp_path / "model").data.feedback) == len(old.data.feedback) + 1

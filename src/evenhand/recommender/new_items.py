@@ -39,7 +39,8 @@ class WithNewItems(Scorer):
     fitted: Scorer
 
     def __post_init__(self) -> None:
-        vars(self).update(name=self.fitted.name, keeps_seen=self.fitted.keeps_seen)
+        for trait in ("name", "keeps_seen", "backs_off_per_item"):
+            vars(self)[trait] = getattr(self.fitted, trait)
 
     @property
     def spec(self) -> str:
@@ -48,6 +49,10 @@ class WithNewItems(Scorer):
     @property
     def value_threshold(self) -> float:
         return self.fitted.value_threshold
+
+    @property
+    def knows_all(self) -> bool:
+        return self.fitted.knows_all
 
     @property
     def power(self) -> int:
