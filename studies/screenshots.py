@@ -55,6 +55,9 @@ def some_evenings(home):
 
 def household(page, shot):
     shot("nobody")
+    press(page, "Start a room")
+    shot("room")
+    press(page, "Cancel")
     for member in MEMBERS:
         page.get_by_label("Find a person or a group").fill(member)
         press(page, f"Add {member}")

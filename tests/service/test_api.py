@@ -274,3 +274,10 @@ def test_an_unknown_query_parameter_is_an_error(client):
     assert 'Did you mean "member"?' in refused["detail"]
     assert client.get("/v1/items?limits=1").status_code == 422
     assert client.get("/?utm_source=chat").status_code == 200
+
+
+@pytest.mark.parametrize("strategy", [strategy.name for strategy in eh.STRATEGIES])
+def test_every_strategy_heeds_the_time_limit(client, monkeypatch, strategy):
+    monkeypatch.setattr(limits, "WORK_SECONDS", -1)
+    refused = client.post("/v1/recommendations", json=PAIR | {"strategy": strategy})
+    assert "more than the limit" in refused.text

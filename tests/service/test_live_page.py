@@ -180,6 +180,7 @@ def test_a_personal_key_opens_that_persons_own_things_only(visit, diner):
     page.keyboard.press("Enter")
     rate(page, Tart="Love it")
     assert "ivo" not in page.locator("body").inner_text()
+    expect(button(page, "Start a room")).to_be_visible()
     page.get_by_text("Your data").click()
     check_screen(page)
     with page.expect_download() as download:
@@ -190,3 +191,29 @@ def test_a_personal_key_opens_that_persons_own_things_only(visit, diner):
     press(page, "Erase it")
     expect(page.get_by_label("Token or key")).to_be_visible()
     assert list(diner.current.data.members) == ["ivo"]
+
+
+def test_an_uploaded_export_becomes_ratings_options_and_wishes(visit, diner):
+    export = b"Date,Name,Year,Letterboxd URI,Rating\n2026-01-02,The Lantern,1978,,5\n"
+    page = seated(visit(diner))
+    press(page, "una: ratings and limits")
+    page.get_by_text("Bring your history").click()
+    file = {"name": "ratings.csv", "mimeType": "text/csv", "buffer": export}
+    page.get_by_label("Your export").set_input_files(file)
+    press(page, "Add it to the options")
+    expect(page.get_by_role("dialog")).to_contain_text("Added 1 option")
+    expect(page.locator("#conditions summary", has_text="year")).to_be_attached()
+    check_screen(page)
+    assert len(diner.current.ratings("una")) == len(MENU) + 1
+
+
+def test_a_room_starts_from_the_page_under_its_wishes(visit, diner):
+    page = seated(visit(diner))
+    page.get_by_text("Any wishes?").click()
+    press(facet(page, "cuisine"), "Thai")
+    press(page, "Start a room")
+    check_screen(page)
+    with page.expect_request("**/v1/rooms") as opening:
+        press(page, "Open it")
+    page.wait_for_url("**/room/*")
+    assert opening.value.post_data_json["where"] == ["cuisine=Thai"]

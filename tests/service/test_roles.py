@@ -47,6 +47,10 @@ CALLS = {
     "DELETE /v1/users/{user}": (ANA, None),
     "GET /v1/users/{user}/ratings": (ANA, None),
     "GET /v1/users/{user}/export": (ANA, None),
+    "POST /v1/users/{user}/imports": (
+        ANA,
+        b"Date,Name,Year,Letterboxd URI,Rating\n2026-01-02,x,,,4",
+    ),
     "POST /v1/users/{user}/keys": (OPERATOR, None),
     "DELETE /v1/users/{user}/keys": (OPERATOR, None),
 }
@@ -85,7 +89,8 @@ def test_each_caller_reaches_what_is_theirs_and_nothing_else(client, home, call,
 
     def status(key):
         headers = bearer(key) if key else {}
-        return client.request(method, path, json=body, headers=headers).status_code
+        sent = {"content" if isinstance(body, bytes) else "json": body}
+        return client.request(method, path, headers=headers, **sent).status_code
 
     for key in (None, "nonsense", keys["ana"][:-1], f"{TOKEN}x"):
         assert status(key) == (200 if anyone else 401)

@@ -18,6 +18,7 @@ from evenhand.service.routes import (
     choices,
     deciding,
     groups,
+    imports,
     items,
     model,
     operations,
@@ -27,7 +28,7 @@ from evenhand.service.routes import (
 from evenhand.service.state import Service
 
 # The first match wins, and /v1/users/ID matches any longer path too, so `people` comes last.
-_MODULES = deciding, operations, choices, items, groups, settings, model, rooms, people
+_MODULES = deciding, operations, choices, items, groups, settings, model, rooms, imports, people
 ROUTES = [module.routes for module in _MODULES]
 
 

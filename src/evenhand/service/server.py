@@ -13,9 +13,11 @@ import uvicorn
 from evenhand.core.errors import InputError, quoted, setting
 from evenhand.recommender.live import LiveModel
 from evenhand.recommender.remembering import Remembering
+from evenhand.recommender.room import Room
 from evenhand.service.access import Access
 from evenhand.service.app import create_app
 from evenhand.service.monitoring import log
+from evenhand.service.rooms.asking import rehearse
 from evenhand.service.state import Service
 from evenhand.service.workers import join_supervisor, supervise
 
@@ -136,6 +138,7 @@ def _allow_many_connections() -> None:
 
 
 def _warm(model: Remembering) -> None:
-    """Load, or compile, the default path's kernels before the first caller has to wait for it."""
+    """Load, or compile, the kernels of a list and of a room before a caller has to wait."""
     with contextlib.suppress(InputError):
         model.recommend(list(islice(model.data.members, 2))).to_dict()
+    rehearse(Room(["a", "b", "c"]))

@@ -1,12 +1,13 @@
 // Start the page, and keep the open view in step with the form.
 
-import { get, one, orNull } from "./api.js";
+import { get, one, orNull, post } from "./api.js";
 import { balance } from "./balance.js";
 import { comparison } from "./compare.js";
 import { button, byId, card, complain, fill, newest } from "./dom.js";
 import { options } from "./options.js";
 import { openPerson, ownThings } from "./person.js";
 import { picks } from "./picks.js";
+import { mountStart } from "./room/start.js";
 import { startSetup } from "./setup.js";
 import { changed, everyone, onChange, service, state } from "./state.js";
 import { welcome } from "./welcome.js";
@@ -102,6 +103,7 @@ async function startAlone(name) {
 
 async function start() {
   Object.assign(service, await get("me"));
+  mountStart(byId("rooms"), post, () => state.where);
   if (service.user) return startAlone(service.user);
   const [model, { contexts }, strategies] = await Promise.all([get("model"), get("contexts"), get("strategies"), recallCompany()]);
   if (model.generated) byId("about").textContent = "This data's people and titles are generated, not real.";

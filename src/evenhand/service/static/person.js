@@ -7,6 +7,7 @@ import { importControl } from "./import.js";
 import { rater } from "./rater.js";
 import { sheet } from "./sheet.js";
 import { changed, join, leave, service } from "./state.js";
+import { showWishes } from "./wishes.js";
 
 const part = (title, ...content) =>
   element("details", { class: "part" }, element("summary", {}, title), element("div", {}, ...content));
@@ -74,7 +75,7 @@ export function ownThings(name, fail, erased) {
   const nodes = [
     element("div", {},
       limits(name, fail, save),
-      part("Bring your history", importControl(name, rated.refresh)),
+      part("Bring your history", importControl(name, () => (service.user ? rated.refresh() : showWishes().then(rated.refresh, fail)))),
       ownData(name, fail, erased)),
     ...rated.nodes,
   ];
