@@ -69,10 +69,31 @@ def test_named_groups_are_the_cases_where_there_are_no_choices(rows, folder, cli
 
 
 def test_a_measure_that_is_asked_for_is_shown_for_real_choices_too(cli):
-    code, out, err = cli("evaluate", "sample", "--strategy", "average", "--metric", "zero-recall")
+    words = "evaluate sample --split random --strategy average --metric zero-recall"
+    code, out, err = cli(*words.split())
     assert (code, "zero-recall" in out, "--groups real" in err) == (0, True, True)
-    result = eh.evaluate(eh.sample(), "average", metrics="zero-recall")
+    result = eh.evaluate(eh.sample(), "average", split="random", metrics="zero-recall")
     assert (result.values("average", "zero-recall") + result.values("average", "recall") == 1).all()
+
+
+def test_after_a_cut_in_time_members_own_likes_judge_the_fairness_of_real_choices():
+    data = eh.sample(users=40, items=20, viewings=900, events=100)
+    result = eh.evaluate(data, "average", k=1)
+    assert result.headline == ["worst-off-ndcg", "zero-recall", "recall"]
+    groups, rows, model = (
+        result.protocol.trials.groups,
+        data.feedback,
+        eh.fit(result.protocol.train),
+    )
+    later = (rows.time >= groups.time.min()) & (rows.choice < 0)
+    for case, share in enumerate(result.values("average", "zero-recall")):
+        members, at = groups.members_of(case), float(groups.time[case])
+        asked = model.recommend(
+            [data.users[user] for user in members], at=at, k=1, strategy="average"
+        )
+        likes = [rows.item[later & (rows.user == user)] for user in members]
+        missed = [asked.case.listed[0] not in own for own in likes if len(own)]
+        assert share == pytest.approx(np.mean(missed) if missed else np.nan, nan_ok=True)
 
 
 def test_scorers_are_compared_in_pairs_on_the_same_cases(rows):

@@ -188,7 +188,7 @@ def test_a_researchers_own_class_is_compared_under_its_name(panel):
         ({"k": 2.5}, "whole number"),
         ({"max_loss": 5}, "share from 0 to 1"),
         ({"fairness": "recall"}, "does not measure fairness"),
-        ({"fairness": "zero-recall"}, "cannot be measured"),
+        ({"fairness": "zero-recall", "split": "random"}, "cannot be measured"),
         ({"fairness": "long-run-min-satisfaction"}, "needs `rounds"),
         ({"split": "week"}, "time, latest or random"),
         ({"split": "time", "test": "x.csv"}, "only one"),

@@ -75,7 +75,7 @@ class MeasureOptions:
     ] = None
     fairness: Annotated[
         str | None,
-        _judging("MEASURE", "Default: worst-off-ndcg; for real choices, min-satisfaction."),
+        _judging("MEASURE", "Default: worst-off-ndcg; without likes, min-satisfaction."),
     ] = None
     metric: Annotated[
         list[str] | None, _judging("MEASURE", "Show these too, and skip the rest. Repeat it.")

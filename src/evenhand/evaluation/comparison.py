@@ -95,7 +95,7 @@ def evaluate(
         max_loss: The share of the best accuracy that fairness may cost.
         accuracy: The measure of accuracy that decides. By default "ndcg", or for choices "recall".
         fairness: The measure of fairness that decides. By default "worst-off-ndcg" where members
-            have held-out likes, and "min-satisfaction" for real choices.
+            have held-out likes, else "min-satisfaction".
         metrics: The measures to work out beside those two. By default, all.
         rounds: Let each group choose this many times with a ledger, and judge the long run.
         explainers: Explainers to measure on the first strategy's lists.
@@ -140,7 +140,8 @@ def evaluate(
     paired = pairings(by_label, scorers)
     lineup = {label: by_label[own] for label, (own, _) in paired.items()}
     ks = lengths_of((1 if rounds else DEFAULT_K) if k is None else k, len(protocol.train.items))
-    by_likes = protocol.kind == "sampled"
+    by_likes, sampled = protocol.held_out is not None, protocol.kind == "sampled"
+    accuracy = accuracy or (None if sampled or rounds else "recall")
     goal = choose_goal(accuracy, fairness, max_loss, by_likes, one_scorer, bool(rounds))
     asked = metrics_of(metrics if metrics is not None else (), bool(rounds))
 
@@ -155,7 +156,7 @@ def evaluate(
     notices = [*dict.fromkeys(notices), *protocol.notices, *about_query, *about_seen]
     if max(ks) >= (items := len(protocol.train.items)):
         notices.append(f"There are only {items:,} items, so a list of {max(ks):,} leaves none out.")
-    few = not by_likes and Overlap(protocol.trials.groups).separate < _FEWEST_SEPARATE
+    few = not sampled and Overlap(protocol.trials.groups).separate < _FEWEST_SEPARATE
     if few:
         notices.append(
             "Nearly all cases share the same few people, so the intervals treat each choice as "
@@ -163,8 +164,8 @@ def evaluate(
         )
     likes = protocol.likes(new_only=rules.seen != "keep")
     if likes is not None and not likes.counts[protocol.trials.groups.members].any():
-        goal = without_likes(goal, one_scorer, notices)
-    notices += ruled_out(preferences, rules, protocol.trials, likes)
+        goal = without_likes(goal, sampled, one_scorer, notices)
+    notices += ruled_out(preferences, rules, protocol.trials, likes if sampled else None)
     measures: list[str | Metric] = [*goal.measures, *goal.beside, *asked]
     if metrics is None:
         measures += usual_metrics(by_likes, one_scorer, bool(rounds))

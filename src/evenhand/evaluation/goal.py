@@ -35,8 +35,8 @@ def choose_goal(
     one_scorer: bool,
     rounds: bool,
 ) -> Goal:
-    """`by_likes` says that members have held-out likes of their own, and not one shared choice."""
-    usual = {"accuracy": "ndcg" if by_likes else "recall", "fairness": MinSatisfaction.name}
+    """`by_likes` says that members have held-out likes of their own."""
+    usual = {"accuracy": "ndcg", "fairness": MinSatisfaction.name}
     if rounds:
         usual = {"accuracy": "long-run-satisfaction", "fairness": "long-run-min-satisfaction"}
     elif not one_scorer:
@@ -59,11 +59,13 @@ def choose_goal(
     return Goal(names[0], names[1], float(max_loss), beside)
 
 
-def without_likes(goal: Goal, one_scorer: bool, notices: list[str]) -> Goal:
+def without_likes(goal: Goal, sampled: bool, one_scorer: bool, notices: list[str]) -> Goal:
     """The goal where no member turns out to have a held-out like."""
     if not one_scorer:
         raise InputError("No member has a held-out like, so there is nothing to judge scorers by.")
     predicted = {"accuracy": Satisfaction.name, "fairness": MinSatisfaction.name}
+    if not sampled:
+        del predicted["accuracy"]
     changed = {a: m for a, m in predicted.items() if metric_of(getattr(goal, a), True).coupled}
     if changed:
         notices.append(

@@ -87,11 +87,15 @@ def measure(preferences: Preferences, cases: Trials, plan: MeasurementPlan) -> M
         else:
             panel, slates = plain, shortlist.lists(preferences, cases, rules)
         _check(slates, plain, rules)
-        hits = _hits(cases, plan.likes, rules, panel, slates)
+        hits = likes = None
+        if plan.likes is not None:
+            hits = likes = plan.likes.hits(groups.members, slates.items[plain.owners], plain.width)
+        if cases.chosen is not None:
+            hits = _choice_hits(cases, cases.chosen, rules, panel, slates)
         filled = None
         if rules.fill is not None and cases.chosen is not None:
             filled = panel.utilities if panel.filled is None else panel.filled
-        outcome = Outcome(plain, slates, rules.k, hits, influence[rules.k], genres, filled)
+        outcome = Outcome(plain, slates, rules.k, hits, influence[rules.k], genres, filled, likes)
         measured.append({m.name: m.by_group(outcome) for m in plan.metrics if m.applies(outcome)})
     return measured
 
@@ -103,18 +107,13 @@ def measure_each(
     return [measure(shared[0], chunk, shared[1]) for chunk in chunks]
 
 
-def _hits(
-    cases: Trials, likes: Likes | None, rules: Rules, panel: Panel, slates: Slates
-) -> Hits | None:
-    if cases.chosen is None:
-        lists = slates.items[panel.owners]
-        return None if likes is None else likes.hits(cases.groups.members, lists, panel.width)
+def _choice_hits(cases: Trials, chosen: Ints, rules: Rules, panel: Panel, slates: Slates) -> Hits:
     # Under list rules a lot could break a rule, so the list stands as it is.
     if cases.candidates is None or rules.list_rules:
-        found: Floats = (slates.items == cases.chosen[:, None]).astype(np.float64)
+        found: Floats = (slates.items == chosen[:, None]).astype(np.float64)
     else:
-        found = place_chances(rules.strategy, panel, slates, cases.chosen)
-    return Hits(found, np.ones(len(cases), dtype=np.int64), cases.chosen)
+        found = place_chances(rules.strategy, panel, slates, chosen)
+    return Hits(found, np.ones(len(cases), dtype=np.int64), chosen)
 
 
 def _check(slates: Slates, plain: Panel, rules: Rules) -> None:

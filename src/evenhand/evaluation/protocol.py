@@ -53,13 +53,14 @@ class Protocol:
     split: SplitKind | None
     """None where a test table was given."""
     held_out: Feedback | None = None
+    """Members' own held-out feedback, where there is some to judge by."""
     sampler: Sampler | None = None
     notices: tuple[str, ...] = ()
     ephemeral: bool = False
 
     def tested_pairs(self) -> Ints:
         """The pairs of user and item that judge the lists, sorted."""
-        if self.held_out is not None:
+        if self.held_out is not None and self.trials.chosen is None:
             return Likes.of(self.train, self.held_out, new_only=False).pairs
         groups, chosen = self.trials.groups, np.asarray(self.trials.chosen)
         return np.unique(pair_codes(self.train, groups.members, chosen[groups.owners]))
@@ -167,9 +168,16 @@ def _logged(data: Dataset, kind: SplitKind | None, ephemeral: bool, seed: int) -
     )
     if len(parts.feedback):
         description += f" {len(parts.feedback):,} feedback rows are held out with them."
-    return Protocol(
-        "choices", train, trials, description, parts.kind, notices=(*notices,), ephemeral=ephemeral
+    protocol = Protocol(
+        "choices", train, trials, description, parts.kind, None, None, (*notices,), ephemeral
     )
+    # What members liked on their own after the cut shows whom a list serves; a choice does not.
+    alone = parts.feedback.take(np.flatnonzero(parts.feedback.choice < 0))
+    liked = marked(alone.user[data.likes(alone.value)], len(data.users))
+    if parts.kind != "time" or liked[trials.groups.members].mean() < _FEW_USERS:
+        return protocol
+    description += " Members' own likes among those judge fairness."
+    return replace(protocol, held_out=alone, description=description)
 
 
 def _tested(cases: Cases, ephemeral: bool) -> Protocol:

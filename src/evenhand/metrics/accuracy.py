@@ -15,6 +15,16 @@ def _hits(outcome: Outcome) -> Hits:
     return outcome.hits
 
 
+def _likes(outcome: Outcome) -> Hits:
+    return outcome.likes or _hits(outcome)
+
+
+def _ndcg(hits: Hits) -> Floats:
+    worth = discounts(k := hits.found.shape[1])
+    ideal = np.append(0, np.cumsum(worth))[np.minimum(hits.relevant, k)]
+    return ratio(hits.found @ worth, ideal)
+
+
 @METRICS.register
 @dataclass(frozen=True)
 class Recall(Metric):
@@ -35,15 +45,13 @@ class Ndcg(Metric):
     name, about, coupled = "ndcg", "accuracy", True
 
     def values(self, outcome: Outcome) -> Floats:
-        hits, worth = _hits(outcome), discounts(outcome.k)
-        ideal = np.append(0, np.cumsum(worth))[np.minimum(hits.relevant, outcome.k)]
-        return ratio(hits.found @ worth, ideal)
+        return _ndcg(_hits(outcome))
 
 
 class OfLikes(Metric):
     """A measure of each member's own held-out likes.
 
-    Judged by a group's one choice, which is every member's, it only repeats recall or nDCG.
+    Without any, the group's one choice stands for them, and it only repeats recall or nDCG.
     """
 
     coupled = True
@@ -60,8 +68,8 @@ class WorstOffNdcg(OfLikes):
     name = "worst-off-ndcg"
 
     def values(self, outcome: Outcome) -> Floats:
-        ndcg = Ndcg().values(outcome)
-        if _hits(outcome).chosen is not None:
+        ndcg = _ndcg(_likes(outcome))
+        if _likes(outcome).chosen is not None:
             return ndcg
         satisfaction = outcome.satisfaction.round(9)
         least = satisfaction == outcome.group_minimum(satisfaction)[outcome.panel.owners]
@@ -76,7 +84,7 @@ class ZeroRecall(OfLikes):
     name, better = "zero-recall", "lower"
 
     def values(self, outcome: Outcome) -> Floats:
-        hits = _hits(outcome)
+        hits = _likes(outcome)
         return np.where(hits.relevant > 0, np.maximum(1 - hits.found.sum(axis=1), 0), np.nan)
 
 
@@ -88,8 +96,8 @@ class MinNdcg(OfLikes):
     name = "min-ndcg"
 
     def values(self, outcome: Outcome) -> Floats:
-        ndcg = Ndcg().values(outcome)
-        return outcome.group_minimum(ndcg) if _hits(outcome).chosen is None else ndcg
+        ndcg = _ndcg(_likes(outcome))
+        return outcome.group_minimum(ndcg) if _likes(outcome).chosen is None else ndcg
 
 
 @METRICS.register
@@ -100,9 +108,9 @@ class FirstHit(OfLikes):
     name = "first-hit"
 
     def values(self, outcome: Outcome) -> Floats:
-        hits = _hits(outcome)
+        hits = _likes(outcome)
         if hits.chosen is not None:
-            return Ndcg().values(outcome)
+            return _ndcg(_likes(outcome))
         return np.where(hits.relevant > 0, (hits.found * discounts(outcome.k)).max(axis=1), np.nan)
 
 

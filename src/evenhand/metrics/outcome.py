@@ -42,6 +42,8 @@ class Outcome:
     genres: Genres | None = None
     filled: Floats | None = None
     """Seats x items: the utilities after filling, where a filling was asked for."""
+    likes: Hits | None = None
+    """Where `hits` are of groups' choices: the lists against each member's own held-out likes."""
 
     # Places come first in these arrays, so that sums over a short list run along whole rows.
     @cached_property
