@@ -6,19 +6,18 @@ more finalists, and are in the end left to the whole catalogue.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from evenhand.core.arrays import Bools, Floats, Ints, take_ragged
-from evenhand.core.compute.simd import BLOCK
 from evenhand.core.panel import Panel, Slates
 from evenhand.engine.decide import Decided, select
 from evenhand.engine.eligibility import eligible_items
-from evenhand.engine.panels import seat_weights
+from evenhand.engine.panels import check_size, seat_weights
 from evenhand.engine.request import Batch, Rules
-from evenhand.engine.shortlist.sweep import rescore
-from evenhand.engine.shortlist.vectors import Finalists, MemberVectors
+from evenhand.engine.shortlist.tables import MemberTable
+from evenhand.engine.shortlist.vectors import MemberVectors
 from evenhand.preferences.utilities import Preferences
 from evenhand.strategies.shortlist_proofs import RemainderBounds, ShortlistPlan
 
@@ -40,9 +39,13 @@ class Shortlist(Decided):
 
     groups: Ints
     """The groups' places in the batch."""
-    vectors: MemberVectors
+    vectors: MemberVectors | MemberTable
     proven: Bools
     share_read: float
+
+    @property
+    def scored(self) -> Panel:
+        return self.vectors.panel if isinstance(self.vectors, MemberTable) else self.plain
 
     def count_reaching(self, keys: Floats) -> Ints:
         return self.vectors.reaching(self.eligible[0], keys)
@@ -57,21 +60,31 @@ def shortlists(
     finalists = plan.finalists * -(-batch.groups.sizes // _MEMBERS)
     widths = finalists + batch.groups.sizes * favourites
     waiting = widths <= _LARGEST_SHARE * items
-    if not waiting.any() or (vectors := MemberVectors.of(preferences, batch.groups)) is None:
+    if not waiting.any():
+        return
+    vectors = MemberVectors.of(preferences, batch.groups)
+    if vectors is None and not preferences.scorer.knows_all:
+        return
+    if vectors is None and len(batch) > 1:
+        for group in np.arange(len(batch))[:, None]:
+            attempts = shortlists(preferences, batch.take(group), rules, plan)
+            yield from (replace(attempt, groups=group) for attempt in attempts)
         return
     eligible = eligible_items(preferences, batch, rules)
+    if vectors is None:
+        check_size(len(batch.groups.members), items)
+    members = vectors or MemberTable(preferences.panel(batch.groups, eligible))
     weights = seat_weights(preferences, batch, rules)
 
     def final(groups: Ints, times: int) -> Shortlist:
-        offsets, seats = take_ragged(vectors.offsets, groups)
-        some = vectors.take(offsets, seats)
+        offsets, seats = take_ragged(batch.groups.offsets, groups)
+        some = members.select(groups)
         allowed = eligible if len(groups) == len(batch) else eligible[groups]
         if times:
             key, most = _key_weights(plan, weights[seats], offsets), int(finalists[groups].max())
             short = some.shortlist(allowed, key, times * most, times * favourites)
         else:
-            short = _every_eligible(some, allowed)
-        vectors.seats.best[seats] = some.seats.best
+            short = some.every_eligible(allowed)
         rows, known = np.arange(len(seats), dtype=np.int32), np.ones(short.table.shape, np.bool_)
         panel = Panel(offsets, rows, short.table, known, short.columns >= 0, weights[seats])
         panel = rules.strategy.prepare(panel, batch.groups.take(groups), preferences)
@@ -98,20 +111,6 @@ def shortlists(
             finals = final(groups[start : start + step], times)
             waiting[finals.groups] = ~finals.proven
             yield finals
-
-
-def _every_eligible(vectors: MemberVectors, eligible: Bools) -> Finalists:
-    """Finalists that leave nothing out."""
-    # A sweep for no items still finds each member's best, by which their scores are divided.
-    swept = vectors.shortlist(eligible, None, 0, 0)
-    held = [np.flatnonzero(row) for row in eligible]
-    columns = np.full((len(held), max(1, *map(len, held))), -1, dtype=np.int32)
-    for row, items in zip(columns, held, strict=True):
-        row[: len(items)] = items
-    table = np.zeros((len(swept.table), columns.shape[1]))
-    block = np.empty((len(vectors.tiles.centre), 2 * BLOCK))
-    rescore(vectors.tiles.catalogue.vectors, vectors.seats, vectors.offsets, columns, block, table)
-    return Finalists(columns, table, swept.ceilings, np.full(len(held), -np.inf), swept.share_read)
 
 
 def _key_weights(plan: ShortlistPlan, weights: Floats, offsets: Ints) -> Floats | None:
