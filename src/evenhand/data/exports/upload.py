@@ -36,6 +36,8 @@ class UploadedHistory:
     doubts: list[Doubt]
     """Items that may be in the catalogue. They are in none of the other fields."""
     notices: list[str]
+    seen_as_liked: bool
+    """Whether the export rates nothing, so that the values stand for having seen an item."""
 
 
 def read_upload(
@@ -99,6 +101,7 @@ def read_upload(
             for at, near in doubtful.items()
         ],
         [notice for export in exports for notice in export.table.notices],
+        not len(histories.ratings()),
     )
 
 
@@ -115,6 +118,9 @@ def _exports(name: str, content: bytes) -> list[Export]:
     exports = [export for file in files if (export := open_export(file, None, Conventions()))]
     if not exports:
         raise not_an_export(name, None)
+    # Each typed list is matched to all before it, which a site's own files need not be.
+    if sum(not export.layout.name for export in exports) > 1:
+        raise InputError(f"{name} holds several typed lists. Upload one at a time.")
     if sum(len(export.table) for export in exports) > MOST_ROWS:
         raise InputError(f"{name} has more than {MOST_ROWS:,} rows, the most in one upload.")
     return exports
