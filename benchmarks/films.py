@@ -10,8 +10,9 @@ from benchmarks.catalogues import random_groups
 from benchmarks.harness import Row, interleaved
 from benchmarks.peers import peer
 from evenhand.engine.panels import plain_panel
+from evenhand.engine.query import Query
 from evenhand.engine.request import Batch
-from evenhand.engine.resolve import resolve_settings
+from evenhand.engine.resolve import resolve_rules
 from evenhand.preferences.utilities import Preferences
 from tests.real_data import folder
 
@@ -20,7 +21,10 @@ GROUPS, K = 1000, 5
 
 def measure():
     data = eh.read(folder("ml-100k"))
-    model, groups = eh.fit(data, "ease:signal=all"), random_groups(len(data.users), GROUPS)
+    model, groups = (
+        eh.fit(data, "ease:signal=all,calibration=1"),
+        random_groups(len(data.users), GROUPS),
+    )
     members = groups.members.reshape(GROUPS, -1)
     named = ["|".join(data.users[user] for user in group) for group in members]
     table = pl.DataFrame({"group": range(GROUPS), "members": named})
@@ -51,7 +55,7 @@ def measure():
 
 def follows_the_rule(model, groups, strategy, lists):
     """Whether each list takes a best item at every place. The two break ties differently."""
-    preferences, rules, _ = resolve_settings(model.preferences, strategy=strategy, k=K)
+    preferences, rules, _ = resolve_rules(model.preferences, Query(strategy=strategy, k=K))
     panel, follows = plain_panel(preferences, Batch(groups), rules), np.ones(len(lists), np.bool_)
     for place in range(K):
         free = panel.eligible & ~panel.mask(lists[:, :place])

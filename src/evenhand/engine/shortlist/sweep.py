@@ -262,7 +262,14 @@ def rescore(
                     block[factor, place] = vectors[items[place], factor]
             for seat in range(offsets[group], offsets[group + 1]):
                 raw, best = table[seat, start : start + width], seats.best[seat]
-                for factor in range(rank):
+                # Four factors at a time, in their order, spare loads and stores of `raw`.
+                for f in range(0, rank - 3, 4):
+                    a, b = seats.vectors[seat, f], seats.vectors[seat, f + 1]
+                    c, d = seats.vectors[seat, f + 2], seats.vectors[seat, f + 3]
+                    for place in range(len(raw)):
+                        half = raw[place] + a * block[f, place] + b * block[f + 1, place]
+                        raw[place] = half + c * block[f + 2, place] + d * block[f + 3, place]
+                for factor in range(rank - rank % 4, rank):
                     own, line = seats.vectors[seat, factor], block[factor]
                     for place in range(len(raw)):
                         raw[place] += own * line[place]
