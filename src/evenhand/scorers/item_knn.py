@@ -60,9 +60,10 @@ class ItemKnn(Linear):
         lengths = np.sqrt(fans.sums(fans.value**2))
         kept = Rows(slots, np.zeros(slots[-1], np.int32), np.zeros(slots[-1]), items)
         met, histogram = np.empty(items + 1, np.int32), np.empty(_BINS, np.int32)
-        work = np.full(items, -0.0), met, np.empty(items), histogram
+        dots, cosines = np.full(items, -0.0), np.empty(items)
         out = (slots, kept.column, kept.value)
-        _keep_nearest(*fans.arrays, *cells.arrays, lengths, self.overlap, *work, *out)
+        given = (*fans.arrays, *cells.arrays, lengths, self.overlap)
+        _keep_nearest(*given, dots, met, cosines, histogram, *out)
         # Links run from a rated item to a scored one. To predict, the scored item's neighbours
         # count; to rank, the rated item's.
         links = kept.nonzero().transposed if self._predicts(data) else kept.nonzero()

@@ -39,7 +39,7 @@ class Replay:
         rows = np.flatnonzero(log.chosen & (log.groups.sizes > 1))
         cells = int(log.groups.sizes[rows].sum()) * items
         rows = rows[:: max(1, -(-cells // _MOST_CELLS))]
-        ranks = [np.empty((0, len(FACTORS)))]
+        ranks: list[Floats] = [np.empty((0, len(FACTORS)))]
         for part in np.array_split(rows, 1 + min(cells, _MOST_CELLS) // _CELLS_AT_ONCE):
             check_time()
             if len(part):

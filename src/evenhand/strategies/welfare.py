@@ -19,6 +19,8 @@ from evenhand.strategies.shortlist_proofs import RemainderBounds
 _HOPE = 0.5
 """While the list is partial, its empty places count as this share of a member's best."""
 _RUN = 64
+_START: Any = np.int64(0)
+"""A literal 0 would have Numba compile a second version of what it is passed to."""
 
 
 class Welfare(NamedTuple):
@@ -68,7 +70,7 @@ class Welfare(NamedTuple):
         proven, room = np.ones(len(panel), dtype=np.bool_), np.empty((4, len(panel.rows)))
         lists = slates.items, slates.scores, start
         bounds = keyed, rest.ceilings, rest.limits
-        _prove(panel.table, panel.rows, panel.offsets, self, *lists, *bounds, room, proven)  # type: ignore[call-arg]
+        _prove(panel.table, panel.rows, panel.offsets, self, *lists, *bounds, room, proven)
         return proven
 
 
@@ -173,7 +175,7 @@ def _fill(
                     slope *= welfare.per_best[seat]
                     for item in range(len(bounds)):
                         bounds[item] += slope * row[item]
-            item, searched, needed = _highest(bounds), np.int64(0), 0.0
+            item, searched, needed = _highest(bounds), _START, 0.0
             best, best_key, best_sum = -1, -np.inf, 0.0
             while item < len(bounds):
                 terms = total = 0.0
@@ -197,7 +199,7 @@ def _fill(
 @lean_kernel
 def _highest(values: Floats) -> int:
     """The place of about the highest value, or the end if all are negative."""
-    best, highest, start = len(values), -np.inf, _first_reaching(values, np.int64(0), 0.0)
+    best, highest, start = len(values), -np.inf, _first_reaching(values, _START, 0.0)
     while start < len(values):
         if values[start] > highest:
             best, highest = start, values[start]
@@ -217,7 +219,7 @@ def _first_reaching(values: Floats, start: Any, floor: float) -> int:
         start += _RUN
     while start < len(values) and not values[start] >= floor:
         start += 1
-    return start
+    return int(start)
 
 
 @lean_kernel

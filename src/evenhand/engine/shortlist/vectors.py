@@ -120,7 +120,7 @@ class MemberVectors:
 
     def select(self, groups: Ints) -> "MemberVectors":
         offsets, seats = take_ragged(self.offsets, groups)
-        taken = sweep.Seats(*(column[seats] for column in self.seats))
+        taken = sweep.Seats._make(column[seats] for column in self.seats)
         return MemberVectors(self.tiles, offsets, taken, self.relative)
 
     def shortlist(
