@@ -16,6 +16,8 @@ from evenhand.core.ids import as_id
 Moment: TypeAlias = date | np.datetime64 | str | float
 
 DAY = 86_400
+_WEEK = 7 * DAY
+_BLOCK = 2**15
 DATE_ALONE = r"^\d{4}-\d\d-\d\d$"
 """It has a day but no slot."""
 _COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)(\d{4}|\d{6})?")
@@ -155,26 +157,30 @@ def add_derived(codes: Ints, when: Times, contexts: Contexts, stated: Collection
     local = to_local(when.seconds, contexts.timezone)
     if when.offsets is not None and contexts.follows_offsets:
         local = local + when.offsets
-    untimed = np.isnan(local)
-    second = (np.where(untimed, 0, local) if untimed.any() else local).astype(np.int64)
     # A column of nothing but midnights holds dates, and says nothing of the hour.
-    only_dates = not (second[:100] % DAY).any() and not (second % DAY).any()
-    week = np.arange(7 * 24 * 60)
-    minute = second // 60
-    minute -= minute // len(week) * len(week)
+    only_dates = not any((np.floor(part) % DAY > 0).any() for part in (local[:100], local))
+    minutes, tables = np.arange(_WEEK // 60), {}
     for axis in axes:
         dimension = contexts.dimensions[axis]
-        is_day = dimension.name == "day"
-        if only_dates and not is_day:
-            continue
-        # 1970 began on a Thursday.
-        values = (week // 1440 + 3) % 7 if is_day else slots_of(week % 1440)
-        digits = np.array([dimension.digit(value) for value in VALUES[dimension.name]])
-        derived = (digits[values] * contexts.strides[axis]).take(minute)
-        derived[untimed if is_day or when.dated is None else untimed | when.dated] = 0
-        if dimension.name in stated:
-            derived[contexts.digits(codes, axis) > 0] = 0
-        codes += derived
+        if dimension.name == "day" or not only_dates:
+            # 1970 began on a Thursday.
+            index = (
+                (minutes // 1440 + 3) % 7 if dimension.name == "day" else slots_of(minutes % 1440)
+            )
+            digits = np.array([dimension.digit(value) for value in VALUES[dimension.name]])
+            tables[axis] = np.append(digits[index] * contexts.strides[axis], 0)
+    for start in range(0, len(codes), _BLOCK):  # By the block, to stay in the processor's cache.
+        rows = slice(start, start + _BLOCK)
+        in_week = local[rows] - np.floor(local[rows] / _WEEK) * _WEEK
+        # A row with no time gets the 0 at the end of each table.
+        minute = np.fmin(in_week / 60, len(minutes)).astype(np.intp)
+        for axis, table in tables.items():
+            name, derived = contexts.dimensions[axis].name, table.take(minute)
+            if name == "slot" and when.dated is not None:
+                derived[when.dated[rows]] = 0
+            if name in stated:
+                derived[contexts.digits(codes[rows], axis) > 0] = 0
+            codes[rows] += derived
 
 
 def to_local(seconds: Floats, zone: str) -> Floats:

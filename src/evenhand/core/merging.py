@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from evenhand.core.arrays import Ints, offsets_of
+from evenhand.core.arrays import Ints, offsets_of, owners_of
 from evenhand.core.contexts import Contexts
 from evenhand.core.dataset import Choices
 from evenhand.core.feedback import Feedback
@@ -19,7 +19,9 @@ def sorted_feedback(rows: Feedback) -> Feedback:
     # Gathering waits on memory, not on the interpreter, so two columns go at once. Clipping spares
     # it a check of each index.
     with ThreadPoolExecutor(2) as pool:
-        return Feedback(*pool.map(lambda c: c.take(order, mode="clip"), vars(rows).values()))
+        columns = (rows.item, rows.value, rows.context, rows.time, rows.choice)
+        gathered = pool.map(lambda column: column.take(order, mode="clip"), columns)
+        return Feedback(owners_of(offsets_of(np.bincount(rows.user))), *gathered)
 
 
 def merged_ratings(

@@ -1,5 +1,6 @@
 """Answers as people give them: numbers, labelled numbers, words, and codes for "no answer"."""
 
+import re
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
@@ -45,6 +46,8 @@ def answers(
     if stored and not (table.conventions.missing or table.conventions.values):
         return numbers(table, role)
     labels = table.labels(role)
+    if not words and (whole := _whole_numbers(table, role)) is not None:
+        return whole[labels.codes]
     text, said = _translated(table, role, words or {})
     rest = text.set(said.is_not_null(), None)
     given = numbers(table, role) if stored else numbers(table, role, amounts, rest, _REMEDY)
@@ -63,6 +66,8 @@ class AnswerShares(NamedTuple):
 
     @classmethod
     def of(cls, table: Table, header: str) -> "AnswerShares":
+        if _whole_numbers(table, header) is not None:
+            return cls(1.0, 0.0, 0.0)
         labels = table.labels(header)
         text, said = _translated(table, header, {})
         # Beside Love=5, a yes cannot count 1.
@@ -85,6 +90,18 @@ def poll_words(table: Table, headers: list[str]) -> Mapping[str, float]:
     """What the words count in a poll with these columns."""
     cells = pl.concat([_translated(table, header, {})[0] for header in headers])
     return _CROSS if (_as_words(cells) == "x").all() else YES_NO
+
+
+def _whole_numbers(table: Table, role: str) -> Floats | None:
+    """A column's distinct values, if they are a few plain digits, as in most of a wide survey."""
+    labels = table.labels(role)
+    if len(labels.values) > 200 or table.conventions.missing or table.conventions.values:
+        return None
+    cells = [
+        cell if here else None for cell, here in zip(labels.values, labels.present, strict=True)
+    ]
+    plain = any(cells) and all(re.fullmatch("[0-9]{1,9}", cell or "0") for cell in cells)
+    return np.array([cell or "nan" for cell in cells], np.float64) if plain else None
 
 
 def _as_words(text: pl.Series) -> pl.Series:
