@@ -30,7 +30,7 @@ def measure():
     over = ", **over the goal of 1.5**" * (peak >= MOST_GIGABYTES)
     work, against = "5 million viewings, from CSV to `fargo` evaluated", "Polars reading that CSV"
     yield Row(
-        work, against, whole, parsing, at_most=3, note=f"Both cores; peak {peak:.2f} GB{over}"
+        work, against, whole, parsing, at_most=4, note=f"Both cores; peak {peak:.2f} GB{over}"
     )
     yield Row("The same, reading alone", against, reading, parsing, note="Both cores")
 

@@ -120,3 +120,12 @@ def test_what_does_not_fit_is_refused(write):
         DatasetBuilder().add_feedback(["u"], ["a"], [6])
     with pytest.raises(InputError, match="holds amounts"):
         DatasetBuilder().add(read(write("user,item,minutes\nu,a,5\n")))
+
+
+def test_a_slot_with_its_own_scheme_keeps_it(write):
+    log = "user,item,rating,timestamp,slot\nu,a,5,1773521100,afternoon\nu,b,1,1773521100,morning\n"
+    builder = DatasetBuilder(read(write(log), context=["slot"]))
+    builder.add_feedback("uv", "cc", [4, 2], times=1773607500, contexts=[{"slot": "Morning"}, {}])
+    longer = read(write(log + "u,c,4,1773607500,Morning\nv,c,2,1773607500,\n"), context=["slot"])
+    assert situations(builder.build()) == situations(longer)
+    assert builder.build().contexts == longer.contexts

@@ -378,3 +378,27 @@ def test_a_merged_cell_holds_for_each_of_its_rows(write, margin):
     )
     merged = read(write(content.getvalue(), "club.xlsx"), context=["company"])
     assert everything(merged) == everything(read(write(clean), context=["company"]))
+
+
+@pytest.mark.parametrize("span", [1, 2])
+def test_opendocument_is_refused_only_for_merged_cells(write, span):
+    def cell(text, more=""):
+        opening = f'<table:table-cell office:value-type="string" {more}>'
+        return f"{opening}<text:p>{text}</text:p></table:table-cell>"
+
+    table = [
+        cell("user") + cell("item"),
+        cell("ana", f'table:number-rows-spanned="{span}"') + cell("Up"),
+        "<table:covered-table-cell/>" + cell("It"),
+    ]
+    sheet = "".join(f"<table:table-row>{row}</table:table-row>" for row in table)
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        archive.writestr("content.xml", f'<table:table table:name="log">{sheet}</table:table>')
+    path = write(content.getvalue(), "log.ods")
+    if span == 1:
+        assert rows(read(path)) == [("ana", "Up", 1)]
+    else:
+        says(refusal(path), "merged cells", ".xlsx")

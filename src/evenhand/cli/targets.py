@@ -20,7 +20,10 @@ def check_apart(
 
     if output is None or not output.is_file():
         return
-    tables = {} if is_model(source) else recipe_for(source, **reading.arguments()).tables
-    for read in (*others, *(table.content for table in tables.values())):
+    inputs: list[object] = [*others]
+    if not is_model(source):
+        recipe = recipe_for(source, **reading.arguments())
+        inputs += [*(table.content for table in recipe.tables.values()), recipe.community]
+    for read in inputs:
         if isinstance(read, str | Path) and Path(read).exists() and output.samefile(read):
             raise InputError(f"{output} is the data itself. Choose another output.")

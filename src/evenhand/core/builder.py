@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from evenhand.core import calendar
 from evenhand.core.arrays import Floats, Ints
 from evenhand.core.combining import combined, combined_contexts
-from evenhand.core.contexts import Contexts, folded, value_key
+from evenhand.core.contexts import Contexts, Dimension, folded, value_key
 from evenhand.core.dataset import Attribute, Choices, Dataset
 from evenhand.core.errors import InputError, quoted
 from evenhand.core.feedback import Feedback, Kind, Scale
@@ -304,18 +304,23 @@ class DatasetBuilder:
         for (name, value), _ in Counter(pair for row in rows for pair in row).most_common():
             if value.strip():
                 values.setdefault(name, []).append(value)
+        known = combined_contexts([self._blank.contexts, *(part.contexts for part in self._parts)])
         timed = derive and not np.isnan(time).all()
-        derived = tuple(calendar.VALUES) if timed else ()
-        named = (
-            calendar.dimension_of(name, sorted(each, key=partial(value_key, dimension=name)), {})
-            for name, each in ({name: list[str]() for name in derived} | values).items()
+        present = {folded(dimension.name) for dimension in known.dimensions}
+        derived = tuple(name for name in calendar.VALUES if timed and name not in present)
+        # Only a new day or slot gets the calendar's values, since one may have its own scheme.
+        dimensions = (
+            Dimension.of(name, each)
+            if folded(name) in present
+            else calendar.dimension_of(name, each, {})
+            for name, said in ({name: list[str]() for name in derived} | values).items()
+            for each in [sorted(said, key=partial(value_key, dimension=name))]
         )
-        new = Contexts(tuple(named), incidental=derived)
-        known = combined_contexts([self._blank.contexts, *(p.contexts for p in self._parts), new])
+        known = combined_contexts([known, Contexts(tuple(dimensions), incidental=derived)])
         encoded = {row: known.encode(dict(row)) for row in set(rows)}
         codes = np.full(len(time), [encoded[row] for row in rows] or 0, np.int64)
         if timed:
-            calendar.add_derived(codes, calendar.Times(time), known, derived)
+            calendar.add_derived(codes, calendar.Times(time), known, calendar.VALUES)
         return known, codes
 
 

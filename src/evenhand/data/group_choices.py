@@ -88,7 +88,7 @@ def group_ratings(table: Table, scale: Scale | None) -> Floats:
     if "rating" not in table:
         return np.full(len(table), np.nan)
     if table.conventions.ranks:
-        return rank_values(table, scale and scale.high)[0]
+        return rank_values(table, scale.high if scale else None)[0]
     return answers(table, "rating", YES_NO if scale == Scale(0, 1) else {})
 
 

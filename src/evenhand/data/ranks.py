@@ -34,7 +34,7 @@ def rank_values(table: Table, last: float | None = None) -> tuple[Floats, float]
     """
     options = ids_in(table, "item").unique().sort()
     ballots = len(options) <= MOST_OPTIONS or bool(table.also_known)
-    if ballots and last is None:
+    if ballots and last is None and not table.also_known:  # A survey has its blanks as rows.
         _add_unranked(table, options)
     place = answers(table, "rating")
     last = last or max(2, len(options) if ballots else np.fmax.reduce(place, initial=2))

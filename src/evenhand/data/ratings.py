@@ -26,7 +26,7 @@ def feedback_values(table: Table, scale: Scale | None) -> tuple[Floats, Scale | 
         if kind != "rating":
             cure = setting("columns", {"rating": "HEADER"})
             raise InputError(f"{table.name} has no column of ranks. Name it with {cure}.")
-        values, places = rank_values(table, scale and scale.high)
+        values, places = rank_values(table, scale.high if scale else None)
         scale = Scale(1, places)
     elif kind == "count":
         values = np.ones(len(table))

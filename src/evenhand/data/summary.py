@@ -64,7 +64,9 @@ def _external(data: Dataset) -> str | None:
     if isinstance(given := data.external, ExternalVectors):
         users, items = (np.count_nonzero(side.any(axis=1)) for side in (given.users, given.items))
         return f"vectors of {given.items.shape[1]} numbers for {users:,} users and {items:,} items"
-    return given and f"{len(given.score):,} scores for {len(np.unique(given.user)):,} users"
+    if given is None:
+        return None
+    return f"{len(given.score):,} scores for {len(np.unique(given.user)):,} users"
 
 
 def _table(name: str, table: Table) -> dict[str, Any]:

@@ -28,7 +28,7 @@ def is_doubtful_layout(
         counts_up = (
             "[" not in headers[0] and len(ratings) > 2 and bool((np.diff(ratings[:, 0]) > 0).all())
         )
-        return counts_up or np.nanmax(ratings, initial=0) > max(_SMALL_SCALE, len(headers))
+        return counts_up or bool(np.nanmax(ratings, initial=0) > max(_SMALL_SCALE, len(headers)))
     return bool((np.fmin.reduce(ratings, axis=0) > _LARGEST_SCALE).any())
 
 

@@ -75,7 +75,7 @@ class External(Scorer):
         self, people: People, situation: Situation, utilities: Floats
     ) -> Bools:
         if (vectors := self.representations(people)) is not None:
-            return np.equal(np.count_nonzero(vectors, axis=1), 0)
+            return np.logical_not(np.asarray(vectors.any(axis=1)))
         rows = self._rows_of(people)
         return np.equal(self._offsets[rows], self._offsets[rows + 1])
 

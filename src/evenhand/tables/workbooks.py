@@ -40,7 +40,7 @@ def read_workbook(name: str, content: bytes, room: int, source: Source, wanted: 
         names = list(views[sheet][row])
     else:
         row, names = -1, [*source.header, *[""] * cells.width][: cells.width]
-    frame = _unmerged(cells, content, sheet, row).slice(row + 1)
+    frame = _unmerged(name, cells, content, sheet, row).slice(row + 1)
     frame.columns = column_names(name, names)
     title = f"{name}, sheet {quoted(sheet)}" if len(sheets) > 1 else name
     return Table(title, frame, np.arange(row + 2, len(cells) + 1), unit="row", has_numbers=True)
@@ -94,7 +94,9 @@ def _sheets(name: str, content: bytes, room: int) -> dict[str, pl.DataFrame]:
     }
 
 
-def _unmerged(cells: pl.DataFrame, content: bytes, sheet: str, header: int) -> pl.DataFrame:
+def _unmerged(
+    name: str, cells: pl.DataFrame, content: bytes, sheet: str, header: int
+) -> pl.DataFrame:
     """A cell that is merged down a column holds its value in each of those rows.
 
     Cells that are merged across are titles and notes, which must not fill a row.
@@ -106,7 +108,10 @@ def _unmerged(cells: pl.DataFrame, content: bytes, sheet: str, header: int) -> p
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         found = book.get_sheet_by_name(sheet, load_merged_cells=True)
-    except MergedCellsNotSupported:  # OpenDocument.
+    except MergedCellsNotSupported as error:  # OpenDocument.
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            if re.search(rb'number-rows-spanned="(?!1")', archive.read("content.xml")):
+                raise InputError(f"{name} has merged cells. Save it as .xlsx.") from error
         return cells
     first_column = found.start[1] if found.start else 0
     origins: dict[int, Ints] = {}
