@@ -3,6 +3,7 @@ import json
 from typer.testing import CliRunner
 
 from evenhand.cli.app import app
+from evenhand.cli.options.reading import ReadingOptions
 from tests.conftest import BASE
 from tests.data.plain import says
 
@@ -31,3 +32,12 @@ def test_text(write):
     shown = check(write(MESSY.replace("note", "\x1b[31m")))
     says(shown, "8 ratings from 1 to 5", "user=Viewer", "merged 1", "skipped 1", "line 11")
     assert "\x1b" not in shown
+
+
+def test_each_setting_has_its_flag(write):
+    poll = write("Name,A,B,C\nivo,top pick,2,-1\nuna,2,top pick,3\n")
+    flags = ["--layout", "survey", "--ranks", "--missing", "-1", "--values", "Top pick=1"]
+    found = json.loads(check(poll, *flags, "--json"))
+    assert (found["feedback"], found["scale"], found["likes"]) == (6, [1, 3], 2)
+    assert ReadingOptions(no_includes_together=True).arguments()["includes_together"] is False
+    assert "includes_together" not in ReadingOptions().arguments()

@@ -30,7 +30,7 @@ SETTINGS = {
         'Values that mean "no answer". As HEADER=VALUE, in that column only.', "texts", "VALUE"
     ),
     "includes_together": Setting(
-        "Whether people's own feedback includes what they chose together.", "switch"
+        "People's own feedback includes what they chose together.", "switch"
     ),
     "timezone": Setting("The time zone, as in Europe/Rome. Default: UTC.", "text", "ZONE"),
     "date_order": Setting("How to read 03/04/2026.", "text", choices=("dmy", "mdy", "ymd")),

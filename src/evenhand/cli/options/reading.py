@@ -1,6 +1,8 @@
 """The flags that say how data is read. They are made from the settings of `read`."""
 
+from collections.abc import Iterator
 from dataclasses import field, make_dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -44,6 +46,10 @@ class _ReadingFlags:
                     if paired
                     else value
                 )
+            if vars(self).get(f"no_{name}"):
+                if name in given:
+                    raise InputError(f"Give {flag(name)} or {flag(f'no_{name}')}, not both.")
+                given[name] = False
         return given | {"context": list(dict.fromkeys([*self._bare(), *self.situation()]))}
 
     def situation(self) -> dict[str, str]:
@@ -75,17 +81,21 @@ class _ReadingFlags:
         def __getattr__(self, name: str) -> Any: ...
 
 
-def _field(name: str, setting: Setting) -> tuple[str, Any, Any]:
-    metavar = "|".join(setting.choices) or setting.metavar
-    option = Option(metavar=metavar, help=setting.summary, rich_help_panel="Reading data")
-    if _TYPES[setting.form] is bool:
-        negation = f"/--no-{flag(name)[2:]}" if setting.form == "switch" else ""
-        option = Option(flag(name) + negation, help=setting.summary, rich_help_panel="Reading data")
-    if name == "context":
-        option = Option(
-            metavar="DIM[=VALUE]", help="A context column and, to recommend, its value."
+def _fields(name: str, setting: Setting) -> Iterator[tuple[str, Any, Any]]:
+    kind, metavar = _TYPES[setting.form], "|".join(setting.choices) or setting.metavar
+    reading = partial(Option, rich_help_panel="Reading data")
+    options = {
+        _FIELDS[name]: reading(
+            flag(name), metavar=None if kind is bool else metavar, help=setting.summary
         )
-    return _FIELDS[name], Annotated[_TYPES[setting.form] | None, option], field(default=None)
+    }
+    if name == "context":
+        summary = "A context column and, to recommend, its value."
+        options[name] = Option(metavar="DIM[=VALUE]", help=summary)
+    if setting.form == "switch":  # Typer's --a/--no-a would take a column of the help for itself.
+        options[f"no_{name}"] = reading(flag(f"no_{name}"), help="It does not.")
+    for key, option in options.items():
+        yield key, Annotated[kind | None, option], field(default=None)
 
 
 if TYPE_CHECKING:
@@ -93,7 +103,7 @@ if TYPE_CHECKING:
 else:
     ReadingOptions = make_dataclass(
         "ReadingOptions",
-        [_field(name, setting) for name, setting in SETTINGS.items() if setting.form in _TYPES],
+        [f for name, each in SETTINGS.items() if each.form in _TYPES for f in _fields(name, each)],
         bases=(_ReadingFlags,),
         frozen=True,
     )
