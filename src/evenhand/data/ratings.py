@@ -10,7 +10,6 @@ from evenhand.core.merging import merged_ratings, sorted_feedback
 from evenhand.core.words import counted
 from evenhand.data.answers import YES_NO, AnswerShares, answers
 from evenhand.data.ranks import rank_values
-from evenhand.data.scales import scale_of as scale_of
 from evenhand.tables.table import Table
 
 
