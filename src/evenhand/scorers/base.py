@@ -63,6 +63,8 @@ class Scorer(Configured, ABC):
 
     Attributes:
         keeps_seen: Whether items that a member already knows stay eligible by default.
+        backs_off_per_item: Whether `score` widens the context itself, item by item, and so is
+            given the context of the question.
         data: The data set, once fitted.
         state: What `learn` returned, once fitted.
 
@@ -76,6 +78,7 @@ class Scorer(Configured, ABC):
     """
 
     keeps_seen: ClassVar[bool] = False
+    backs_off_per_item: ClassVar[bool] = False
 
     data: Dataset
     state: Arrays
@@ -143,6 +146,11 @@ class Scorer(Configured, ABC):
         Returns:
             A people x items mask, or one answer for all of them.
         """
+        return False
+
+    @property
+    def knows_all(self) -> bool:
+        """Whether `score` never gives NaN, so that a large catalogue can be cut to a shortlist."""
         return False
 
     @property

@@ -28,6 +28,7 @@ class Given(Scorer):
 
     name: ClassVar[str] = "given"
     keeps_seen: ClassVar[bool] = True
+    backs_off_per_item: ClassVar[bool] = True
 
     blank: Literal["estimate", "zero"] = option(
         "estimate", "Estimate a blank from the person's mean and the item's, or leave it unknown"

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from evenhand.core.arrays import Bools, Floats, Ints, owners_of
+from evenhand.core.arrays import Bools, Floats, Ints, owners_of, take_ragged
 from evenhand.core.compute.ranking import lowest_with
 from evenhand.core.compute.simd import BLOCK, ROWS, STRIP, STRIPS, TILE
 from evenhand.core.groups import Groups
@@ -118,8 +118,8 @@ class MemberVectors:
         best = np.full(len(people), 0.0 if relative else 1.0)
         return cls(tiles, groups.offsets, tiles.seat(people, best, power), relative)
 
-    def take(self, offsets: Ints, seats: Ints) -> "MemberVectors":
-        """Some of the groups. Each member's best, once a sweep has found it, goes with them."""
+    def select(self, groups: Ints) -> "MemberVectors":
+        offsets, seats = take_ragged(self.offsets, groups)
         taken = sweep.Seats(*(column[seats] for column in self.seats))
         return MemberVectors(self.tiles, offsets, taken, self.relative)
 
@@ -140,14 +140,11 @@ class MemberVectors:
         question = seats, self.relative, offsets, eligible, weights, least
         read = sweep.sweep(catalogue, *question, own, shared, *room)
 
-        columns = _united(
-            _held(own), _held(shared), owners, np.arange(len(owners)) - starts[owners]
-        )
-        table = np.zeros((len(owners), columns.shape[1]))
-        block = np.empty((len(self.tiles.centre), 2 * BLOCK))
-        sweep.rescore(catalogue.vectors, seats, offsets, columns, block, table)
+        columns = united(_held(own), _held(shared), owners, np.arange(len(owners)) - starts[owners])
+        table = self._rescored(columns)
         per_best = 1 / np.where(seats.best > 0, seats.best, np.inf)
-        ceilings = np.minimum(np.maximum(own.floors + seats.errors, 0) * per_best, 1) ** seats.power
+        ceilings = (own.floors + seats.errors).clip(0, seats.best)
+        ceilings = (ceilings / np.where(seats.best > 0, seats.best, np.inf)) ** seats.power
         # A key also takes a few roundings for each member. From 0 to 1, a power magnifies an
         # error by at most its exponent.
         margins = (
@@ -158,6 +155,19 @@ class MemberVectors:
         return Finalists(
             columns, table, ceilings, limits, read / len(starts) / len(catalogue.tiles)
         )
+
+    def every_eligible(self, eligible: Bools) -> Finalists:
+        """Finalists that leave nothing out."""
+        # A sweep for no items still finds each member's best, by which their scores are divided.
+        swept, columns = self.shortlist(eligible, None, 0, 0), marked_columns(eligible)
+        table, limits = self._rescored(columns), np.full(len(columns), -np.inf)
+        return Finalists(columns, table, swept.ceilings, limits, swept.share_read)
+
+    def _rescored(self, columns: Ints) -> Floats:
+        table = np.zeros((self.offsets[-1], columns.shape[1]))
+        block = np.empty((len(self.tiles.centre), 2 * BLOCK))
+        sweep.rescore(self.tiles.catalogue.vectors, self.seats, self.offsets, columns, block, table)
+        return table
 
     def reaching(self, eligible: Bools, keys: Floats) -> Ints:
         """For one group that has been swept: how many eligible items' rounded utilities reach each
@@ -177,6 +187,15 @@ class MemberVectors:
         return counts
 
 
+def marked_columns(marks: Bools) -> Ints:
+    """The items that each row marks, padded with -1."""
+    row, item = np.divmod(np.flatnonzero(marks), marks.shape[1])
+    counts = np.bincount(row, minlength=len(marks))
+    columns = np.full((len(marks), max(1, counts.max())), -1, dtype=np.int32)
+    columns[np.arange(columns.shape[1]) < counts[:, None]] = item
+    return columns
+
+
 def _pools(count: int, keep: int) -> sweep.Pools:
     shape = count, 2 * keep + BLOCK + 8
     floors = np.full(count, -np.inf if keep else np.inf, dtype=np.float32)
@@ -189,7 +208,8 @@ def _held(pools: sweep.Pools) -> Ints:
     return np.where(np.arange(width) < pools.counts[:, None], pools.items[:, :width], np.int32(-1))
 
 
-def _united(own: Ints, shared: Ints, owners: Ints, places: Ints) -> Ints:
+def united(own: Ints, shared: Ints, owners: Ints, places: Ints) -> Ints:
+    """Each group's columns, from its seats' items and its own. `places` count within the group."""
     by_group = np.full((len(shared), int(places.max()) + 1, own.shape[1]), -1, dtype=np.int32)
     by_group[owners, places] = own
     columns = np.concatenate([by_group.reshape(len(shared), -1), shared], axis=1)
