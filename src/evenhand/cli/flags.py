@@ -20,6 +20,8 @@ def flag(keyword: str, example: object = None) -> str:
     name = _IRREGULAR.get(keyword, f"--{keyword.replace('_', '-')}")
     if keyword == "groups" and isinstance(example, str):
         name = "--groups"  # How an evaluation samples groups, and not the table that `read` takes.
+    if example is False:
+        return f"--no-{name[2:]}"
     if example is None or example is True:
         return name
     if isinstance(example, dict):

@@ -70,7 +70,7 @@ class Case:
     @cached_property
     def has_history(self) -> Bools:
         """Which members have feedback that the scorer can go on."""
-        preferences, groups, plain = self.preferences, self.batch.groups, self.decided.plain
+        preferences, groups, plain = self.preferences, self.batch.groups, self.decided.scored
         own = preferences.people(groups.members).lengths > 0
         # The popularity fallback is above 0 for every item, which few real tastes are. Testing
         # that first spares most requests the lookup of contexts.

@@ -28,6 +28,11 @@ class Decided:
     eligible: Bools
     """Groups x items of the catalogue."""
 
+    @property
+    def scored(self) -> Panel:
+        """Every item's utilities where they were worked out, else the finalists'."""
+        return self.plain
+
     def count_reaching(self, keys: Floats) -> Ints:
         """For one group: how many eligible items reach each of a member's rounded utilities."""
         ascending = rounded(self.plain.utilities.compress(self.eligible[0], axis=1))
