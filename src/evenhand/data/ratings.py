@@ -10,7 +10,6 @@ from evenhand.core.merging import merged_ratings, sorted_feedback
 from evenhand.core.words import counted
 from evenhand.data.answers import YES_NO, AnswerShares, answers
 from evenhand.data.ranks import rank_values
-from evenhand.data.scales import scale_of as scale_of
 from evenhand.tables.table import Table
 
 
@@ -26,7 +25,7 @@ def feedback_values(table: Table, scale: Scale | None) -> tuple[Floats, Scale | 
         if kind != "rating":
             cure = setting("columns", {"rating": "HEADER"})
             raise InputError(f"{table.name} has no column of ranks. Name it with {cure}.")
-        values, places = rank_values(table, scale and scale.high)
+        values, places = rank_values(table, scale.high if scale else None)
         scale = Scale(1, places)
     elif kind == "count":
         values = np.ones(len(table))
