@@ -37,7 +37,7 @@ def fit(
         model = refit(start, ledger, fitting.scorer, fitting.seed or None, link_ledger=link_ledger)
         notify(model.notices)
     model.save(output)
-    users, items, scorer = len(model.data.users), len(model.data.items), model.scorer.spec
+    users, items, scorer = len(model.data.members), len(model.data.items), model.scorer.spec
     if as_json:
         facts = {"model": str(output), "scorer": scorer, "users": users, "items": items}
         print_json({**facts, "notices": model.notices})

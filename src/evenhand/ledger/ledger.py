@@ -11,8 +11,7 @@ from evenhand.core.ids import as_id
 from evenhand.ledger import queries, schema
 from evenhand.ledger.errors import NotFoundError
 from evenhand.ledger.export import export_table
-from evenhand.ledger.limits import LARGEST_ID as LARGEST_ID
-from evenhand.ledger.limits import LONGEST_KEY as LONGEST_KEY
+from evenhand.ledger.limits import LARGEST_ID
 from evenhand.ledger.records import (
     KEY_PREFIX,
     Choice,
