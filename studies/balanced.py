@@ -40,6 +40,8 @@ class Once(eh.Scorer):
 
     def fit(self, data, seed=0):
         if self not in FITS:
+            if self.scorer == UNCALIBRATED:  # Nor does it score new items from their attributes.
+                data = replace(data, item_attributes={}, tags=None)
             FITS[self] = eh.SCORERS.parse(self.scorer).fit(data, seed)
         return FITS[self]
 

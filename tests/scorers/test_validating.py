@@ -111,7 +111,7 @@ def test_an_item_with_no_feedback_goes_to_those_who_like_its_kind(spec):
     data, new = two_camps(), ITEMS - 1
     fitted = SCORERS.parse(spec).fit(data)
     utilities = fitted.score(all_of(data), GENERAL)[:-1]
-    assert utilities[1::2, new].mean() > 1.5 * utilities[::2, new].mean()
+    assert utilities[1::2, new].mean() > 1.3 * utilities[::2, new].mean()
     assert (utilities[1::2, new] > np.median(utilities[1::2, ::2], axis=1)).all()
     assert "items.genre" in fitted.reads()
     bare = SCORERS.parse(spec).fit(replace(data, item_attributes={}, tags=None))
@@ -145,3 +145,13 @@ def test_rating_one_item_never_changes_which_rating_serves_another():
     for more in ([], [("u", "x", 5, monday_home)]):
         model = eh.fit(written(rows + more), "given")
         assert model.recommend(["u"], **asked).items[0].utilities == {"u": 1}
+
+
+def test_a_chance_likeness_to_a_favourite_does_not_put_a_new_item_on_top():
+    data = drifting()
+    rows, new = data.feedback, 299
+    tags = Attribute.of([["rare"] if item in (0, new) else [] for item in range(300)])
+    data = replace(data, feedback=rows.take(rows.item != new), item_attributes={}, tags=tags)
+    utilities = eh.Ease(calibration=1).fit(data).score(all_of(data), GENERAL)
+    fans = utilities[utilities[:, 0] > 0.5]
+    assert 0 < fans[:, new].mean() < 0.3 * fans[:, 0].mean()

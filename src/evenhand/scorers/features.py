@@ -10,7 +10,9 @@ from evenhand.core.dataset import Attribute, Dataset
 from evenhand.scorers.sparse import Rows, ratio
 
 _EXAMPLES = 100
-"""How many of its most popular items stand for a feature."""
+"""How many of its rated items stand for a feature."""
+_HALF_TRUSTED = 25
+"""A feature with so many rated items, or a twentieth of them all if that is fewer, counts half."""
 
 
 def feature_sources(data: Dataset) -> dict[str, Attribute]:
@@ -45,7 +47,7 @@ class NewItems:
     features: Rows
     """New items x features. Each row sums to 1, and rarer features count more."""
     examples: Rows
-    """Features x all items. Each row sums to 1, and items count by their rows of feedback."""
+    """Features x all items. Each row sums to 1."""
 
     @classmethod
     def of(cls, data: Dataset) -> "NewItems | None":
@@ -54,19 +56,26 @@ class NewItems:
         if counts.all() or not (sources := feature_sources(data)):
             return None
         features = item_features(len(counts), sources.values())
-        holders = features.transposed
-        order = np.lexsort((-counts[holders.column], holders.row))
-        popular = np.empty(len(order), dtype=np.bool_)
-        popular[order] = np.arange(len(order)) - holders.offsets[holders.row] < _EXAMPLES
-        examples = holders.with_values(1.0 * counts[holders.column] * popular).nonzero()
-        usable = (counts[features.row] == 0) & (np.diff(examples.offsets)[features.column] > 0)
+        rated, holders = np.flatnonzero(counts), features.transposed
+        holders = holders.with_values(1.0 * (counts[holders.column] > 0)).nonzero()
+        known = np.diff(holders.offsets)
+        usable = (counts[features.row] == 0) & (known[features.column] > 0)
         own = features.with_values(features.value**2 * usable).nonzero()
         if not len(items := np.flatnonzero(np.diff(own.offsets))):
             return None
-        own = own.take(items)
+        own = _as_shares(own.take(items))
         used, column = np.unique(own.column, return_inverse=True)
-        own = Rows(own.offsets, column.astype(np.int32), own.value, len(used))
-        return cls(items, _as_shares(own), _as_shares(examples.take(used)))
+        # A few rated items may be alike by chance, so a rare feature is trusted only in part. The
+        # rest of its weight goes to one more feature, which every rated item has.
+        doubt = min(_HALF_TRUSTED, len(rated) / 20)
+        trusted = own.value * known[own.column] / (known[own.column] + doubt)
+        ends, rest = own.offsets[1:], 1 - own.sums(trusted)
+        column, value = np.insert(column, ends, len(used)), np.insert(trusted, ends, rest)
+        offsets = own.offsets + np.arange(len(own.offsets))
+        own = Rows(offsets, column.astype(np.int32), value, len(used) + 1)
+        holders = holders.take(used)
+        feature = np.append(holders.row, np.full(len(rated), len(used)))
+        return cls(items, own, _examples(feature, np.append(holders.column, rated), counts))
 
     @classmethod
     def from_state(cls, state: Arrays, items: int) -> "NewItems | None":
@@ -94,6 +103,18 @@ class NewItems:
             return None
         weights: Floats = self.features.take(place).times(self.examples)[0]
         return weights
+
+
+def _examples(feature: Ints, item: Ints, counts: Ints) -> Rows:
+    """Features x items: for each, an even sample of its items along the order of popularity.
+
+    A new item is likely to be a typical one. Judged by the popular ones, it would crowd the lists.
+    """
+    item = item[np.lexsort((-counts[item], feature))]
+    holders = Rows.of(feature, item, np.ones(len(item)), (int(feature[-1]) + 1, len(counts)))
+    rank = np.arange(len(item)) - holders.offsets[feature]
+    step = -(-np.diff(holders.offsets) // _EXAMPLES)[feature]
+    return _as_shares(holders.with_values(1.0 * (rank % step == step // 2)).nonzero())
 
 
 def _as_shares(rows: Rows) -> Rows:
