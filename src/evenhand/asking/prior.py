@@ -19,8 +19,8 @@ from evenhand.core.dataset import Dataset
 USUAL_MEAN = 0.55
 _GENEROSITY = 0.12
 """The standard deviation of how high a person answers in general: the first factor."""
-_USUAL_OWN, _LEAST_OWN = 0.055, 0.015
-_BETWEEN_ITEMS = 0.012
+_USUAL_OWN, _LEAST_OWN = 0.065, 0.015
+_BETWEEN_ITEMS = 0.016
 """The variance of the items' means, which is what a room has to learn of an unrated item."""
 _AMONG_FRIENDS = 0.002
 """What remains of it however many strangers rated the item."""

@@ -3,12 +3,11 @@
 from dataclasses import dataclass
 from typing import NotRequired, cast
 
-import numpy as np
-
 from evenhand.asking.case import RoomCase
 from evenhand.asking.sureness import sureness
 from evenhand.core.lazy import cached_property
 from evenhand.explain.base import those
+from evenhand.explain.wording.one_line import counting_more
 from evenhand.explain.wording.phrases import people
 from evenhand.recommender.decision import Decision, DecisionDict
 
@@ -70,12 +69,29 @@ class RoomDecision(Decision):
     def _how_sure(self) -> list[str]:
         if self.sureness is None:
             return []
-        return [f"{self.sureness:.0%} sure that more answers would show no fairer pick."]
+        if (self.case.beliefs.answers[0][:, self.case.eligible] > 0).all():
+            return ["Everyone has answered about every option."]
+        return [f"{min(self.sureness, 0.99):.0%} sure that more answers would show no fairer pick."]
 
     def _reasons(self, detail: bool) -> list[str]:
-        said, case = super()._reasons(detail), self.case
-        guessed = case.estimated(case.listed) if detail else np.zeros((0, len(said)), np.bool_)
-        for place in np.flatnonzero(guessed.any(axis=0)):
-            who = "everyone" if guessed[:, place].all() else people(those(case, guessed[:, place]))
-            said[place] += f" Estimated for {who}."
+        """With detail, what was said. Ranks would mislead, as most of a member's are guesses."""
+        if not detail:
+            return super()._reasons(detail)
+        case = self.case
+        said = [_what_was_said(case, item) for item in case.listed.tolist()]
+        if self.turn and said:
+            said[0] += f" {counting_more(list(self.turn), self.gave_way)}"
         return said
+
+
+def _what_was_said(case: RoomCase, item: int) -> str:
+    answers = case.beliefs.answers[0, :, item]
+    if not len(given := answers[answers > 0]):
+        return "Nobody has answered about it, so this is an estimate."
+    low, high = given.min(), given.max()
+    span = f"{low}" if low == high else f"{low} {'or' if high == low + 1 else 'to'} {high}"
+    if len(given) == len(answers) > 1:
+        return f"Everyone answered {span}."
+    said = f"Answered {span} by {people(those(case, answers > 0))}."
+    guessed = those(case, answers <= 0)
+    return f"{said} Estimated for {people(guessed)}." if guessed else said
