@@ -38,8 +38,8 @@ class Tuning(NamedTuple):
     """The part of a question's value that is discounted because the others could realise it."""
     curiosity: float = 40.0
     """How much a question gains by telling of the member's taste for other promising options."""
-    worth_asking: float = 0.001
-    """The expected gain in the room's welfare below which a question is not asked."""
+    worth_asking: float = 0.004
+    """The welfare, summed over members, that someone's remaining questions must stand to gain."""
 
 
 TUNING = Tuning()

@@ -49,7 +49,8 @@ def next_questions(beliefs: Beliefs, seat: int, left: Ints, shares: Floats, orde
     )
     heard = np.count_nonzero(beliefs.answers[:, seat] > 0, axis=1)
     # Someone who is alone has most likely come first, and the others will need their answers.
-    wanted = (gains >= beliefs.tuning.worth_asking) | (heard < FEWEST_QUESTIONS) | (members == 1)
+    wanted = (members == 1) | (heard < FEWEST_QUESTIONS)
+    wanted |= gains * members >= beliefs.tuning.worth_asking
     return np.where(wanted, asked, NO_QUESTION)
 
 
@@ -108,7 +109,9 @@ def _choose(
             gain = _mean_excess(outcomes[0], rival)
             # Much of the pick's lead is there already. An answer helps only by undoing it.
             lead = outcomes[0].mean() - rival if option == pick else 0.0
-            gains[room] += gain - lead if place < 2 * left[room, seat] or option == pick else 0.0
+            # Others rule options out too, so about two come into reach with each question left.
+            if place < 2 * left[room, seat] or option == pick:
+                gains[room] += gain - lead
             gain -= delegation * _mean_excess(outcomes[1], rival)
             values[place] = max(gain, 0.0) + 1e-6 * _welfare(losses[1, option])
         most = -1.0

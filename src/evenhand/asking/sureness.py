@@ -7,8 +7,6 @@ from evenhand.core.arrays import Floats, Ints
 
 _STEPS = (np.arange(4) + 0.5) / 4
 """The keenness from which an answer is at least 2, 3, 4 and 5."""
-_OVERLAP = 1.0
-"""Options rise and fall together with a member's taste, so each counts as less than one rival."""
 
 
 def sureness(beliefs: Beliefs, picks: Ints) -> Floats:
@@ -22,19 +20,15 @@ def sureness(beliefs: Beliefs, picks: Ints) -> Floats:
     rooms, answers = np.arange(len(picks)), beliefs.answers
     doubt = np.maximum(beliefs.deviation, 1e-9)
     # Steps x rooms x options: the chance that every member's answer reaches the step.
-    reached = np.stack(
-        [
-            np.where(
-                answers > 0, answers > step + 1, ndtr((beliefs.expected - start) / doubt)
-            ).prod(1)
-            for step, start in enumerate(_STEPS)
-        ]
-    )
+    reached = np.empty((len(_STEPS), *beliefs.eligible.shape))
+    for step, start in enumerate(_STEPS):
+        guessed = ndtr((beliefs.expected - start) / doubt)
+        reached[step] = np.where(answers > 0, answers > step + 1, guessed).prod(axis=1)
     certain = np.where(answers > 0, answers, 1).min(axis=1)
     best_case = np.where(answers > 0, answers, 5).min(axis=1)
     rivals = beliefs.eligible & (certain <= best_case[rooms, picks, None])
     rivals[rooms, picks] = False
-    unbeaten = np.where(rivals, 1 - reached, 1.0).prod(axis=2) ** _OVERLAP
+    unbeaten = np.where(rivals, 1 - reached, 1.0).prod(axis=2)
     own = reached[:, rooms, picks]
     lowest_is = -np.diff(own, axis=0, prepend=1.0)
     return np.asarray((lowest_is * unbeaten).sum(axis=0) + own[-1])

@@ -15,7 +15,16 @@ _FAMILY = ["ana", "bo", "cy", "dee"]
 _EVENING = {"day": "saturday", "slot": "evening"}
 _K = 4
 _COMPARED = ["average", "least-misery", "fargo", "fair-lin", "balanced"]
+_DINNERS = ["Burgers", "Curry", "Dumplings", "Falafel", "Pizza", "Ramen", "Sushi", "Tacos", "Tapas"]
+_APPETITES = {
+    "ana": [2, 4, 5, 3, 3, 4, 5, 2, 4],
+    "bo": [5, 3, 4, 2, 5, 3, 1, 4, 3],
+    "cy": [4, 1, 4, 3, 5, 2, 2, 5, 3],
+    "dee": [3, 5, 5, 4, 1, 4, 4, 3, 2],
+}
+"""What each would answer about each dinner. The room learns only what it asks."""
 _NEXT = (
+    "evenhand room Pizza Sushi Thai",
     "evenhand recommend sample ana bo cy --context day=sunday",
     "evenhand audit sample --by gender",
     "evenhand recommend YOUR.csv NAME NAME",
@@ -52,6 +61,7 @@ def demo(
     if output is not None:
         comparison.to_html(output / "report.html")
         say(f"The whole comparison is in {output / 'report.html'}.")
+    _settle_dinner()
     _heading("Your turn")
     for command in _NEXT:
         say(f"  {command}", "cyan")
@@ -81,6 +91,27 @@ def _decide(model: "Model") -> None:
         fan = max(_FAMILY, key=dropped.utilities.__getitem__)
         _heading(f'{fan} asks: "Why not {dropped.label}?"')
         say(decision.why_not(dropped.item))
+
+
+def _settle_dinner() -> None:
+    from evenhand.recommender.room import Room
+
+    _heading("And for dinner? With no data at all, a room asks")
+    room, rounds = Room(_DINNERS), list[list[object]]()
+    for name in _FAMILY:
+        room.join(name)
+    while not room.settled:
+        said = []
+        for name in _FAMILY:
+            if dinner := room.question(name):
+                room.answer(name, dinner, keen := _APPETITES[name][_DINNERS.index(dinner)])
+            said.append(f"{dinner} {keen}" if dinner else "")
+        decision = room.decide()
+        rounds.append([len(rounds) + 1, *said, decision.items[0].label, f"{decision.sureness:.0%}"])
+    print_table(["", *_FAMILY, "Leading", "Sure"], rounds)
+    pick, asked = room.decide().items[0], sum(len(room.answers(name)) for name in _FAMILY)
+    everything = len(_FAMILY) * len(_DINNERS)
+    say(f"Settled on {pick.label} after {asked} of {everything} possible questions. {pick.reason}")
 
 
 def _heading(title: str) -> None:
