@@ -12,9 +12,11 @@ import numpy as np
 
 import evenhand as eh
 from evenhand.asking.beliefs import TUNING
-from evenhand.evaluation.asking import BLANK_ROOM, DECK, EVERYTHING, NONE, POLL, ROOM, evaluate_asking
+from evenhand.evaluation.asking import (
+    evaluate_asking,
+)
 from evenhand.evaluation.complete_raters import CompleteRaters
-from evenhand.evaluation.replay import Replay, as_answers
+from evenhand.evaluation.replay import ReplayedRooms, as_answers
 from evenhand.splitting.sampling import RandomGroups
 from studies.markdown import section
 from tests.real_data import folder
@@ -36,7 +38,7 @@ def read(name):
 @cache
 def replay_of(name, size=4, groups=2000):
     raters = CompleteRaters.of(read(name), seed=SEED)
-    return Replay.of(read(name), raters, RandomGroups(size=size, n=groups), SEED)
+    return ReplayedRooms.of(read(name), raters, RandomGroups(size=size, n=groups), SEED)
 
 
 def settings():
@@ -129,7 +131,12 @@ def exaggeration():
                 changes = gain, after.worst_off - before.worst_off
                 cells.append([replay.overlap.difference(change) for change in changes])
             defended, plain = cells
-            yield label, way, *(shown(e, "+.3f") for e in defended), *(f"{e.mean:+.3f}" for e in plain)
+            yield (
+                label,
+                way,
+                *(shown(e, "+.3f") for e in defended),
+                *(f"{e.mean:+.3f}" for e in plain),
+            )
 
 
 def order():
@@ -177,7 +184,9 @@ def known_members(scorer, groups=500, known=10):
     cells = []
     for questions in (0, 5):
         own, strangers = (
-            np.array([worst_off(*pair, guest, questions) for pair in zip(members, truths, strict=True)])
+            np.array(
+                [worst_off(*pair, guest, questions) for pair in zip(members, truths, strict=True)]
+            )
             for guest in (False, True)
         )
         cells += f"{own.mean():.3f}", shown(replay.overlap.difference(own - strangers), "+.3f")
@@ -201,14 +210,29 @@ def main():
     headers = "Setting", "None", "All", "Up to 5", "Up to 10", "Asked of 10", "10 over all"
     headers += "Lead over a poll of 5", "Mean at 0 / 1 / 5 / 10"
     section("Other settings", headers, (condition_row(*each) for each in conditions()))
-    headers = "Setting", "One member answers", "Their gain", "Worst-off", "Unsoftened gain", "Worst-off"
+    headers = (
+        "Setting",
+        "One member answers",
+        "Their gain",
+        "Worst-off",
+        "Unsoftened gain",
+        "Worst-off",
+    )
     section("Exaggeration", headers, list(exaggeration()))
-    headers = "Setting", "In turn, 5", "In turn, 10", "One after another, 5", "One after another, 10"
+    headers = (
+        "Setting",
+        "In turn, 5",
+        "In turn, 10",
+        "One after another, 5",
+        "One after another, 10",
+    )
     section("What the last member gets over the first", headers, order())
     headers = "Setting", "Under 25%", "25 to 50%", "50 to 75%", "75 to 90%", "Over 90%"
     section("Sureness: claimed / true", headers, calibration())
     headers = "Scorer", "No questions", "Over strangers", "Up to 5", "Over strangers"
-    return section("Members with 10 known ratings", headers, map(known_members, ("auto", "ease", "svd")))
+    return section(
+        "Members with 10 known ratings", headers, map(known_members, ("auto", "ease", "svd"))
+    )
 
 
 if __name__ == "__main__":

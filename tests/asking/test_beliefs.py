@@ -36,7 +36,9 @@ def test_a_member_s_belief_is_the_conditional_of_the_dense_student_t(seed):
     surprise, across = (answers[said] - 1) / 4 - prior.mean[said], dense[~said][:, said]
     scale = (TUNING.usual_spread + surprise @ inverse @ surprise) / (TUNING.usual_spread + 4)
     variance = scale * np.diag(dense[~said][:, ~said] - across @ inverse @ across.T)
-    assert beliefs.expected[0, 0, ~said] == pytest.approx(prior.mean[~said] + across @ inverse @ surprise)
+    assert beliefs.expected[0, 0, ~said] == pytest.approx(
+        prior.mean[~said] + across @ inverse @ surprise
+    )
     assert beliefs.deviation[0, 0, ~said] ** 2 == pytest.approx(variance)
     assert beliefs.utility[0, 0, said].tolist() == ((answers[said] - 1) / 4).tolist()
     assert (beliefs.utility[0, 0, ~said] < beliefs.expected[0, 0, ~said]).all()
@@ -54,7 +56,9 @@ def test_what_the_others_said_of_an_option_moves_the_guess_as_a_shared_effect_wo
 def test_the_question_is_nearly_the_one_with_the_greatest_expected_gain(seed):
     rng = np.random.default_rng(seed)
     answers = rng.integers(2, 5, (3, 8)) * (rng.random((3, 8)) < 0.3)
-    beliefs = believed(random_prior(rng, 8), answers, delegation=0.0, curiosity=0.0, worth_asking=0.0)
+    beliefs = believed(
+        random_prior(rng, 8), answers, delegation=0.0, curiosity=0.0, worth_asking=0.0
+    )
     left, shares = np.array([[2, 2, 0]]), np.array([0.5, 0.3, 0.2])
     open_cells = (answers == 0) & (left[0, :, None] > 0)
     draws = rng.normal(beliefs.expected[0], beliefs.deviation[0], (40_000, 3, 8))
@@ -63,7 +67,10 @@ def test_the_question_is_nearly_the_one_with_the_greatest_expected_gain(seed):
         levels = 0.05 + np.clip(utilities / beliefs.best[0, :, None], 0, 1)
         return (shares[:, None] * levels**-4).sum(axis=-2) ** -0.25
 
-    now, then = welfare(beliefs.utility[0]), welfare(np.where(open_cells, draws, beliefs.utility[0]))
+    now, then = (
+        welfare(beliefs.utility[0]),
+        welfare(np.where(open_cells, draws, beliefs.utility[0])),
+    )
     rivals = np.array([np.delete(now, option).max() for option in range(8)])
     gains = np.maximum(then - rivals, 0).mean(axis=0) * open_cells[0]
     (asked,) = next_questions(beliefs, 0, left, shares[None], np.arange(8))
@@ -98,14 +105,21 @@ def test_the_prior_recovers_a_factor_model_from_a_third_of_its_cells():
 
 def test_without_ratings_items_that_share_their_users_go_together():
     rng = np.random.default_rng(0)
-    cells = [(u, i) for u in range(300) for i in range(60) if rng.random() < (0.4 if u % 2 == i % 2 else 0.02)]
+    cells = [
+        (u, i)
+        for u in range(300)
+        for i in range(60)
+        if rng.random() < (0.4 if u % 2 == i % 2 else 0.02)
+    ]
     data = DatasetBuilder(kind="count").add_feedback(*map(list, zip(*cells, strict=True))).build()
     loadings, odd = Prior.learn(data).loadings, np.array([int(item) % 2 for item in data.items])
     covariance, same = loadings.T @ loadings, odd[:, None] == odd
     assert covariance[same].mean() > covariance[~same].mean() + 0.01
 
 
-@pytest.mark.parametrize(("kind", "users", "items"), [*itertools.product(["rating", "count"], [1, 2], [1, 3])])
+@pytest.mark.parametrize(
+    ("kind", "users", "items"), [*itertools.product(["rating", "count"], [1, 2], [1, 3])]
+)
 def test_the_least_data_still_gives_a_usable_prior(kind, users, items):
     cells = map(list, zip(*itertools.product(range(users), range(items)), strict=True))
     prior = Prior.learn(DatasetBuilder(kind=kind).add_feedback(*cells).add_items(["new"]).build())

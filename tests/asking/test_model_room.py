@@ -8,13 +8,12 @@ import pytest
 import evenhand as eh
 from evenhand.core.builder import DatasetBuilder
 from evenhand.explain import EXPLAINERS
-from evenhand.recommender.room import Room
 from evenhand.scorers import SCORERS
 from evenhand.strategies import STRATEGIES
 
 
 def room_of(model, *names, **settings):
-    room = Room(model=model, **settings)
+    room = model.room(**settings)
     for name in names:
         room.join(name)
     return room

@@ -11,7 +11,7 @@ from evenhand.core.builder import DatasetBuilder
 from evenhand.engine.query import Query
 from evenhand.evaluation.asking import evaluate_asking
 from evenhand.evaluation.complete_raters import CompleteRaters
-from evenhand.evaluation.replay import Replay
+from evenhand.evaluation.replay import ReplayedRooms
 from evenhand.splitting.sampling import RandomGroups
 
 GROUPS = "random:n=150"
@@ -38,7 +38,7 @@ def data(survey):
 def test_a_replay_asks_and_picks_as_the_live_room_does(data, in_turn):
     data = DatasetBuilder(data).remove(items=["dish14"]).build()
     raters = CompleteRaters.of(data)
-    replay, model = Replay.of(data, raters, RandomGroups(n=25)), eh.fit(raters.training)
+    replay, model = ReplayedRooms.of(data, raters, RandomGroups(n=25)), eh.fit(raters.training)
     played = replay.room(6, in_turn)
     for answers, pick, asked in zip(replay.answers, played.picks, played.asked, strict=True):
         room = model.room(questions=6)
@@ -56,7 +56,9 @@ def test_nothing_of_a_held_out_person_is_learned(data):
     assert 60 < len(raters.people) < 100
     assert len(raters.items) == 14
     theirs = np.isin(data.feedback.user, raters.people)
-    flipped = replace(data.feedback, value=np.where(theirs, 6 - data.feedback.value, data.feedback.value))
+    flipped = replace(
+        data.feedback, value=np.where(theirs, 6 - data.feedback.value, data.feedback.value)
+    )
     other = CompleteRaters.of(replace(data, feedback=flipped))
     assert (other.truth == 1 - raters.truth).all()
     assert (other.prior().mean == raters.prior().mean).all()
@@ -65,14 +67,18 @@ def test_nothing_of_a_held_out_person_is_learned(data):
 
 def test_figures_are_the_real_ratings_of_what_was_picked(data):
     result = evaluate_asking(data, [2, 5], GROUPS)
-    truth = Replay.of(data, CompleteRaters.of(data), RandomGroups(n=150)).truth
+    truth = ReplayedRooms.of(data, CompleteRaters.of(data), RandomGroups(n=150)).truth
     shares = []
     for group in truth:
         scores = {seat: dict(zip(data.items, own, strict=False)) for seat, own in enumerate(group)}
         pick = eh.aggregate(scores, scale=(0, 1), k=1)
         shares.append(list(pick.satisfaction.values()))
     # With nothing softened, asking everything is the plain decision on the real ratings.
-    every, none, room = result.row("asking everything"), result.row("no questions"), result.row("room", 5)
+    every, none, room = (
+        result.row("asking everything"),
+        result.row("no questions"),
+        result.row("room", 5),
+    )
     assert every.worst_off.mean == pytest.approx(np.min(shares, axis=1).mean(), abs=0.003)
     assert every.mean.mean == pytest.approx(np.mean(shares), abs=0.003)
     worst = [row.worst_off.mean for row in (none, room, every)]
@@ -101,7 +107,12 @@ def test_the_command_prints_it_and_the_report_draws_it(cli, survey):
 
 @pytest.mark.parametrize(
     ("ask", "groups", "message"),
-    [(0, None, "from 1 to 100"), ("5", None, "from 1"), ([], None, "from 1"), (3, "random:size=60", "too few")],
+    [
+        (0, None, "from 1 to 100"),
+        ("5", None, "from 1"),
+        ([], None, "from 1"),
+        (3, "random:size=60", "too few"),
+    ],
 )
 def test_wrong_settings_are_refused(data, ask, groups, message):
     with pytest.raises(eh.InputError, match=message):

@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 import evenhand as eh
-from evenhand.recommender.room import Room
 from evenhand.strategies import STRATEGIES
 
 OPTIONS = [f"place {letter}" for letter in "abcdefghijkl"]
@@ -21,7 +20,7 @@ def tastes_of(seed, names=NAMES, options=OPTIONS):
 
 
 def joined(names=NAMES, options=OPTIONS, **settings):
-    room = Room(options, **settings)
+    room = eh.Room(options, **settings)
     for name in names:
         room.join(name)
     return room
@@ -68,7 +67,7 @@ def test_a_room_rebuilt_in_any_order_is_the_same(seed):
     room.answer("bo", OPTIONS[0], "veto")
     room.answer("cy", OPTIONS[1], "skip")
     rng = random.Random(seed)
-    again = Room(rng.sample(OPTIONS[2:], 10), questions=8, seed=seed)
+    again = eh.Room(rng.sample(OPTIONS[2:], 10), questions=8, seed=seed)
     for name in ["eve", *rng.sample(NAMES, 4)]:
         again.join(name)
     again.answer("eve", OPTIONS[5], "veto")
@@ -249,11 +248,11 @@ def test_an_empty_room_can_be_filled_later():
         (lambda room: room.add(""), "An option is a text"),
         (lambda room: room.add("new", {"price": object()}), "attribute"),
         (lambda room: room.decide(k=0), "whole number"),
-        (lambda room: Room("Pizza"), "as a list"),
-        (lambda room: Room([["a", "b"]]), "An option is a text"),
-        (lambda room: Room(OPTIONS, questions=0), "questions"),
-        (lambda room: Room(OPTIONS, strategy="balancd"), "balanced"),
-        (lambda room: Room(OPTIONS).decide(), "Nobody has joined"),
+        (lambda room: eh.Room("Pizza"), "as a list"),
+        (lambda room: eh.Room([["a", "b"]]), "An option is a text"),
+        (lambda room: eh.Room(OPTIONS, questions=0), "questions"),
+        (lambda room: eh.Room(OPTIONS, strategy="balancd"), "balanced"),
+        (lambda room: eh.Room(OPTIONS).decide(), "Nobody has joined"),
     ],
 )
 def test_bad_input_is_refused_and_changes_nothing(call, message):

@@ -24,7 +24,7 @@ class Tuning(NamedTuple):
     """The variance of an answer around the member's keenness: mostly rounding to five steps."""
     caution: float = 0.3
     """How many standard deviations below its mean a lone guess counts."""
-    crowd_caution: float = 0.15
+    crowd_caution: float = 0.2
     """How fast that grows with the number of guesses about one option, as one of them will fail."""
     hope: float = 3.0
     """How many standard deviations above its mean a member's best unasked option may lie."""

@@ -29,7 +29,9 @@ _LIKENESS = 0.025
 _POPULARITY = 0.08
 """Without ratings: the keenness that one standard deviation of popularity rank is worth."""
 
-_FACTORS, _ATTRIBUTE_FACTORS = 8, 6
+_FACTORS = 8
+_FEW_ITEMS, _FACTORS_FOR_FEW = 500, 24
+"""A short menu can afford a factor for nearly every label."""
 _DAMPING = 10.0
 """How many rows it takes for an item's own feedback to count as much as the usual values."""
 _MOST_ROWS, _MOST_ITEMS, _STEPS = 400_000, 2_000, 8
@@ -179,16 +181,18 @@ def _attribute_vectors(data: Dataset) -> Floats:
         return np.empty((0, len(data.items)))
     label, item = np.unique(np.concatenate(labels), return_inverse=True)[1], np.concatenate(items)
     held = _matrix(np.bincount(item)[item] ** -0.5, label, item, len(data.items))
-    return _item_vectors(held, _ATTRIBUTE_FACTORS)
+    return _item_vectors(held, _FACTORS_FOR_FEW if len(data.items) <= _FEW_ITEMS else _FACTORS)
 
 
 def _item_vectors(matrix: Any, factors: int, unit: bool = False) -> Floats:
-    """The matrix's columns in its leading singular directions, found by subspace iteration."""
-    basis = np.random.default_rng(0).standard_normal((matrix.shape[0], factors + 4))
-    for _ in range(4):
+    """The matrix's columns in its leading singular directions, found by orthogonal iteration.
+
+    An eigensolver would order equal directions by rounding noise, which differs between machines.
+    """
+    basis = np.random.default_rng(0).standard_normal((matrix.shape[0], factors))
+    for _ in range(8):
         basis = np.linalg.qr(matrix @ (matrix.T @ basis))[0]
-    projected = matrix.T @ basis
-    vectors = (projected @ np.linalg.eigh(projected.T @ projected)[1][:, ::-1][:, :factors]).T
+    vectors = (matrix.T @ basis).T
     return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=0), 1e-9 if unit else 1))
 
 

@@ -15,7 +15,7 @@ from evenhand.engine.query import Query
 from evenhand.engine.resolve import resolve
 from evenhand.evaluation.complete_raters import MOST_OPTIONS, CompleteRaters
 from evenhand.evaluation.intervals import Estimate
-from evenhand.evaluation.replay import Played, Replay
+from evenhand.evaluation.replay import Played, ReplayedRooms
 from evenhand.evaluation.scores import Progress
 from evenhand.preferences.utilities import Preferences
 from evenhand.scorers.popular import Popular
@@ -153,7 +153,7 @@ def evaluate_asking(
             f"Only {len(raters.people)} people can be held out for {setting('ask')}, which is too "
             f"few for groups of {sampler.size}."
         )
-    replay, options = Replay.of(data, raters, sampler, seed), len(raters.items)
+    replay, options = ReplayedRooms.of(data, raters, sampler, seed), len(raters.items)
     blank = replay.from_nothing(seed=seed)
     ways = {ROOM: replay.room, POLL: replay.poll, BLANK_ROOM: blank.room, DECK: blank.poll}
     counts = sorted({*limits, *(n for n in _CURVE if n < min(max(limits), options))})
@@ -183,7 +183,7 @@ def evaluate_asking(
     return AskingResult(limits, rows, needs, *sizes)
 
 
-def deck_needs(blank: Replay, targets: dict[int, Played]) -> dict[int, Estimate]:
+def deck_needs(blank: ReplayedRooms, targets: dict[int, Played]) -> dict[int, Estimate]:
     """Where a shuffled deck's worst-off, and each end of its interval, first reaches a target's."""
     options = blank.truth.shape[2]
     lengths = np.unique(np.geomspace(1, options, 16).round().astype(int))

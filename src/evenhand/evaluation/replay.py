@@ -47,7 +47,7 @@ class Played(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Replay:
+class ReplayedRooms:
     """Some groups, what they really like and would answer, and what is known before they do."""
 
     groups: Groups
@@ -58,19 +58,21 @@ class Replay:
     tuning: Tuning = TUNING
 
     @classmethod
-    def of(cls, data: Dataset, raters: CompleteRaters, sampler: Sampler, seed: int = 0) -> "Replay":
+    def of(
+        cls, data: Dataset, raters: CompleteRaters, sampler: Sampler, seed: int = 0
+    ) -> "ReplayedRooms":
         """Groups of the held-out people, who answer their ratings rounded to five steps."""
         groups = sampler.sample(data, raters.people, seed)
         rows = raters.people.searchsorted(groups.members).reshape(len(groups), -1)
         truth = raters.truth[np.random.default_rng(seed).permuted(rows, axis=1)]
         return cls(groups, truth, as_answers(truth), raters.prior())
 
-    def from_nothing(self, options: int | None = None, seed: int = 0) -> "Replay":
+    def from_nothing(self, options: int | None = None, seed: int = 0) -> "ReplayedRooms":
         """The same groups with no model, each with its own shuffle of (some of) the options."""
         rooms, _, width = self.truth.shape
         decks = np.random.default_rng([seed, 1]).random((rooms, 1, width)).argsort()[..., :options]
         truth, answers = (np.take_along_axis(part, decks, 2) for part in (self.truth, self.answers))
-        return Replay(self.groups, truth, answers, Prior.flat(decks.shape[2]), self.tuning)
+        return ReplayedRooms(self.groups, truth, answers, Prior.flat(decks.shape[2]), self.tuning)
 
     def room(self, questions: int, in_turn: bool = True) -> Played:
         """As a room asks, stopping early where it would."""
