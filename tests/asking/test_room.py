@@ -173,7 +173,7 @@ def test_answers_are_told_from_guesses_and_a_basic_document_has_neither():
     decision = room.decide()
     assert decision.answers == {"x": {"ana": 5, "bo": 4}}
     assert decision.items[0].estimated == ["cy"]
-    assert decision.items[0].reason.endswith("Estimated for cy.")
+    assert decision.items[0].reason == "ana and bo answered 4 or 5. Estimated for cy."
     assert json.loads(decision.to_json())["sureness"] == decision.sureness < 1
     room.answer("ana", "x", 4), room.answer("cy", "x", 5)
     assert decision.answers == {"x": {"ana": 5, "bo": 4}}
@@ -192,7 +192,9 @@ def test_someone_who_answers_only_1_or_5_loses_the_force_of_a_veto():
     loud = dict.fromkeys(OPTIONS, 1) | {"place b": 5}
     honest = loud | dict.fromkeys(OPTIONS[2:], 3)
     assert pick(told({"ana": others, "bo": others, "cy": honest})) != "place a"
-    assert pick(told({"ana": others, "bo": others, "cy": loud})) == "place a"
+    (first,) = told({"ana": others, "bo": others, "cy": loud}).decide().items
+    assert first.item == "place a"
+    assert first.reason.startswith("Everyone answered 1 to 5. A 1 weighs less from cy")
 
 
 def test_weights_and_balances_tip_an_even_choice():

@@ -43,10 +43,9 @@ def next_questions(beliefs: Beliefs, seat: int, left: Ints, shares: Floats, orde
     asked, gains = np.full(rooms, NO_QUESTION), np.zeros(rooms)
     state = beliefs.expected, beliefs.deviation, beliefs.utility, beliefs.best, beliefs.covariance
     room = beliefs.answers, beliefs.eligible, left, shares
+    fixed = beliefs.prior.loadings, order, _draws(members)
     constants = beliefs.tuning.delegation, beliefs.tuning.curiosity
-    _choose(
-        seat, room, state, beliefs.prior.loadings, order, _draws(members), constants, asked, gains
-    )
+    _choose(seat, room, state, *fixed, constants, asked, gains)
     heard = np.count_nonzero(beliefs.answers[:, seat] > 0, axis=1)
     # Someone who is alone has most likely come first, and the others will need their answers.
     wanted = (members == 1) | (heard < FEWEST_QUESTIONS)
@@ -86,7 +85,7 @@ def _choose(
     members, options = answers.shape[1:]
     losses, outcomes = np.empty((2, options)), np.empty((3, draws.shape[1]))
     candidates, values = np.empty(_CANDIDATES, np.int64), np.empty(_CANDIDATES)
-    per_best, scratch = np.empty(members), np.empty((2, len(loadings)))
+    per_best, scratch = np.empty(members), np.empty(len(loadings))
     for room in range(len(answers)):
         if left[room, seat] <= 0:
             continue
@@ -114,15 +113,12 @@ def _choose(
                 gains[room] += gain - lead
             gain -= delegation * _mean_excess(outcomes[1], rival)
             values[place] = max(gain, 0.0) + 1e-6 * _welfare(losses[1, option])
-        most = -1.0
-        for place in range(count):
-            option, value = candidates[place], values[place]
-            told = _told(
-                option, candidates[:count], values, loadings, covariance[room, seat], scratch
-            )
-            value *= (
-                1 + curiosity * np.sqrt(left[room, seat] - 1) * told / deviation[room, seat, option]
-            )
+        # What is learned of the member's taste pays off only in the questions still to come.
+        most, payoff = -1.0, curiosity * np.sqrt(left[room, seat] - 1)
+        valued, taste = candidates[:count], covariance[room, seat]
+        for place, option in enumerate(valued):
+            told = _told(option, valued, values, loadings, taste, scratch)
+            value = values[place] * (1 + payoff * told / deviation[room, seat, option])
             if value > most + _ROUNDING:
                 asked[room], most = option, value
 
@@ -131,17 +127,15 @@ def _choose(
 def _losses(
     group: tuple[Ints, Ints, Floats, Floats], belief: tuple[Floats, Floats, Floats], losses: Floats
 ) -> None:
-    """Each option's loss as it stands, and if the answers still to come were good news."""
+    """Each option's loss (welfare to the power -4) as it stands, and if good news were to come."""
     answers, left, shares, per_best = group
     expected, deviation, utility = belief
     losses[:] = 0.0
     for member in range(len(answers)):
         share, scale, more = shares[member], per_best[member], left[member] > 0
         for option in range(answers.shape[1]):
-            now, hoped = (
-                utility[member, option],
-                expected[member, option] + deviation[member, option],
-            )
+            now = utility[member, option]
+            hoped = expected[member, option] + deviation[member, option]
             hoped = hoped if more and answers[member, option] == UNASKED else now
             losses[0, option] += share * _loss(now, scale)
             losses[1, option] += share * _loss(hoped, scale)
@@ -210,13 +204,12 @@ def _told(
     values: Floats,
     loadings: Floats,
     covariance: Floats,
-    scratch: Floats,
+    gain: Floats,
 ) -> float:
     """How much an answer about the option would reorder the candidates, the valuable ones most.
 
     It is the weighted standard deviation of the option's covariances with them.
     """
-    gain = scratch[0]
     for a in range(len(gain)):
         gain[a] = 0.0
         for b in range(len(gain)):

@@ -1,5 +1,6 @@
 """A room: ask each member a few questions, then decide."""
 
+import copy
 import math
 import numbers
 from collections.abc import Iterable, Mapping
@@ -171,17 +172,15 @@ class Room:
         Raises:
             InputError: It is empty, or fails the room's own conditions.
         """
-        before = dict(self._typed), dict(self._spellings), set(self._suggested)
-        item = self._put(option, attributes)
         query = self._query
-        try:
-            if (query.where or query.veto or query.at or query.budget) and item not in self:
-                raise InputError(f"{quoted(option)} does not meet the room's conditions.", "option")
-        except InputError:
-            self._typed, self._spellings, self._suggested = before
-            self._offer = None
-            raise
-        return item
+        if not (query.where or query.veto or query.budget or query.at is not None):
+            return self._put(option, attributes)
+        trial = copy.copy(self)
+        trial._typed, trial._spellings = dict(self._typed), dict(self._spellings)
+        trial._suggested = set(self._suggested)
+        if trial._put(option, attributes) not in trial:
+            raise InputError(f"{quoted(option)} does not meet the room's conditions.", "option")
+        return self._put(option, attributes)
 
     def question(self, name: Id) -> str | None:
         """Say what to ask a member next. Asking changes nothing.

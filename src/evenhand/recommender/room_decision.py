@@ -90,8 +90,10 @@ def _what_was_said(case: RoomCase, item: int) -> str:
         return "Nobody has answered about it, so this is an estimate."
     low, high = given.min(), given.max()
     span = f"{low}" if low == high else f"{low} {'or' if high == low + 1 else 'to'} {high}"
-    if len(given) == len(answers) > 1:
-        return f"Everyone answered {span}."
-    said = f"Answered {span} by {people(those(case, answers > 0))}."
-    guessed = those(case, answers <= 0)
-    return f"{said} Estimated for {people(guessed)}." if guessed else said
+    who = "Everyone" if len(given) == len(answers) > 1 else people(those(case, answers > 0))
+    said = f"{who} answered {span}."
+    if guessed := those(case, answers <= 0):
+        said += f" Estimated for {people(guessed)}."
+    if softened := those(case, (answers == 1) & (case.beliefs.utility[0, :, item] > 0)):
+        said += f" A 1 weighs less from {people(softened)}, who answered little but 1 and 5."
+    return said
