@@ -173,7 +173,7 @@ def test_answers_are_told_from_guesses_and_a_basic_document_has_neither():
     decision = room.decide()
     assert decision.answers == {"x": {"ana": 5, "bo": 4}}
     assert decision.items[0].estimated == ["cy"]
-    assert decision.items[0].reason == "ana and bo answered 4 or 5. Estimated for cy."
+    assert decision.items[0].reason == "Answered 4 or 5 by ana and bo. Estimated for cy."
     assert json.loads(decision.to_json())["sureness"] == decision.sureness < 1
     room.answer("ana", "x", 4), room.answer("cy", "x", 5)
     assert decision.answers == {"x": {"ana": 5, "bo": 4}}

@@ -49,8 +49,8 @@ class RoomCase(Case):
 
     @classmethod
     def of(cls, case: Case, beliefs: Beliefs) -> "RoomCase":
-        preferences = _Answered(**_fields(case.preferences))
-        return cls(**_fields(case) | {"preferences": preferences}, beliefs=beliefs)
+        case = replace(case, preferences=_Answered(**_fields(case.preferences)))
+        return cls(**_fields(case), beliefs=beliefs)
 
     @cached_property
     def plain(self) -> Panel:

@@ -26,11 +26,11 @@ def member_priors(preferences: Preferences, groups: Groups, prior: Prior) -> Mem
     users, data = groups.members, preferences.data
     stranger = MemberPriors.stranger(prior)
     mean, own, covariance = (part.repeat(len(users), axis=0) for part in vars(stranger).values())
-    people = preferences.people(users)
-    personal = (people.lengths > 0) | (groups.context.repeat(groups.sizes) != UNIVERSAL)
-    if not personal.any():
+    in_context = groups.context.repeat(groups.sizes) != UNIVERSAL
+    if users.min() >= len(data.users) and not in_context.any():
         return MemberPriors(mean, own, covariance)
-    seats = np.flatnonzero(personal)
+    people = preferences.people(users)
+    seats = np.flatnonzero((people.lengths > 0) | in_context)
     contexts = preferences.contexts_used(groups)[seats]
     table, known, rows = preferences.utilities(users[seats], contexts)
     for seat, row in zip(seats.tolist(), rows.tolist(), strict=True):

@@ -64,7 +64,7 @@ def _draws(members: int) -> Floats:
     quantiles = np.array([NormalDist().inv_cdf((draw + 0.5) / _DRAWS) for draw in range(_DRAWS)])
     steps = np.array([pow(_LATTICE_STEP, seat, _DRAWS) for seat in range(members)])
     shifts = np.random.default_rng(0).integers(_DRAWS, size=(members, 1))
-    return quantiles[(steps[:, None] * np.arange(_DRAWS) + shifts) % _DRAWS]
+    return np.asarray(quantiles[(steps[:, None] * np.arange(_DRAWS) + shifts) % _DRAWS])
 
 
 @kernel

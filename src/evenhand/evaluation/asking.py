@@ -217,7 +217,7 @@ def _sampler(groups: str | Sampler | None) -> Sampler:
 def _offered(data: Dataset, query: Query) -> Bools:
     stranger = Query(guests=["|"], where=query.where, only=query.only, veto=query.veto)
     case = resolve(Preferences.of(Popular().fit(data)), stranger)[0]
-    return eligible_items(case.preferences, case.batch, case.rules)[0]
+    return np.asarray(eligible_items(case.preferences, case.batch, case.rules)[0])
 
 
 def _plain(value: object) -> object:

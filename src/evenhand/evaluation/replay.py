@@ -71,7 +71,8 @@ class ReplayedRooms:
         """The same groups with no model, each with its own shuffle of (some of) the options."""
         rooms, _, width = self.truth.shape
         decks = np.random.default_rng([seed, 1]).random((rooms, 1, width)).argsort()[..., :options]
-        truth, answers = (np.take_along_axis(part, decks, 2) for part in (self.truth, self.answers))
+        truth = np.take_along_axis(self.truth, decks, axis=2)
+        answers = np.take_along_axis(self.answers, decks, axis=2)
         return ReplayedRooms(self.groups, truth, answers, Prior.flat(decks.shape[2]), self.tuning)
 
     def room(self, questions: int, in_turn: bool = True) -> Played:

@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 Options = Iterable[Id] | Mapping[Any, Mapping[str, Any] | None]
 
 _OPTIONS_PER_VETO, _MOST_VETOES = 4, 3
+_PLAIN = Query()
 _JOINED_FIELDS = ("members", "guests", "weights")
 """The query's fields that `join` takes the place of."""
 
@@ -82,7 +83,7 @@ class Room:
         self.questions = _whole(questions, "questions", 1)
         self._vetoes = None if vetoes is None else _whole(vetoes, "vetoes", 0)
         self._seed, self._model = _whole(seed, "seed", 0), model
-        self._query = Query(**query)
+        self._query = Query(**query) if query else _PLAIN
         self._members: dict[str, RoomMember] = {}
         self._typed: dict[str, dict[str, Any]] = {}
         self._spellings: dict[str, str] = {}
@@ -392,9 +393,13 @@ class Room:
     def _offered(self) -> tuple[Dataset, Bools]:
         """The data, and which of its items would be eligible for a stranger."""
         if self._offer is None:
-            query = replace(self._with_suggestions(self._query), limits=None, guests=["|"])
-            case = with_typed(self._model, self._typed).seat(query)[0]
-            self._offer = case.data, eligible_items(case.preferences, case.batch, case.rules)[0]
+            model = with_typed(self._model, self._typed)
+            if self._query is _PLAIN:
+                self._offer = model.data, np.ones(len(model.data.items), dtype=np.bool_)
+            else:
+                query = replace(self._with_suggestions(self._query), limits=None, guests=["|"])
+                case = model.seat(query)[0]
+                self._offer = case.data, eligible_items(case.preferences, case.batch, case.rules)[0]
         return self._offer
 
     def _seated(self, query: Query) -> Seated:

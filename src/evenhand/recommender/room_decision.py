@@ -90,8 +90,9 @@ def _what_was_said(case: RoomCase, item: int) -> str:
         return "Nobody has answered about it, so this is an estimate."
     low, high = given.min(), given.max()
     span = f"{low}" if low == high else f"{low} {'or' if high == low + 1 else 'to'} {high}"
-    who = "Everyone" if len(given) == len(answers) > 1 else people(those(case, answers > 0))
-    said = f"{who} answered {span}."
+    said = f"Answered {span} by {people(those(case, answers > 0))}."
+    if len(given) == len(answers) > 1:
+        said = f"Everyone answered {span}."
     if guessed := those(case, answers <= 0):
         said += f" Estimated for {people(guessed)}."
     if softened := those(case, (answers == 1) & (case.beliefs.utility[0, :, item] > 0)):

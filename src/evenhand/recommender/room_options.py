@@ -30,6 +30,8 @@ class RoomModel(Protocol):
 
     def seat(self, query: Query) -> tuple[Case, list[str], Past | None]: ...
 
+    def __hash__(self) -> int: ...
+
 
 @dataclass(frozen=True)
 class _EmptyModel:
