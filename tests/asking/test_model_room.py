@@ -8,8 +8,9 @@ import pytest
 import evenhand as eh
 from evenhand.core.builder import DatasetBuilder
 from evenhand.explain import EXPLAINERS
-from evenhand.scorers import SCORERS
 from evenhand.strategies import STRATEGIES
+from tests.scorers.cases import two_camps
+from tests.scorers.test_conformance import CASES
 
 
 def room_of(model, *names, **settings):
@@ -43,14 +44,23 @@ def test_an_answer_tells_of_the_items_that_go_with_it(model):
     assert not any(map(is_action, listed(room, 6)))
 
 
-@pytest.mark.parametrize("scorer", sorted({kind.name for kind in SCORERS}))
-def test_every_scorer_brings_a_member_s_history(films, scorer):
-    try:
-        model = eh.fit(films, scorer)
-    except eh.InputError as refusal:
-        pytest.skip(f"These films cannot fit it: {refusal}")
-    assert is_action(room_of(model, "fan", seen="any").question("fan"))
-    assert not is_action(room_of(model, "softie", seen="any").question("softie"))
+@pytest.mark.parametrize(("scorer", "kind"), CASES)
+def test_every_scorer_brings_a_member_s_history(scorer, kind):
+    model = eh.fit(two_camps(kind), scorer)
+    own = [
+        model.data.items.find(item) % 2 == user % 2
+        for user in range(10)
+        for item in listed(room_of(model, model.data.users[user], seen="keep"), 3)
+    ]
+    # Popularity is the same for everyone, and without ratings nothing else is personal.
+    assert np.mean(own) > 0.8 or (scorer == "popular" and kind != "rating")
+
+
+def test_another_model_s_scores_lead_the_first_question(tmp_path):
+    (tmp_path / "seen.csv").write_text("user,item\nana,a\nbo,a\nbo,b\nbo,c\nbo,d\n")
+    (tmp_path / "scores.csv").write_text("user,item,score\nana,b,0.1\nana,c,0.9\nana,d,0.3\n")
+    model = eh.fit(eh.read(tmp_path / "seen.csv", scores=tmp_path / "scores.csv"))
+    assert room_of(model, "ana").question("ana") == "c"
 
 
 def test_a_guest_is_not_the_person_of_that_name(model):

@@ -262,3 +262,9 @@ def test_bad_input_is_refused_and_changes_nothing(call, message):
     with pytest.raises(eh.InputError, match=message):
         call(room)
     assert (room.members, room.options, room.answers("ana")) == (NAMES, OPTIONS, {})
+
+
+@pytest.mark.slow
+def test_the_demo_shows_a_room_settling(cli):
+    code, out, _ = cli("demo")
+    assert (code, "Settled on Dumplings" in out) == (0, True)
