@@ -39,14 +39,14 @@ def measure() -> list[Row]:
         return [room.question(room.members[0]) for room in rooms]
 
     def recommend():
-        return [model.recommend(group).items for group in people]
+        return [model.recommend(group).case.listed for group in people]
 
     played = play()
     asked = sum(len(room.answers(name)) for room in played for name in room.members)
     assert rebuild() == [room.question(room.members[0]) for room in played]
     assert all(len(items) == 5 for items in recommend())
     live, rebuilt, plain = interleaved(play, rebuild, recommend, rounds=9)
-    against, note = "One plain recommendation for them", "Jester, members whom the model knows"
+    against, note = "One plain recommendation for them", "Jester, known members; against the bare list"
     return [
         Row(
             "A room's next question and its answer, 8 members and 100 options",

@@ -134,7 +134,8 @@ class AskingResult:
             said += (
                 f" A poll on the best-rated options gives {100 * abs(lead.mean):.1f} points {side}."
             )
-        return f"{said} A shuffled deck takes about {self.deck_needs[questions].mean:.0f}."
+        needs = self.deck_needs[questions].mean
+        return f"{said} A shuffled deck needs about {needs:.0f} questions to match the room."
 
 
 def evaluate_asking(

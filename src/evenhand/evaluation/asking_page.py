@@ -47,7 +47,8 @@ def asking_section(result: AskingResult | None) -> Section:
     charts = [_curves(result, "worst_off", "True worst-off"), _curves(result, "mean", "True mean")]
     caption = (
         "A member's real rating of the pick as a share of their best, with 95% intervals. The "
-        "room and the poll start from other people's ratings, and the other two from nothing."
+        "shuffled deck starts from nothing, and the room, the poll and no questions from other "
+        "people's ratings."
     )
     blocks = Notes(result.sentences), Figure(charts, caption), asking_table(result)
     return Section("Does asking help?", [*blocks, Text(result.description, "note")])
