@@ -72,6 +72,7 @@ def test_an_empty_service_leads_a_newcomer_to_a_first_pick(visit, live):
 
 def test_wishes_are_chips_and_ranges_from_the_catalogue(visit, diner):
     page = seated(visit(diner))
+    page.get_by_text("Any wishes?").click()
     cuisine = facet(page, "cuisine")
     press(cuisine, "Thai", "Vietnamese")
     expect(titles(page)).to_have_text(["Satay", "Curry", "Pho"])
@@ -84,6 +85,9 @@ def test_wishes_are_chips_and_ranges_from_the_catalogue(visit, diner):
     check_screen(page)
     page.reload()
     expect(titles(page)).to_have_text(["Satay"])
+    expect(page.locator("#wished")).to_have_text("3 set")
+    expect(page.locator("#notices")).to_contain_text(re.compile("(allergens|price|cuisine): "))
+    page.get_by_text("Any wishes?").click()
     press(page, "Drop allergens: not fish", "Drop price: at most 20")
     press(page, "Drop cuisine: Thai or Vietnamese")
     facet(page, "cuisine").get_by_role("switch", name="At most one of each").check()
@@ -144,7 +148,7 @@ def test_options_are_added_edited_and_removed(visit, diner):
     page.get_by_label("Value", exact=True).last.fill("cream, custard")
     check_screen(page)
     press(page, "Save")
-    expect(page.locator("#conditions summary", has_text="with")).to_be_visible()
+    expect(page.locator("#conditions summary", has_text="with")).to_be_attached()
     page.once("dialog", lambda question: question.accept())
     press(page, "Remove Pho")
     expect(page.locator("#options strong")).to_have_count(4)
@@ -176,6 +180,7 @@ def test_a_personal_key_opens_that_persons_own_things_only(visit, diner):
     page.keyboard.press("Enter")
     rate(page, Tart="Love it")
     assert "ivo" not in page.locator("body").inner_text()
+    expect(button(page, "Start a room")).to_be_visible()
     page.get_by_text("Your data").click()
     check_screen(page)
     with page.expect_download() as download:
@@ -186,3 +191,29 @@ def test_a_personal_key_opens_that_persons_own_things_only(visit, diner):
     press(page, "Erase it")
     expect(page.get_by_label("Token or key")).to_be_visible()
     assert list(diner.current.data.members) == ["ivo"]
+
+
+def test_an_uploaded_export_becomes_ratings_options_and_wishes(visit, diner):
+    export = b"Date,Name,Year,Letterboxd URI,Rating\n2026-01-02,The Lantern,1978,,5\n"
+    page = seated(visit(diner))
+    press(page, "una: ratings and limits")
+    page.get_by_text("Bring your history").click()
+    file = {"name": "ratings.csv", "mimeType": "text/csv", "buffer": export}
+    page.get_by_label("Your export").set_input_files(file)
+    press(page, "Add it to the options")
+    expect(page.get_by_role("dialog")).to_contain_text("Added 1 option")
+    expect(page.locator("#conditions summary", has_text="year")).to_be_attached()
+    check_screen(page)
+    assert len(diner.current.ratings("una")) == len(MENU) + 1
+
+
+def test_a_room_starts_from_the_page_under_its_wishes(visit, diner):
+    page = seated(visit(diner))
+    page.get_by_text("Any wishes?").click()
+    press(facet(page, "cuisine"), "Thai")
+    press(page, "Start a room")
+    check_screen(page)
+    with page.expect_request("**/v1/rooms") as opening:
+        press(page, "Open it")
+    page.wait_for_url("**/room/*")
+    assert opening.value.post_data_json["where"] == ["cuisine=Thai"]

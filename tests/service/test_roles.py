@@ -3,6 +3,7 @@
 import pytest
 
 from evenhand.service.access import Access
+from evenhand.service.rooms.routes import routes as rooms
 from tests.service.clients import TOKEN, bearer, serving
 
 # Who gets past the guard, as (no key, ana's key, bo's key). The operator always does. Every call
@@ -38,6 +39,7 @@ CALLS = {
     "GET /v1/strategies": (OPERATOR, None),
     "GET /v1/model": (OPERATOR, None),
     "POST /v1/model/refit": (OPERATOR, None),
+    "POST /v1/rooms": (PEOPLE, {}),
     "GET /v1/me": (PEOPLE, None),
     "GET /v1/people": (OPERATOR, None),
     "GET /v1/users/{user}": (ANA, None),
@@ -45,9 +47,14 @@ CALLS = {
     "DELETE /v1/users/{user}": (ANA, None),
     "GET /v1/users/{user}/ratings": (ANA, None),
     "GET /v1/users/{user}/export": (ANA, None),
+    "POST /v1/users/{user}/imports": (
+        ANA,
+        b"Date,Name,Year,Letterboxd URI,Rating\n2026-01-02,x,,,4",
+    ),
     "POST /v1/users/{user}/keys": (OPERATOR, None),
     "DELETE /v1/users/{user}/keys": (OPERATOR, None),
 }
+ROOM_ROUTES = [route for route in rooms.declared if "{room}" in route.path]
 PATHS = {
     "/static": "/static/main.js",
     "/v1/balance": "/v1/balance?member=ana",
@@ -65,7 +72,8 @@ def key_of(client, name):
 
 
 def test_every_route_has_a_row(client):
-    routes = client.app.routes
+    # Calls on one room take that room's own keys, and tests/rooms/test_privacy.py has their rows.
+    routes = [route for route in client.app.routes if route not in ROOM_ROUTES]
     found = {(min(getattr(r, "methods", ["GET"])), getattr(r, "path_format", "")) for r in routes}
     assert {f"{method} {path.removesuffix('/{path}')}" for method, path in found} == set(CALLS)
 
@@ -81,7 +89,8 @@ def test_each_caller_reaches_what_is_theirs_and_nothing_else(client, home, call,
 
     def status(key):
         headers = bearer(key) if key else {}
-        return client.request(method, path, json=body, headers=headers).status_code
+        sent = {"content" if isinstance(body, bytes) else "json": body}
+        return client.request(method, path, headers=headers, **sent).status_code
 
     for key in (None, "nonsense", keys["ana"][:-1], f"{TOKEN}x"):
         assert status(key) == (200 if anyone else 401)

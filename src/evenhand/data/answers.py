@@ -1,5 +1,6 @@
 """Answers as people give them: numbers, labelled numbers, words, and codes for "no answer"."""
 
+import re
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
@@ -45,6 +46,8 @@ def answers(
     if stored and not (table.conventions.missing or table.conventions.values):
         return numbers(table, role)
     labels = table.labels(role)
+    if not words and (whole := _whole_numbers(table, role)) is not None:
+        return whole[labels.codes]
     text, said = _translated(table, role, words or {})
     rest = text.set(said.is_not_null(), None)
     given = numbers(table, role) if stored else numbers(table, role, amounts, rest, _REMEDY)
@@ -63,11 +66,13 @@ class AnswerShares(NamedTuple):
 
     @classmethod
     def of(cls, table: Table, header: str) -> "AnswerShares":
+        if _whole_numbers(table, header) is not None:
+            return cls(1.0, 0.0, 0.0)
         labels = table.labels(header)
         text, said = _translated(table, header, {})
         # Beside Love=5, a yes cannot count 1.
         graded = not all(0 <= value <= 1 for value in table.conventions.values.values())
-        known = text.str.to_lowercase().is_in([] if graded else [*YES_NO, *_CROSS])
+        known = _as_words(text).is_in([] if graded else [*YES_NO, *_CROSS])
         kinds = (
             text.str.contains(_NUMBER) & said.is_null(),
             said.is_not_null(),
@@ -84,7 +89,23 @@ class AnswerShares(NamedTuple):
 def poll_words(table: Table, headers: list[str]) -> Mapping[str, float]:
     """What the words count in a poll with these columns."""
     cells = pl.concat([_translated(table, header, {})[0] for header in headers])
-    return _CROSS if (cells.str.to_lowercase() == "x").all() else YES_NO
+    return _CROSS if (_as_words(cells) == "x").all() else YES_NO
+
+
+def _whole_numbers(table: Table, role: str) -> Floats | None:
+    """A column's distinct values, if they are a few plain digits, as in most of a wide survey."""
+    labels = table.labels(role)
+    if len(labels.values) > 200 or table.conventions.missing or table.conventions.values:
+        return None
+    cells = [
+        cell if here else None for cell, here in zip(labels.values, labels.present, strict=True)
+    ]
+    plain = any(cells) and all(re.fullmatch("[0-9]{1,9}", cell or "0") for cell in cells)
+    return np.array([cell or "nan" for cell in cells], np.float64) if plain else None
+
+
+def _as_words(text: pl.Series) -> pl.Series:
+    return text.str.normalize("NFKC").str.to_lowercase().str.strip_suffix(".")
 
 
 def _translated(table: Table, role: str, known: Mapping[str, float]) -> tuple[pl.Series, pl.Series]:
@@ -92,7 +113,7 @@ def _translated(table: Table, role: str, known: Mapping[str, float]) -> tuple[pl
     text = table.labels(role).values
     text = text.set(is_nothing(text) | is_missing(table, table.header(role), text), None)
     words = {**known, **table.conventions.values}
-    said = text.str.to_lowercase().replace_strict(words, default=None, return_dtype=pl.Float64)
+    said = _as_words(text).replace_strict(words, default=None, return_dtype=pl.Float64)
     return text.str.replace(_LABELLED, "$1"), said
 
 
@@ -152,4 +173,4 @@ def _holds_reactions(table: Table, header: str) -> bool:
     if table.column(header).dtype.is_numeric():
         return False
     words = table.labels(header).values
-    return len(words) <= len(YES_NO) and words.str.to_lowercase().is_in(_DISLIKES).any()
+    return len(words) <= len(YES_NO) and _as_words(words).is_in(_DISLIKES).any()

@@ -22,6 +22,9 @@ from evenhand.scorers.validation import K, Validation
 
 SURVEY_FILLED = 0.5
 SMALL_CATALOGUE = 500
+MENU_PEOPLE, MENU_ITEMS, MENU_RATINGS = 10, 20, 3
+"""A few people who each rate several of a few options are choosing among them, not looking for
+something new: between them they have soon rated everything."""
 HABIT = 2
 """Rows per person and item from which a log without amounts is one of habits, like viewing."""
 FEWEST_FOR_CONTENT = 10
@@ -86,7 +89,8 @@ def _by_shape(data: Dataset) -> tuple[Scorer, str] | None:
     unshared = FEWEST_FOR_CONTENT <= rows <= items and np.bincount(data.feedback.item).max() == 1
     if unshared and Content().described(data).width:
         return Content(), "no two people know the same item, so only attributes link the items"
-    if alone and data.kind == "rating" and not data.reactions and people <= 1:
+    menu = people <= MENU_PEOPLE and items <= MENU_ITEMS and rows >= MENU_RATINGS * people
+    if alone and data.kind == "rating" and not data.reactions and (people <= 1 or menu):
         return Given(), "too few people have rated anything to learn from, so ratings are as given"
     return None
 
@@ -135,9 +139,10 @@ def _by_validation(data: Dataset, seed: int) -> tuple[Scorer, str]:
             best = trial
             break
     # The weight of recent rows changes only how a history is read, so nothing is fitted again.
-    for recency in () if np.isnan(data.feedback.time).all() else _RECENCIES:
+    # A strong one costs much where it does not help, so it needs more evidence.
+    for errors, recency in enumerate(() if np.isnan(data.feedback.time).all() else _RECENCIES, 1):
         fits = [_changed(fit, recency=recency).restore(fit.data, fit.state) for fit in best.fits]
-        if not (trial := _Trial.of(cuts, fits)).beats(best):
+        if not (trial := _Trial.of(cuts, fits)).beats(best, errors):
             break
         best = trial
     powers = [cut.best_power(fit) for cut, fit in zip(cuts, best.fits, strict=True)]
@@ -163,10 +168,10 @@ class _Trial:
     def scorer(self) -> Scorer:
         return self.fits[0]
 
-    def beats(self, other: "_Trial") -> bool:
-        """By more than the standard error of the paired difference, so that chance seldom wins."""
+    def beats(self, other: "_Trial", errors: int = 1) -> bool:
+        """By so many standard errors of the paired difference, so that chance seldom wins."""
         gains = self.ndcg - other.ndcg
-        return bool(gains.mean() > gains.std() / np.sqrt(len(gains)))
+        return bool(gains.mean() > errors * gains.std() / np.sqrt(len(gains)))
 
 
 def _changed(scorer: Scorer, **options: Any) -> Scorer:

@@ -13,10 +13,12 @@ from evenhand.service import errors
 from evenhand.service.access import Access
 from evenhand.service.guard import Guard
 from evenhand.service.monitoring import Monitor, RefitMetrics
+from evenhand.service.rooms import routes as rooms
 from evenhand.service.routes import (
     choices,
     deciding,
     groups,
+    imports,
     items,
     model,
     operations,
@@ -26,7 +28,7 @@ from evenhand.service.routes import (
 from evenhand.service.state import Service
 
 # The first match wins, and /v1/users/ID matches any longer path too, so `people` comes last.
-_MODULES = deciding, operations, choices, items, groups, settings, model, people
+_MODULES = deciding, operations, choices, items, groups, settings, model, rooms, imports, people
 ROUTES = [module.routes for module in _MODULES]
 
 

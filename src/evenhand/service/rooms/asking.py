@@ -1,0 +1,79 @@
+"""From a stored room to the asking engine, which is built anew for each request.
+
+Nothing is kept between requests, so a restart, another replica, a refit or an erasure needs no
+handling of its own.
+"""
+
+from contextlib import suppress
+from functools import partial
+
+from evenhand.core.errors import InputError
+from evenhand.core.lazy import cached_property
+from evenhand.recommender.remembering import Remembering
+from evenhand.recommender.room import Room
+from evenhand.service.rooms.records import MemberRecord, RoomRecord
+
+
+def engine_name(member: MemberRecord) -> str:
+    """A guest goes by their seat, so that no name that they type can be mistaken for a person."""
+    return member.person or f"|{member.seat}"
+
+
+def rehearse(engine: Room) -> None:
+    """Use up an engine, so that no member waits for kernels to load or a prior to be learned."""
+    engine.join("|", guest=True)
+    if (item := engine.question("|")) is not None:
+        engine.answer("|", item, 3)
+    engine.decide().to_dict()
+
+
+class Asking:
+    """A stored room and its engine. Edit the record before the engine is first used, or both."""
+
+    def __init__(self, model: Remembering, room: RoomRecord) -> None:
+        self.model, self.room = model, room
+
+    @cached_property
+    def engine(self) -> Room:
+        room, setup = self.room, self.room.setup
+        build = partial(
+            Room, setup.options or (), model=self.model if setup.options is None else None
+        )
+        engine = build(questions=setup.questions, vetoes=room.vetoes, seed=room.seed, **setup.query)
+        # An item may have changed, or left the catalogue, since it was added or answered.
+        for item, from_catalogue in room.added.items():
+            if not from_catalogue or item in self.model.data.items:
+                with suppress(InputError):
+                    engine.add(item)
+        for member in room.members:
+            name = engine_name(member)
+            engine.join(name, guest=member.person is None, balance=member.balance)
+            for item, value in member.answers.items():
+                with suppress(InputError):
+                    engine.answer(name, item, value)
+        return engine
+
+    def ask(self, member: MemberRecord) -> None:
+        """Give the member a question, unless they have one.
+
+        A question stands until it is answered. If it moved with the others' answers, a reload would
+        change the card, and watching it would tell what they had said.
+        """
+        if self.room.closed:
+            return
+        member.waiting = [item for item in member.waiting if item in self.engine]
+        if not member.waiting and (item := self.engine.question(engine_name(member))) is not None:
+            member.waiting.append(item)
+
+    def questions_left(self, member: MemberRecord) -> int:
+        """The most that the member may still be asked."""
+        left = self.engine.questions_left(engine_name(member))
+        if self.room.setup.options is None:
+            return left
+        return min(left, len(self.room.listed) - len(member.answers))
+
+    def refresh(self) -> None:
+        """Call after any change to the members, the options or the answers."""
+        for member in self.room.members:
+            self.ask(member)
+        self.room.settled = self.engine.settled
