@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 import evenhand as eh
-from evenhand.recommender.room import Room
 from evenhand.strategies import STRATEGIES
 
 OPTIONS = [f"place {letter}" for letter in "abcdefghijkl"]
@@ -21,7 +20,7 @@ def tastes_of(seed, names=NAMES, options=OPTIONS):
 
 
 def joined(names=NAMES, options=OPTIONS, **settings):
-    room = Room(options, **settings)
+    room = eh.Room(options, **settings)
     for name in names:
         room.join(name)
     return room
@@ -68,7 +67,7 @@ def test_a_room_rebuilt_in_any_order_is_the_same(seed):
     room.answer("bo", OPTIONS[0], "veto")
     room.answer("cy", OPTIONS[1], "skip")
     rng = random.Random(seed)
-    again = Room(rng.sample(OPTIONS[2:], 10), questions=8, seed=seed)
+    again = eh.Room(rng.sample(OPTIONS[2:], 10), questions=8, seed=seed)
     for name in ["eve", *rng.sample(NAMES, 4)]:
         again.join(name)
     again.answer("eve", OPTIONS[5], "veto")
@@ -174,7 +173,7 @@ def test_answers_are_told_from_guesses_and_a_basic_document_has_neither():
     decision = room.decide()
     assert decision.answers == {"x": {"ana": 5, "bo": 4}}
     assert decision.items[0].estimated == ["cy"]
-    assert decision.items[0].reason.endswith("Estimated for cy.")
+    assert decision.items[0].reason == "Answered 4 or 5 by ana and bo. Estimated for cy."
     assert json.loads(decision.to_json())["sureness"] == decision.sureness < 1
     room.answer("ana", "x", 4), room.answer("cy", "x", 5)
     assert decision.answers == {"x": {"ana": 5, "bo": 4}}
@@ -193,7 +192,9 @@ def test_someone_who_answers_only_1_or_5_loses_the_force_of_a_veto():
     loud = dict.fromkeys(OPTIONS, 1) | {"place b": 5}
     honest = loud | dict.fromkeys(OPTIONS[2:], 3)
     assert pick(told({"ana": others, "bo": others, "cy": honest})) != "place a"
-    assert pick(told({"ana": others, "bo": others, "cy": loud})) == "place a"
+    (first,) = told({"ana": others, "bo": others, "cy": loud}).decide().items
+    assert first.item == "place a"
+    assert first.reason.startswith("Everyone answered 1 to 5. A 1 weighs less from cy")
 
 
 def test_weights_and_balances_tip_an_even_choice():
@@ -249,11 +250,11 @@ def test_an_empty_room_can_be_filled_later():
         (lambda room: room.add(""), "An option is a text"),
         (lambda room: room.add("new", {"price": object()}), "attribute"),
         (lambda room: room.decide(k=0), "whole number"),
-        (lambda room: Room("Pizza"), "as a list"),
-        (lambda room: Room([["a", "b"]]), "An option is a text"),
-        (lambda room: Room(OPTIONS, questions=0), "questions"),
-        (lambda room: Room(OPTIONS, strategy="balancd"), "balanced"),
-        (lambda room: Room(OPTIONS).decide(), "Nobody has joined"),
+        (lambda room: eh.Room("Pizza"), "as a list"),
+        (lambda room: eh.Room([["a", "b"]]), "An option is a text"),
+        (lambda room: eh.Room(OPTIONS, questions=0), "questions"),
+        (lambda room: eh.Room(OPTIONS, strategy="balancd"), "balanced"),
+        (lambda room: eh.Room(OPTIONS).decide(), "Nobody has joined"),
     ],
 )
 def test_bad_input_is_refused_and_changes_nothing(call, message):
@@ -261,3 +262,9 @@ def test_bad_input_is_refused_and_changes_nothing(call, message):
     with pytest.raises(eh.InputError, match=message):
         call(room)
     assert (room.members, room.options, room.answers("ana")) == (NAMES, OPTIONS, {})
+
+
+@pytest.mark.slow
+def test_the_demo_shows_a_room_settling(cli):
+    code, out, _ = cli("demo")
+    assert (code, "Settled on Dumplings" in out) == (0, True)

@@ -24,7 +24,7 @@ class Tuning(NamedTuple):
     """The variance of an answer around the member's keenness: mostly rounding to five steps."""
     caution: float = 0.3
     """How many standard deviations below its mean a lone guess counts."""
-    crowd_caution: float = 0.15
+    crowd_caution: float = 0.2
     """How fast that grows with the number of guesses about one option, as one of them will fail."""
     hope: float = 3.0
     """How many standard deviations above its mean a member's best unasked option may lie."""
@@ -38,8 +38,8 @@ class Tuning(NamedTuple):
     """The part of a question's value that is discounted because the others could realise it."""
     curiosity: float = 40.0
     """How much a question gains by telling of the member's taste for other promising options."""
-    worth_asking: float = 0.001
-    """The expected gain in the room's welfare below which a question is not asked."""
+    worth_asking: float = 0.004
+    """The welfare, summed over members, that someone's remaining questions must stand to gain."""
 
 
 TUNING = Tuning()

@@ -15,7 +15,7 @@ from evenhand.engine.query import Query
 from evenhand.engine.resolve import resolve
 from evenhand.evaluation.complete_raters import MOST_OPTIONS, CompleteRaters
 from evenhand.evaluation.intervals import Estimate
-from evenhand.evaluation.replay import Played, Replay
+from evenhand.evaluation.replay import Played, ReplayedRooms
 from evenhand.evaluation.scores import Progress
 from evenhand.preferences.utilities import Preferences
 from evenhand.scorers.popular import Popular
@@ -134,7 +134,8 @@ class AskingResult:
             said += (
                 f" A poll on the best-rated options gives {100 * abs(lead.mean):.1f} points {side}."
             )
-        return f"{said} A shuffled deck takes about {self.deck_needs[questions].mean:.0f}."
+        needs = self.deck_needs[questions].mean
+        return f"{said} A shuffled deck needs about {needs:.0f} questions to match the room."
 
 
 def evaluate_asking(
@@ -153,7 +154,7 @@ def evaluate_asking(
             f"Only {len(raters.people)} people can be held out for {setting('ask')}, which is too "
             f"few for groups of {sampler.size}."
         )
-    replay, options = Replay.of(data, raters, sampler, seed), len(raters.items)
+    replay, options = ReplayedRooms.of(data, raters, sampler, seed), len(raters.items)
     blank = replay.from_nothing(seed=seed)
     ways = {ROOM: replay.room, POLL: replay.poll, BLANK_ROOM: blank.room, DECK: blank.poll}
     counts = sorted({*limits, *(n for n in _CURVE if n < min(max(limits), options))})
@@ -183,7 +184,7 @@ def evaluate_asking(
     return AskingResult(limits, rows, needs, *sizes)
 
 
-def deck_needs(blank: Replay, targets: dict[int, Played]) -> dict[int, Estimate]:
+def deck_needs(blank: ReplayedRooms, targets: dict[int, Played]) -> dict[int, Estimate]:
     """Where a shuffled deck's worst-off, and each end of its interval, first reaches a target's."""
     options = blank.truth.shape[2]
     lengths = np.unique(np.geomspace(1, options, 16).round().astype(int))
@@ -217,7 +218,7 @@ def _sampler(groups: str | Sampler | None) -> Sampler:
 def _offered(data: Dataset, query: Query) -> Bools:
     stranger = Query(guests=["|"], where=query.where, only=query.only, veto=query.veto)
     case = resolve(Preferences.of(Popular().fit(data)), stranger)[0]
-    return eligible_items(case.preferences, case.batch, case.rules)[0]
+    return np.asarray(eligible_items(case.preferences, case.batch, case.rules)[0])
 
 
 def _plain(value: object) -> object:
