@@ -13,10 +13,9 @@ from evenhand.core.dataset import Choices, Dataset, Opinions
 from evenhand.core.errors import InputError, quoted, setting
 from evenhand.core.feedback import Feedback
 from evenhand.core.lazy import cached_property
-from evenhand.core.merging import fingerprints as fingerprints
+from evenhand.core.merging import fingerprints
 from evenhand.splitting.leakage import Leakage
-from evenhand.splitting.pairs import marked
-from evenhand.splitting.pairs import pair_codes as pair_codes
+from evenhand.splitting.pairs import marked, pair_codes
 
 SplitKind: TypeAlias = Literal["time", "latest", "random"]
 Target: TypeAlias = Literal["feedback", "choices", "groups"]
