@@ -232,7 +232,7 @@ def reranking():
         setup = fold("ease", strategy=strategy)
         for method, by in (
             ("cp", ["popularity"]),
-            ("cp:users=least-active", ["popularity", "activity"]),
+            ("cp:share=0.2", ["popularity"]),
             ("cp", ["popularity", "mainstream"]),
             ("calibrated", []),
             *[("fair-mf", ["gender"])] * (strategy == "average"),
