@@ -25,6 +25,14 @@ FILES = {
     "ranks over notes": "Voter,Lakeside,Harbour,Dunes\n,by train,by bus,on foot\nivo,1,2,3\n",
     "ranks down": "Place,ivo,una\nDunes,3,3\nLakeside,1,1\nHarbour,2,2\n",
     "ranks in rows": "user,item,rating\nivo,Lakeside,1\nivo,Dunes,2\nuna,Lakeside,1\nuna,Pier,2\n",
+    "ranks with ties": "Voter,Lakeside,Harbour,Pier,Dunes\nivo,1,2,2,4\nuna,1,1,3,4\nrex,1,2,3,4\n",
+    "ranks with many ties": "Voter,Rank [Lakeside],Rank [Pier],Rank [Dunes]\n"
+    "ivo,1,2,2\nuna,1,1,2\n",
+    "ranks as ordinals": "Voter,Rank [Lakeside],Rank [Pier]\n"
+    "ivo,1st,2nd\nuna,1st choice,2nd choice\n",
+    "ranks with labels": "Voter,Lakeside,Pier,Dunes\nivo,1 (best),2,2\nuna,1 (best),3,3\n",
+    "ranks by name": "Timestamp,Name,First choice,Second choice,3rd choice,Comments\n"
+    "2026-03-14 10:00,ivo,Lakeside,Pier,Dunes,\n2026-03-14 11:00,una,Lakeside,Dunes,,Fun\n",
     "a rank column": "user,item,rank\nivo,Lakeside,1\nivo,Dunes,2\nuna,Lakeside,1\nuna,Pier,2\n",
     "ninety-nine": "Name,Lakeside,Harbour,Dunes\nivo,5,2,99\nuna,5,3,1\npia,4,2,99\n",
     "slip": "Name,Lakeside,Harbour,Dunes\nivo,5,2,44\nuna,5,3,1\npia,4,2,2\n",
@@ -78,7 +86,7 @@ def likes(data):
 
 @pytest.mark.parametrize("name", [name for name in FILES if "rank" in name])
 def test_ranks_are_refused_until_they_are_named(write, name):
-    says(refusal(write(FILES[name])), "`ranks=True`", "rating")
+    says(refusal(write(FILES[name])), "`ranks=True`")
     data = read(write(FILES[name]), ranks=True)
     assert (winner(data), data.scale) == ("Lakeside", Scale(1, len(data.items)))
 
@@ -217,7 +225,7 @@ def test_crosses_alone_are_ticks_and_a_blank_beside_a_no_is_no_answer(write):
     ]
 
 
-@pytest.mark.parametrize(("low", "high"), [(1, 7), (0, 2), (1, 3), (1, 4), (1, 6), (1, 9)])
+@pytest.mark.parametrize(("low", "high"), [(1, 7), (0, 2), (1, 3), (1, 4), (1, 6)])
 def test_a_short_scale_is_not_stretched(write, low, high):
     data = read(
         write(f"Name,Moss,Fern\nivo,{high},{low}\nuna,{high},{low}\npia,{high},{low + 1}\n")
@@ -315,3 +323,44 @@ def test_small_differences_change_nothing(write, name, old, new):
     assert old in FILES[name]
     changed = read(write(FILES[name].replace(old, new)))
     assert everything(changed) == everything(read(write(FILES[name])))
+
+
+@pytest.mark.parametrize(
+    ("text", "scale"),
+    [
+        ("user,item,rating\nu,a,1\nu,b,2\nv,a,5\nw,b,4\n", (1, 5)),
+        ("Name,A,B,C\nu,0,5,4\nv,5,0,3\nw,0,4,5\n", (0, 5)),
+        ("Name,A,B,C\nu,10,4,3\nv,5,2,5\nw,4,10,1\n", (1, 10)),
+        ("Name,A,B,C\nu,8,4,3\nv,5,2,5\nw,4,8,1\n", (1, 10)),
+        ("Name,A,B,C\nu,9,4,7\nv,5,2,9\nw,6,8,1\n", (1, 10)),
+        ("Name,A,B\n" + "".join(f"u{n},9,{n + 1}\n" for n in range(8)), (1, 9)),
+    ],
+)
+def test_what_chance_leaves_in_a_few_ratings_is_no_code_and_no_short_scale(write, text, scale):
+    assert read(write(text)).scale == Scale(*scale)
+
+
+def test_zeros_for_what_is_not_ranked(write):
+    ballots = write("Name,A,B,C,D,E\nivo,1,2,3,0,0\nuna,1,0,0,2,3\npia,2,1,0,0,3\n")
+    says(refusal(ballots), "`ranks=True`")
+    assert winner(read(ballots, ranks=True, missing=0)) == "A"
+
+
+@pytest.mark.parametrize(("good", "bad"), [("Yes", "No"), ("right", "left"), ("love", "hate")])
+def test_words_under_a_strange_header_do_not_pass_for_likes(write, good, bad):
+    log = write(f"user,item,response\nu,a,{good}\nu,b,{bad}\n")
+    says(refusal(log), "`columns={'rating': 'response'}`")
+    data = read(log, columns={"rating": "response"}, values={good: 1, bad: 0})
+    assert rows(data) == [("u", "a", 1), ("u", "b", 0)]
+
+
+def test_ballots_that_name_the_options(write):
+    expected = [("ivo", "Dunes", 1), ("ivo", "Lakeside", 3), ("ivo", "Pier", 2)]
+    expected += [("una", "Dunes", 2), ("una", "Lakeside", 3), ("una", "Pier", 1)]
+    assert rows(read(write(FILES["ranks by name"]), ranks=True)) == expected
+    numbered = "Voter,Choice 2,Choice 1\nivo,Pier,Lakeside\nuna,Dunes,Lakeside\n"
+    assert rows(read(write(numbered), ranks=True)) == expected
+    twice = numbered.replace("Dunes", "Lakeside")
+    says(refusal(write(twice), ranks=True), "line 3", "Lakeside", "twice")
+    again = FILES["ranks by name"] + "2026-03-15 09:00,ivo,Pier,,,\n"
+    assert [row[2] for row in rows(read(write(again), ranks=True))[:3]] == [1, 1, 3]

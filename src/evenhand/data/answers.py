@@ -17,7 +17,7 @@ _DISLIKES = ["dislike", "disliked", "thumbs down", "thumbs_down", "downvote", "�
 YES_NO = {
     **dict.fromkeys(["yes", "y", "true", "ok", "✓", "✔", "up"], 1.0),
     **dict.fromkeys(["like", "liked", "thumbs up", "thumbs_up", "upvote", "👍"], 1.0),
-    **dict.fromkeys(["maybe", "if need be", "(ok)", "(yes)"], 0.5),
+    **dict.fromkeys(["maybe", "if need be", "ifneedbe", "under reserve", "(ok)", "(yes)"], 0.5),
     **dict.fromkeys(["no", "n", "false", "down", *_DISLIKES], 0.0),
 }
 _CROSS = {"x": 1.0}
@@ -28,6 +28,9 @@ _RANKS = ("rank", "ranking")
 _PREDICTIONS = ("prediction", "predicted", "predictedrating", "predictedscore")
 _LABELLED = r"^([+-]?\d+(?:[.,]\d+)?)(?:\s*[-\u2013\u2014:=(]\s*\pL.*|\s+stars?)$"
 """Such as "5 (best)" and "2 - Meh"."""
+_ORDINAL = r"(?i)^(\d+)(?:st|nd|rd|th)(?: choice| place| preference)?$"
+_ONE_IS_BEST = r"(?i)^1(?:st\b|\W+(?:best|(?:my |most )?favou?rite|top|first)\b)"
+_OPPOSITES = ({"yes", "no"}, {"left", "right"}, {"love", "hate"}, {"good", "bad"})
 _NUMBER = r"^[+-]?[\d.,]+([eE][+-]?\d+)?$"
 _REMEDY = (
     f"Correct it, leave it blank, say what it counts with {setting('values', {'WORD': 'NUMBER'})}, "
@@ -50,6 +53,13 @@ def answers(
         return whole[labels.codes]
     text, said = _translated(table, role, words or {})
     rest = text.set(said.is_not_null(), None)
+    if not (table.conventions.ranks or amounts):
+        table.refuse(
+            labels.rows_with(labels.values.str.contains(_ONE_IS_BEST) & rest.is_not_null()),
+            role,
+            f"says that 1 is best. If the answers are places, set {setting('ranks', True)}. If "
+            f"not, say what each of them counts with {setting('values', {'WORD': 'NUMBER'})}.",
+        )
     given = numbers(table, role) if stored else numbers(table, role, amounts, rest, _REMEDY)
     if words:
         table.refuse((given < 0) | (given > 1), role, f"is no yes or no. {_REMEDY}")
@@ -114,6 +124,8 @@ def _translated(table: Table, role: str, known: Mapping[str, float]) -> tuple[pl
     text = text.set(is_nothing(text) | is_missing(table, table.header(role), text), None)
     words = {**known, **table.conventions.values}
     said = _as_words(text).replace_strict(words, default=None, return_dtype=pl.Float64)
+    if table.conventions.ranks:
+        text = text.str.replace(_ORDINAL, "$1")
     return text.str.replace(_LABELLED, "$1"), said
 
 
@@ -152,12 +164,14 @@ def refuse_unnamed_ratings(table: Table, role: str) -> None:
         if table.column(header).head(1000).n_unique() > 2 * len(_USUAL_RATINGS):
             continue
         cells = table.labels(header).values
-        figures = (
-            cells.filter(~is_nothing(cells)).str.replace(",", ".").cast(pl.Float64, strict=False)
-        )
-        if figures.n_unique() > 1 and figures.is_in(_USUAL_RATINGS).fill_null(False).all():
+        cells = cells.filter(~is_nothing(cells))
+        figures = cells.str.replace(",", ".").cast(pl.Float64, strict=False)
+        graded = figures.n_unique() > 1 and figures.is_in(_USUAL_RATINGS).fill_null(False).all()
+        # Among other columns, one of yes and no is more likely a detail of the event.
+        words = set(_as_words(cells.head(100))) if len(table.ignored()) == 1 else set()
+        if graded or any(pair <= words for pair in _OPPOSITES):
             raise InputError(
-                f"{table.name}: the numbers under {quoted(header)} could be ratings. If so, set "
+                f"{table.name}: the answers under {quoted(header)} could be ratings. If so, set "
                 f"{setting('columns', {role: header})}. If every row is a like, set "
                 f"{setting('columns', {role: ''})}."
             )

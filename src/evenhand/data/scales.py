@@ -8,7 +8,7 @@ from evenhand.core.arrays import Bools, Floats
 from evenhand.core.errors import InputError, quoted, setting
 from evenhand.core.feedback import Scale
 from evenhand.data.answers import ARE_SCORES
-from evenhand.data.ranks import ARE_RANKS, share_of_rankings
+from evenhand.data.ranks import ARE_RANKS, are_rankings
 from evenhand.tables.columns import key
 from evenhand.tables.table import Table
 
@@ -51,7 +51,9 @@ def _fitting(ratings: Floats) -> Scale:
     usual = Scale.usual(low, high)
     assert usual is not None
     no_like = not usual.likes(np.array([high]))[0]
-    both_ends = low == usual.low and high in range(10) and np.count_nonzero(ratings == high) > 1
+    # Scales that end at 8 or 9 are rare, while a few ratings out of 10 often do.
+    at_top = np.count_nonzero(ratings == high) >= (2 if high < 8 else 8)
+    both_ends = low == usual.low and high in range(10) and at_top
     return (
         Scale(usual.low, round(high) if high.is_integer() else high)
         if (no_like or both_ends) and high > usual.low
@@ -65,9 +67,9 @@ def _bulk(ratings: Floats) -> tuple[float, float]:
         above = ratings[ratings > top]
         if len(ratings) >= fewest and 0 < len(above) < len(ratings) / 2:
             gap = above.min() >= 1.6 * max(ratings[ratings <= top].max(), top)
-            if (gap and (top == 10 or above.min() == above.max())) or len(above) < len(
-                ratings
-            ) / 50:
+            # A few ratings out of 10 leave gaps by chance, so among few only 9 is taken for a code.
+            code = above.min() == above.max() and (above[0] == 9 or len(ratings) >= 20)
+            if (gap and (top == 10 or code)) or len(above) < len(ratings) / 50:
                 return 0, top
     return 0, 100
 
@@ -91,15 +93,15 @@ def _doubt_about(table: Table, values: Floats) -> str | None:
     known = values[~np.isnan(values)]
     if not len(known):
         return None
-    if "user" in table and share_of_rankings(table.labels("user").codes, values) > 1 / 2:
+    if "user" in table and are_rankings(table.labels("user").codes, values):
         return ARE_RANKS
     if key(header := table.header("rating")) in ("score", "scores"):
         steps = known * (4 if known.max() <= 1 else 20)  # People score in quarters or tenths.
         if np.mean(np.abs(steps - steps.round()) > 1e-4) > 1 / 2:
             return f"the numbers under {quoted(header)} {ARE_SCORES}."
     zeros, rest = np.count_nonzero(known == 0), known[known != 0]
-    piled = zeros >= min(50, max(3, len(known) / 4)) and len(rest) and 0 < rest.min() < rest.max()
-    if piled and rest.max() > 2 and zeros > 2 * np.count_nonzero(rest <= rest.max() / 3):
+    piled = zeros >= min(50, len(known) / 4) and len(rest) and 0 < rest.min() < rest.max()
+    if piled and rest.max() > 2 and zeros > 3 + 2 * np.count_nonzero(rest <= rest.max() / 3):
         return (
             f"many ratings are 0, and few are just above it ({table.where(values == 0)}). "
             f'If 0 means "not rated", set {setting("missing", ["0"])}.'

@@ -8,6 +8,7 @@ import polars as pl
 from evenhand.core.errors import InputError, setting
 from evenhand.core.words import counted
 from evenhand.data.answers import answers, poll_words
+from evenhand.data.ranks import with_option_columns
 from evenhand.data.survey_checks import doubt_about, is_doubtful_layout
 from evenhand.data.survey_columns import answer_columns, item_names, respondents, roles_by_content
 from evenhand.data.survey_tools import with_one_header
@@ -22,6 +23,7 @@ def from_survey(table: Table, wanted: Wanted, told: bool) -> Table | None:
     sure = {role for role, (fit, _) in found.items() if fit < WEAK}
     if not told and ({"user", "item"} <= set(found) or sure & {"rating", "amount"}):
         return None
+    table = with_option_columns(table)
     by_item = "item" in sure and "user" not in found
     down, across = ("item", "user") if by_item else ("user", "item")
     kept = [name for header in wanted.reserved if (name := named(header, table.frame.columns))]

@@ -5,13 +5,14 @@ import re
 import numpy as np
 
 from evenhand.core.arrays import Floats
-from evenhand.data.ranks import ARE_RANKS, share_of_rankings
+from evenhand.data.ranks import ARE_RANKS
 from evenhand.data.survey_columns import is_bookkeeping
 from evenhand.tables.columns import is_total, key, listed
 from evenhand.tables.table import Table
 
 _SMALL_SCALE, _LARGEST_SCALE = 10, 100
 _FEWEST_SUMMED = 3
+_ASKS_RANKS = re.compile(r"\b(rank(s|ing)?|in order)\b", re.IGNORECASE)
 
 
 def is_doubtful_layout(
@@ -34,9 +35,8 @@ def is_doubtful_layout(
 
 def doubt_about(rows: list[str], headers: list[str], ratings: Floats) -> str | None:
     """Why rows x headers of numbers may not all be ratings."""
-    row, column = np.nonzero(~np.isnan(ratings))
-    asks_ranks = all(re.search(r"\brank(s|ing)?\b", header, re.IGNORECASE) for header in headers)
-    if asks_ranks and share_of_rankings(row, ratings[row, column]) >= 1 / 2:
+    asks_ranks = all(map(_ASKS_RANKS.search, headers))
+    if asks_ranks and (ratings == 1).any(axis=1).mean() >= 1 / 2:
         return ARE_RANKS
     if totals := [name for name in rows if is_total(name)]:
         return f"the row {listed(totals)} may hold totals. Delete it and any statistics below it."
