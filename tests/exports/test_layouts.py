@@ -285,3 +285,35 @@ def test_naming_a_column_reads_the_file_as_plain_rows(read):
     columns = {"item": "Title Name", "rating": "Thumbs Value"}
     data = read("r.csv", f.THUMBS, columns=columns, scale=(1, 3))
     assert sorted(data.feedback.value) == [1, 2, 3]
+
+
+def test_what_members_have_seen_is_not_offered_however_few_the_films(tmp_path, read):
+    def offered(data, members):
+        return {each.item for each in eh.fit(data).recommend(members).items}
+
+    diaries = eh.read(write(tmp_path / "people", f.PEOPLE))
+    assert offered(diaries, ["ivo", "una"]) == {MILL}
+    assert offered(diaries, ["ivo", "una", "pia"]) == set()
+    assert offered(read("ViewingActivity.csv", f.NETFLIX), ["una"]) == {"The Lantern"}
+
+
+def test_games_that_people_have_played_stay_on_offer(read):
+    pick = eh.fit(read("dov.csv", f.BOARDGAMEGEEK)).recommend(["dov"])
+    assert "Quarry (2016)" in {each.item for each in pick.items}
+
+
+def test_a_rating_that_was_cleared_in_trakt_still_tells_that_the_film_was_seen(read):
+    cleared = f.trakt_entry("Salt Road", 2010, 3, rating=None, rated_at="2026-01-08T20:00:00.000Z")
+    data = read("pia.json", json.dumps([*json.loads(f.TRAKT), cleared]))
+    assert marked(data, data.seen) == {("pia", SALT)}
+
+
+def test_jellyfins_episodes_fold_whatever_the_dash(read):
+    dashed = f.JELLYFIN.replace(" - ", " \u2013 ")
+    assert dashed != f.JELLYFIN
+    assert values(read("a.tsv", dashed)) == values(read("b.tsv", f.JELLYFIN))
+
+
+def test_a_header_in_wide_letters_is_the_same_column(read):
+    wide = f.IMDB.replace("Year", "\uff39\uff45\uff41\uff52")
+    assert values(read("una.csv", wide)) == {("una", LANTERN): 10, ("una", SALT): 3}

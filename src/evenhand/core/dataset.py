@@ -142,7 +142,10 @@ class Dataset:
     includes_together: bool | None = None
     """Whether people's own feedback includes what they chose together. None if nobody said."""
     reactions: bool = False
-    """Whether ratings are a log of likes and dislikes of what people have tried, and no survey."""
+    """Whether feedback tells what people have tried, as a film diary or a log of likes does.
+
+    It is then neither a survey of options nor a log of habits, however small and full it is.
+    """
     tag_times: Floats | None = None
     """For each of `tags.codes`, when the item first got that tag. NaN if that is not known."""
     external: ExternalScores | ExternalVectors | None = None

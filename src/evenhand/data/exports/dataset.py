@@ -136,9 +136,10 @@ def _loaded(recipe: Recipe, exports: Sequence[Export], others: Sequence[ExportFi
     own = set(loaded.tables.pop("feedback").notices)
     notices += (notice for notice in loaded.data.notices if notice not in own)
     data = _with_items(loaded.data, histories, seen)
+    once = not all(export.layout.replayed for export in exports)
     return replace(
         loaded,
-        data=replace(data, notices=tuple(notices)),
+        data=replace(data, reactions=once, notices=tuple(notices)),
         tables={f"export {n}": export.table for n, export in enumerate(exports, 1)} | loaded.tables,
         doubts=tuple(histories.catalogue.doubts),
     )

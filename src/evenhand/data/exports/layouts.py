@@ -50,6 +50,8 @@ class Layout:
     """What tells items apart, where that is not the title with its year."""
     attributes: Mapping[str, pl.Expr] = field(default_factory=dict)
     """Several values are parted by "|"."""
+    replayed: bool = False
+    """Whether people may well want what they know again, as with games."""
     file_name: str = ""
     """A pattern that the file's name must hold, where its columns are also another layout's."""
     only: tuple[str, ...] | None = None
@@ -202,6 +204,7 @@ _OWN_LIST = Layout(
     "one person's ratings",
     headers=(),
     only=("Year", "Date", "Timestamp"),
+    replayed=True,
     title="",
     year="Year",
     rating="Rating",
@@ -260,6 +263,7 @@ LAYOUTS = (
         .otherwise(lit("listed")),
         keys={"bgg": col("objectid"), "title": col("originalname")},
         identity=col("objectid"),
+        replayed=True,
         attributes={name: _positive(name) for name in ("minplayers", "maxplayers", "playingtime")},
     ),
     *(
