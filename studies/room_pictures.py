@@ -8,8 +8,8 @@ import tempfile
 from pathlib import Path
 
 import evenhand as eh
-from tests.rooms.friends import Party, serving
-from tests.rooms.phones import Phone
+from tests.rooms.friends import TOKEN, Party, serving
+from tests.rooms.phones import POSTERS, Phone
 from tests.services import running_chromium
 
 FOLDER = Path("build/screenshots")
@@ -79,6 +79,21 @@ def evening(browser, client):
         phone.join("Ana")
         phone.card()
         photograph(phone, "catalogue")
+        phone.page.evaluate("(token) => sessionStorage.setItem('token', token)", TOKEN)
+        phone.page.goto(str(client.base_url))
+        phone.tap("Start a room")
+        photograph(phone, "start")
+    film = {
+        "image": f"{POSTERS}1.png",
+        "year": 1999,
+        "genres": ["Drama", "Mystery"],
+        "url": POSTERS,
+    }
+    party = Party.open(client, title="Film night", options={"Night Train": film})
+    with Phone(browser, party.get("host", "/link")["url"], device_scale_factor=2) as phone:
+        phone.join("Ana")
+        phone.card()
+        photograph(phone, "picture")
 
 
 def side_by_side(browser):

@@ -1,14 +1,19 @@
 """The room's page in a browser the size of a phone."""
 
+import re
+
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 LABELS = {1: "No", 2: "Rather not", 3: "Fine", 4: "Keen", 5: "Love it"}
 PATIENCE_MS = 120_000
+POSTERS = "https://posters.example/"
+POSTER = """<svg xmlns="http://www.w3.org/2000/svg" width="200" height="300">
+<path d="M0 0h200v300H0z" fill="#235"/><circle cx="130" cy="90" r="40" fill="#fd9"/></svg>"""
 
 
 class Phone:
-    """A browser context of its own. It must raise nothing, and load nothing from elsewhere."""
+    """A browser context of its own. It must raise nothing, and load only allowed pictures."""
 
     def __init__(self, browser, link, scheme="light", size=(375, 667), **settings):
         expect.set_options(timeout=PATIENCE_MS)
@@ -23,7 +28,11 @@ class Phone:
         self.page.on(
             "console", lambda m: "Content Security" in m.text and self.faults.append(m.text)
         )
-        self.page.on("request", lambda r: r.url.startswith(site) or self.faults.append(r.url))
+        allowed = (site, POSTERS)
+        self.page.on("request", lambda r: r.url.startswith(allowed) or self.faults.append(r.url))
+        self.page.route(
+            re.compile("^https:"), lambda r: r.fulfill(body=POSTER, content_type="image/svg+xml")
+        )
         self.page.goto(link)
 
     def button(self, name):

@@ -41,7 +41,7 @@ def test_the_reasons_say_why_the_most_liked_option_lost(client):
     party = Party.open(client, options=["Pizza", "Thai", "Soup"])
     party.tell(tastes | {"Ed": {"Pizza": 1, "Thai": 4, "Soup": 3}}).close()
     reasons = {pick["item"]: pick["reason"] for pick in party.get("Ed")["result"]["items"]}
-    assert reasons.pop("Thai").endswith("leaving nobody out. All of you answered about it.")
+    assert reasons.pop("Thai").endswith("leaving nobody out. Everyone had a say on it.")
     assert reasons == {
         "Pizza": "Liked more overall, but someone would enjoy it less.",
         "Soup": "Liked less overall.",

@@ -99,6 +99,30 @@ def test_five_phones_reach_one_pick(browser, tmp_path):
         assert len(set(bo.page.evaluate(keys))) == 1
 
 
+def test_a_room_starts_from_the_services_page(browser, client):
+    with Phone(browser, str(client.base_url)) as phone:
+        phone.page.evaluate(
+            "(key) => sessionStorage.setItem('token', key)", personal_key(client, "bo")
+        )
+        phone.page.reload()
+        phone.tap("Start a room")
+        phone.page.get_by_label("What are you choosing?").fill("Lunch")
+        phone.page.get_by_label("Options, one on each line").fill("Soup\n\n Salad \nsoup")
+        phone.check()
+        phone.tap("Open it")
+        phone.sees("The options (2)")
+        phone.tap("Join in", "Join as bo")
+        assert phone.card() in ("Soup", "Salad")
+        phone.page.goto(f"{phone.page.url}#host=room_wrong")
+        phone.page.wait_for_url(lambda url: "#" not in url)
+        phone.answer_all({"Soup": 2, "Salad": 4})
+        phone.tap("Show the pick", "Show it")
+        expect(phone.page.locator("#pick-title")).to_have_text("Salad")
+        phone.page.goto(str(client.base_url))
+        phone.tap("Start a room")
+        expect(phone.page.get_by_role("link", name="Lunch")).to_be_visible()
+
+
 def test_lost_replies_and_double_taps_double_nothing(browser, party):
     def lose_the_reply(route):
         route.fetch()
@@ -184,20 +208,14 @@ def test_adding_an_option_being_removed_and_a_room_that_is_gone(browser, party):
 def test_a_person_sees_pictures_and_chooses_to_keep_their_answers(browser, client):
     party = Party.open(client, only=["f1", "f2"])
     ok(client.put("/v1/users/newcomer", json={}, headers=bearer(TOKEN)))
-    poster = "<svg xmlns='http://www.w3.org/2000/svg' width='20' height='30'/>"
     with Phone(browser, link_of(party)) as phone:
-        phone.page.route(
-            "https://**/*", lambda r: r.fulfill(body=poster, content_type="image/svg+xml")
-        )
         phone.tap("I have a personal key")
         phone.page.get_by_label("Your personal key").fill(personal_key(client, "newcomer"))
         phone.tap("Join")
         phone.answer_all({"Night Train": 5, "Big Laugh": 2})
         party.close()
-        expect(phone.page.locator("#pick img")).to_have_js_property("naturalWidth", 20)
+        expect(phone.page.locator("#pick img")).to_have_js_property("naturalWidth", 200)
         phone.check()
         phone.tap("Add my answers to my history", "Add them")
         phone.sees("Your answers are in your history")
-        assert set(phone.faults) == {"https://posters.example/1.png"}
-        phone.faults.clear()
     assert ok(client.get("/v1/users/newcomer/export", headers=bearer(TOKEN)))["ratings"]

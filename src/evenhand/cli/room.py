@@ -17,9 +17,6 @@ if TYPE_CHECKING:
 
 
 def room(
-    reading: ReadingOptions,
-    fitting: FittingOptions,
-    serving: ServingOptions,
     options: Annotated[
         list[str] | None,
         Argument(metavar="[OPTION]...", help="What to choose from; with --source, a shortlist."),
@@ -43,6 +40,10 @@ def room(
     new: Annotated[
         bool, Option("--new", help="Start afresh, though the same command left a room open.")
     ] = False,
+    *,
+    serving: ServingOptions,
+    reading: ReadingOptions,
+    fitting: FittingOptions,
 ) -> None:
     """Open a room: friends answer a few questions on their phones, and get one fair pick."""
     if not options and source is None:

@@ -21,22 +21,21 @@ def reasons_for(picks: Sequence[Pick], answering: int, taking_turns: bool) -> li
     elif taking_turns:
         lead = "It suits the group best, counting more for whoever gave way before."
     else:
-        lead = "It is the best balance of pleasing you all and leaving nobody out."
+        lead = "The best balance of pleasing you all and leaving nobody out."
     if answering < _CROWD:
         return [lead, "The next best.", "The next best after that."][: len(picks)]
     if not best.estimated:
-        lead += " All of you answered about it."
+        lead += " Everyone had a say on it."
     return [lead, *(_against(best, other) for other in others)]
 
 
 def _against(best: Pick, other: Pick) -> str:
-    if other.estimated:
-        return "Less certain: not all of you answered about it."
+    hedge = "Probably liked" if best.estimated or other.estimated else "Liked"
     ours, theirs = best.utilities.values(), other.utilities.values()
     overall, lowest = sum(theirs) - sum(ours), min(theirs) - min(ours)
     if overall < -_TIE:
-        return "Liked less overall."
+        return f"{hedge} less overall."
     if lowest < -_TIE:
-        liked = "Liked more" if overall > _TIE else "Liked as much"
-        return f"{liked} overall, but someone would enjoy it less."
+        more = "more" if overall > _TIE else "as much"
+        return f"{hedge} {more} overall, but someone would enjoy it less."
     return "It was close."

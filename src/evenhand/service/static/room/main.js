@@ -45,6 +45,7 @@ state.draw = () => {
   // A question about a room that has moved on can no longer be answered.
   if (now === "result" || now === "gone") document.querySelector("dialog[open]")?.close();
   setText("problem", "");
+  setText("spoken", "");
   scrollTo(0, 0);
   byId(now).querySelector("h2").focus({ preventScroll: true });
 };
@@ -52,10 +53,6 @@ state.draw = () => {
 state.fail = (error) => {
   if (error.status === 404) return end("expired");
   if (error.status === 401 && mine().key) return unseated();
-  if (error.status === 401 && mine().host && !state.room) {
-    note({ host: undefined });
-    return start();
-  }
   state.draw();
   // An answer that came just too late needs no complaint: the pick is on the screen.
   if (showing !== "result" || error.status !== 409) setText("problem", error.message);
@@ -108,16 +105,21 @@ async function join() {
   state.wanted = "join";
 }
 
-function start() {
-  // The host's key comes after the #, which is never sent. It must not stay in an address that gets shared.
-  const host = new URLSearchParams(location.hash.slice(1)).get("host");
-  if (host) note({ host });
+/** The host's key comes after the #, which is never sent. It must not stay in an address that gets shared. */
+async function takeHostKey() {
+  const key = new URLSearchParams(location.hash.slice(1)).get("host");
+  if (!key) return;
+  // A wrong key must not replace the right one. An expired room cannot tell, and its key opens the next.
+  const refusal = await call("GET", "/link?host=true", { key }).then(() => null, (error) => error);
+  if (!refusal || (refusal.status === 404 && !mine().host)) note({ host: key });
   history.replaceState(null, "", location.pathname);
-  return act(async () => {
-    if (mine().joining) await joinAsGuest().catch(() => {});
-    await (mine().key || mine().host ? enter() : join());
-  })();
 }
+
+const start = act(async () => {
+  await takeHostKey();
+  if (mine().joining) await joinAsGuest().catch(() => {});
+  await (mine().key || mine().host ? enter() : join());
+});
 
 setUpJoin(enter);
 setUpAsking();
