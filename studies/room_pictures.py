@@ -26,6 +26,10 @@ def photograph(phone, name):
         phone.page.screenshot(path=FOLDER / f"room-{name}-{scheme}.png")
 
 
+def page_of(party):
+    return str(party.client.base_url.join(f"/room/{party.id}"))
+
+
 def answer_as_asked(party, names):
     for _ in OPTIONS:
         for name in names:
@@ -36,8 +40,8 @@ def answer_as_asked(party, names):
 def evening(browser, client):
     party = Party.open(client, title="Dinner tonight", options=OPTIONS)
     *friends, _ = TASTES
-    link = party.get("host", "/link?host=true")["url"]
-    with Phone(browser, link, size=(375, 700), device_scale_factor=2) as phone:
+    link = f"{page_of(party)}#host={party.keys['host']}"
+    with Phone(browser, link, size=(375, 790), device_scale_factor=2) as phone:
         phone.sees("/room/")
         photograph(phone, "invitation")
         party.tell({name: {} for name in friends})
@@ -74,7 +78,7 @@ def evening(browser, client):
         photograph(phone, "gone")
     party = Party.open(client, title="Film night")
     with Phone(
-        browser, party.get("host", "/link")["url"], size=(320, 568), device_scale_factor=2
+        browser, page_of(party), size=(320, 568), device_scale_factor=2
     ) as phone:
         phone.join("Ana")
         phone.card()
@@ -90,7 +94,7 @@ def evening(browser, client):
         "url": POSTERS,
     }
     party = Party.open(client, title="Film night", options={"Night Train": film})
-    with Phone(browser, party.get("host", "/link")["url"], device_scale_factor=2) as phone:
+    with Phone(browser, page_of(party), device_scale_factor=2) as phone:
         phone.join("Ana")
         phone.card()
         photograph(phone, "picture")
@@ -110,6 +114,7 @@ def side_by_side(browser):
 if __name__ == "__main__":
     FOLDER.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch, running_chromium() as browser:
-        with serving(eh.fit(eh.read("sample")), Path(scratch) / "ledger.db") as client:
+        model, ledger = eh.fit(eh.read("sample")), Path(scratch) / "ledger.db"
+        with serving(model, ledger, public_url="https://rooms.example.org") as client:
             evening(browser, client)
         side_by_side(browser)

@@ -47,9 +47,9 @@ def films():
 
 
 @contextmanager
-def serving(model, ledger, token=TOKEN):
+def serving(model, ledger, token=TOKEN, public_url=None):
     """A client of a real server on loopback. It runs in this process, so a test can patch it."""
-    access = Access(token=token, image_hosts=("posters.example",))
+    access = Access(token=token, public_url=public_url, image_hosts=("posters.example",))
     app = create_app(model.remembering(ledger), access)
     server = uvicorn.Server(uvicorn.Config(app, port=0, log_level="warning", ws="none"))
     thread = threading.Thread(target=server.run)

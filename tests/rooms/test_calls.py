@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from evenhand.recommender.room import Room
+import evenhand as eh
 from evenhand.service.rooms import limits
 from tests.rooms.friends import FOOD, TASTES, TOKEN, Party, bearer, ok, serving
 
@@ -27,7 +27,7 @@ def test_friends_who_answer_what_they_are_asked_get_the_fair_pick(party):
 
 
 def test_the_result_is_pythons(party):
-    room = Room(FOOD)
+    room = eh.Room(FOOD)
     for name, taste in TASTES.items():
         room.join(name)
         for item, value in taste.items():

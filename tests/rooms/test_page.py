@@ -37,6 +37,7 @@ def test_five_phones_reach_one_pick(browser, tmp_path):
         link = command.link
         ana = held.enter_context(Phone(browser, command.host_link))
         ana.sees("Invite your friends")
+        ana.sees("Only this computer can open that link")
         assert ana.page.url == link
         ana.check()
         ana.tap("Join in")

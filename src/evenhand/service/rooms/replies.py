@@ -25,6 +25,7 @@ class Invitation(TypedDict):
     title: str
     state: Literal["open", "closed"]
     series: str
+    catalogue: bool
     members: int
     person: str | None
 

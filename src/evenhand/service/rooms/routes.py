@@ -88,6 +88,7 @@ def room_invitation(call: Call, room: str) -> Invitation:
         "title": status["title"],
         "state": status["state"],
         "series": status["series"],
+        "catalogue": status["catalogue"],
         "members": len(status["members"]),
         "person": call.person,
     }

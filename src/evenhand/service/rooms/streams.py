@@ -81,8 +81,10 @@ class Hub:
                 if now - swept > EXPIRY_SECONDS:
                     swept = now
                     await run_in_threadpool(self.store.expire)
-            except LedgerUnavailableError as error:
-                log.error("%s", error)
+            except Exception as error:
+                # Expiry must go on whatever failed. Other errors' messages could quote a room.
+                known = isinstance(error, LedgerUnavailableError)
+                log.error("Following rooms failed: %s", error if known else type(error).__name__)
                 await asyncio.sleep(2)
             if now - beat > HEARTBEAT_SECONDS:
                 beat = now

@@ -7,6 +7,7 @@ import { confirmSheet, sheet } from "./sheet.js";
 import { GRADES, act, avatar, counted, reveal, setText, speak, state } from "./view.js";
 
 const AVATARS_SHOWN = 5;
+const LOOPBACK = /^(localhost|127\.[\d.]+|\[::1\])$/;
 const QUIET_ZONE = 4;
 const WORDS = { skip: "Skipped", veto: "Vetoed", ...Object.fromEntries(GRADES.map((g) => [g.value, g.label])) };
 
@@ -24,6 +25,7 @@ export async function loadLink() {
   link = await call("GET", "/link");
   byId("qr").replaceChildren(qrCode(link.qr, "A QR code of the room's link"));
   setText("link", link.url);
+  reveal({ "local-only": LOOPBACK.test(new URL(link.url).hostname) });
 }
 
 function qrCode(rows, label) {

@@ -22,7 +22,7 @@ export function drawJoin() {
   const known = withKey && invitation.person;
   const here = invitation.members;
   setText("crowd", here ? `${counted(here, "person is", "people are")} here.` : "You are the first.");
-  reveal({ "name-field": !withKey, "key-field": withKey && !known });
+  reveal({ "name-field": !withKey, "key-field": withKey && !known, "no-limits": withKey && !invitation.catalogue });
   byId("name").disabled = withKey;
   byId("personal-key").disabled = !withKey || Boolean(known);
   setText("join-button", known ? `Join as ${known}` : "Join");
