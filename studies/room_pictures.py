@@ -77,9 +77,7 @@ def evening(browser, client):
         phone.sees("This room is gone")
         photograph(phone, "gone")
     party = Party.open(client, title="Film night")
-    with Phone(
-        browser, page_of(party), size=(320, 568), device_scale_factor=2
-    ) as phone:
+    with Phone(browser, page_of(party), size=(320, 568), device_scale_factor=2) as phone:
         phone.join("Ana")
         phone.card()
         photograph(phone, "catalogue")

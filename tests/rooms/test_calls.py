@@ -106,6 +106,12 @@ def test_an_added_option_is_asked_of_those_who_had_finished_and_can_win(party):
     assert party.tell({name: {"Ramen": 5} for name in TASTES}).close()[0] == "Ramen"
 
 
+def test_an_accent_typed_as_two_characters_is_the_same_option(client):
+    party = Party.open(client, options={"Cafe\u0301": {"price": 2}})
+    party.join("Ana")
+    assert party.get("Ana", "/question")["attributes"] == {"price": 2}
+
+
 def test_repeated_calls_double_nothing(client):
     def twice(call):
         with ThreadPoolExecutor(2) as pool:
@@ -176,6 +182,7 @@ def test_an_answer_is_1_to_5_skip_or_veto(party, value):
         ({"options": []}, "nothing to choose"),
         ({"options": FOOD, "where": "genre=comedy"}, "cannot go with"),
         ({"where": "genre=comdy"}, "comedy"),
+        ({"only": ["f1", "Big Lagh"]}, "Big Laugh"),
         ({"options": FOOD, "questions": 0}, "questions"),
         ({"options": [str(n) for n in range(limits.OPTIONS + 1)]}, "at most 100"),
     ],

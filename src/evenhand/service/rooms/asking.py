@@ -36,9 +36,7 @@ class Asking:
     @cached_property
     def engine(self) -> Room:
         room, setup = self.room, self.room.setup
-        build = partial(
-            Room, setup.options or (), model=self.model if setup.options is None else None
-        )
+        build = self.model.room if setup.options is None else partial(Room, setup.options)
         engine = build(questions=setup.questions, vetoes=room.vetoes, seed=room.seed, **setup.query)
         # An item may have changed, or left the catalogue, since it was added or answered.
         for item, from_catalogue in room.added.items():

@@ -8,7 +8,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from evenhand.core.errors import InputError, setting
+from evenhand.core.errors import InputError, blaming, setting
+from evenhand.engine.item_names import find_item
 from evenhand.ledger.errors import ConflictError
 from evenhand.ledger.room_tables import rooms
 from evenhand.recommender.remembering import Remembering
@@ -58,6 +59,9 @@ def open_room(
         request=keys.hashed(json.dumps(vars(setup))),
         seed=randbits(31),
     )
+    with blaming("only"):
+        for name in setup.query.get("only", ()):
+            find_item(model.data, name)
     engine = Asking(model, room).engine
     room.vetoes = engine.vetoes
     if not engine.options:

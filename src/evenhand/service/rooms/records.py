@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from evenhand.core.errors import InputError, quoted
+from evenhand.core.ids import as_id
 from evenhand.ledger.errors import ConflictError
 
 Answer = int | Literal["skip", "veto"]
@@ -103,7 +104,7 @@ def look(text: str) -> str:
 
 def one_line(text: str, what: str, longest: int) -> str:
     """A name or a title without the spaces around it, if it is fit to show on every phone."""
-    text = text.strip()
+    text = as_id(text)
     if len(text) > longest:
         raise InputError(f"{what} has at most {longest} characters, unlike {quoted(text)}.")
     if any(unicodedata.category(c) in ("Cc", "Cs", "Zl", "Zp") or c in _REORDERING for c in text):

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Discriminator, Field, Tag
 
 from evenhand.core.errors import InputError, quoted, setting
 from evenhand.service.requests import Body, Context, Id, Number, Text
@@ -11,15 +11,21 @@ from evenhand.service.rooms.records import Attributes, Setup, look, one_line
 
 _Facts = Annotated[dict[Text, Text | int | Number | list[Text]], Field(max_length=20)]
 _AT_MOST = Field(max_length=limits.OPTIONS)
+# Telling the two forms apart first keeps the other form's complaints out of an error.
+_Options = Annotated[
+    Annotated[list[Text], _AT_MOST, Tag("[texts]")]
+    | Annotated[dict[Text, _Facts], _AT_MOST, Tag("[described]")],
+    Discriminator(lambda given: "[described]" if isinstance(given, dict) else "[texts]"),
+]
 
 
 class NewRoom(Body):
     title: Text | None = None
-    options: Annotated[list[Text], _AT_MOST] | Annotated[dict[Text, _Facts], _AT_MOST] | None = None
+    options: _Options | None = None
     """Texts, or text to attributes. Without them the room chooses from the catalogue."""
     where: Text | Annotated[list[Text], _AT_MOST] | None = None
     """Conditions on the catalogue's items."""
-    only: Annotated[list[Id], _AT_MOST] | None = None
+    only: Annotated[list[Id], Field(min_length=1, max_length=limits.OPTIONS)] | None = None
     """A shortlist of the catalogue's items."""
     context: Context | None = None
     questions: Annotated[int, Field(ge=1, le=limits.QUESTIONS)] | None = None

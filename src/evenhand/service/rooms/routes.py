@@ -105,7 +105,7 @@ def join_room(call: Call, room: str, body: NewMember, retry: RetryKey = None) ->
         room,
         lambda change: joining.join(change, call.model, keys.hashed(key), body.name, call.person),
     )
-    if key != call.key and not call.person and member.name != (body.name or "").strip():
+    if key != call.key and not call.person and member.name != as_id(body.name):
         raise ConflictError("That idempotency key was used to join under another name.")
     return {"key": key, "seat": member.seat, "name": member.name}
 
@@ -165,7 +165,7 @@ def answer_in_room(call: Call, room: str, body: NewAnswer) -> RoomQuestion:
 @routes.delete(f"{ROOM}/answers", who="anyone")
 def undo_in_room(call: Call, room: str, item: Annotated[Text, Query()]) -> RoomQuestion:
     """Member: take an answer back. That option becomes the next question."""
-    return _as_member(call, room, partial(answering.undo, item=item))
+    return _as_member(call, room, partial(answering.undo, item=as_id(item)))
 
 
 @routes.get(f"{ROOM}/answers", who="anyone")
