@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from evenhand.recommender.room import Room
+import evenhand as eh
 from evenhand.service.rooms import limits
 from tests.rooms.friends import FOOD, TASTES, TOKEN, Party, bearer, ok, serving
 
@@ -27,7 +27,7 @@ def test_friends_who_answer_what_they_are_asked_get_the_fair_pick(party):
 
 
 def test_the_result_is_pythons(party):
-    room = Room(FOOD)
+    room = eh.Room(FOOD)
     for name, taste in TASTES.items():
         room.join(name)
         for item, value in taste.items():
@@ -41,7 +41,7 @@ def test_the_reasons_say_why_the_most_liked_option_lost(client):
     party = Party.open(client, options=["Pizza", "Thai", "Soup"])
     party.tell(tastes | {"Ed": {"Pizza": 1, "Thai": 4, "Soup": 3}}).close()
     reasons = {pick["item"]: pick["reason"] for pick in party.get("Ed")["result"]["items"]}
-    assert reasons.pop("Thai").endswith("leaving nobody out. All of you answered about it.")
+    assert reasons.pop("Thai").endswith("leaving nobody out. Everyone had a say on it.")
     assert reasons == {
         "Pizza": "Liked more overall, but someone would enjoy it less.",
         "Soup": "Liked less overall.",
@@ -104,6 +104,12 @@ def test_an_added_option_is_asked_of_those_who_had_finished_and_can_win(party):
     assert [o["title"] for o in party.get("host", "/options")["options"]] == [*FOOD, "Ramen"]
     assert party.get("Ana", "/question")["item"] == "Ramen"
     assert party.tell({name: {"Ramen": 5} for name in TASTES}).close()[0] == "Ramen"
+
+
+def test_an_accent_typed_as_two_characters_is_the_same_option(client):
+    party = Party.open(client, options={"Cafe\u0301": {"price": 2}})
+    party.join("Ana")
+    assert party.get("Ana", "/question")["attributes"] == {"price": 2}
 
 
 def test_repeated_calls_double_nothing(client):
@@ -176,6 +182,7 @@ def test_an_answer_is_1_to_5_skip_or_veto(party, value):
         ({"options": []}, "nothing to choose"),
         ({"options": FOOD, "where": "genre=comedy"}, "cannot go with"),
         ({"where": "genre=comdy"}, "comedy"),
+        ({"only": ["f1", "Big Lagh"]}, "Big Laugh"),
         ({"options": FOOD, "questions": 0}, "questions"),
         ({"options": [str(n) for n in range(limits.OPTIONS + 1)]}, "at most 100"),
     ],
