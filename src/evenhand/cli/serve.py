@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 OptionalSource = Annotated[
     str | None,
-    Argument(metavar="[SOURCE]", help="Data, or a fitted model's folder. With none, start empty."),
+    Argument(metavar="SOURCE", help="Data, or a fitted model's folder. With none, start empty."),
 ]
 
 

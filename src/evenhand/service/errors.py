@@ -1,6 +1,7 @@
 """Exceptions as HTTP replies: one message in the caller's terms, and the field at fault."""
 
 import json
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -29,8 +30,8 @@ REFUSALS: dict[int | str, dict[str, Any]] = {
 _CLIENT_LEFT = 499
 """nginx's status for it. Only the metrics ever see it."""
 _MOST_FAULTS = 3
-_UNION_MEMBERS = ("constrained-", "[", "list[", "function-")
-"""Pydantic puts the names of a union's members, which start so, among the fields of a path."""
+_UNION_MEMBER = re.compile(r"(int|float|(constrained-|function-|(list)?\[).*)")
+"""Pydantic puts the names of a union's members, which look like this, among the fields of a path."""
 
 
 def with_fields(message: str) -> str:
@@ -55,7 +56,7 @@ async def _bad_request(_: Request, error: RequestValidationError) -> Response:
     for fault in error.errors():
         if fault["type"] == "json_invalid" or isinstance(fault.get("input"), bytes):
             return refusal(422, "Send valid JSON, with Content-Type: application/json.")
-        path = [step for step in map(str, fault["loc"][1:]) if not step.startswith(_UNION_MEMBERS)]
+        path = [step for step in map(str, fault["loc"][1:]) if not _UNION_MEMBER.fullmatch(step)]
         faults.setdefault(".".join(path) or "body", fault["msg"])
         if len(faults) == _MOST_FAULTS:
             break
