@@ -46,7 +46,10 @@ def measure() -> list[Row]:
     assert rebuild() == [room.question(room.members[0]) for room in played]
     assert all(len(items) == 5 for items in recommend())
     live, rebuilt, plain = interleaved(play, rebuild, recommend, rounds=9)
-    against, note = "One plain recommendation for them", "Jester, known members; against the bare list"
+    against, note = (
+        "One plain recommendation for them",
+        "Jester, known members; against the bare list",
+    )
     return [
         Row(
             "A room's next question and its answer, 8 members and 100 options",

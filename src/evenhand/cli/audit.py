@@ -10,11 +10,11 @@ from typer import Exit, Option
 from evenhand.cli.flags import with_flags
 from evenhand.cli.options.common import Data, Json, Threads
 from evenhand.cli.options.fitting import FittingOptions
-from evenhand.cli.options.query import Deciding
+from evenhand.cli.options.query import SharedFlags
 from evenhand.cli.options.reading import ReadingOptions
+from evenhand.cli.options.targets import check_apart, check_ending
 from evenhand.cli.options.training import TrainingOptions
 from evenhand.cli.output import notify, print_json
-from evenhand.cli.targets import check_apart, check_ending
 from evenhand.cli.views.audit import show_audit, show_mitigation
 from evenhand.core.errors import InputError
 
@@ -80,7 +80,7 @@ def audit(
     source: Data,
     holding: AuditOptions,
     closing: MitigationOptions,
-    deciding: Deciding,
+    shared: SharedFlags,
     training: TrainingOptions,
     reading: ReadingOptions,
     fitting: FittingOptions,
@@ -107,7 +107,7 @@ def audit(
 
     check_ending(report, "--report", ".html", ".htm")
     closing.check()
-    if (deciding.at or reading.situation()) and not closing.rerank:
+    if (shared.at or reading.situation()) and not closing.rerank:
         raise InputError(
             "An audit covers all situations. --at and a context's value need --rerank."
         )
@@ -118,7 +118,7 @@ def audit(
     training.check(source, reading, holding.test)
     data = reading.read(source)
     notify(data.notices)
-    setup = _setup(data, holding, deciding, reading, fitting)
+    setup = _setup(data, holding, shared, reading, fitting)
     protocol = {name: setup.get(name) for name in ("test", "split", "seed")}
     if training.export(data, groups="random", **protocol):
         return
@@ -126,7 +126,7 @@ def audit(
     if closing.mitigate and not (by or report or fail_on_disparity or holding.predictions):
         fix = auditing.mitigate(data, closing.mitigate, **setup)
         notify(fix.setup.notices)
-        _write(fix, closing, deciding, reading)
+        _write(fix, closing, shared, reading)
         if as_json:
             print_json({"mitigation": fix.to_dict()})
         else:
@@ -144,7 +144,7 @@ def audit(
     )
     notify([*result.reading, *result.notices])
     if result.mitigation:
-        _write(result.mitigation, closing, deciding, reading)
+        _write(result.mitigation, closing, shared, reading)
     if report:
         replace(result, notices=tuple(map(with_flags, result.notices))).to_html(report)
         notify([f"Wrote {report}."])
@@ -160,7 +160,7 @@ def audit(
 def _setup(
     data: "Dataset",
     holding: AuditOptions,
-    deciding: Deciding,
+    shared: SharedFlags,
     reading: ReadingOptions,
     fitting: FittingOptions,
 ) -> dict[str, Any]:
@@ -168,12 +168,12 @@ def _setup(
 
     test = holding.test and read_held_out(holding.test, data, **reading.arguments())
     given = {"split": holding.split, "test": test, "groups": holding.groups, **vars(fitting)}
-    query = {name: value for name, value in deciding.settings().items() if name != "at"}
+    query = {name: value for name, value in shared.settings().items() if name != "at"}
     return query | {name: value for name, value in given.items() if value is not None}
 
 
 def _write(
-    fix: "Mitigation", closing: MitigationOptions, deciding: Deciding, reading: ReadingOptions
+    fix: "Mitigation", closing: MitigationOptions, shared: SharedFlags, reading: ReadingOptions
 ) -> None:
     from evenhand.data.writing import write_table
 
@@ -181,7 +181,7 @@ def _write(
         lists = fix.rerank(
             closing.rerank,
             context=reading.situation(),
-            at=deciding.at,
+            at=shared.at,
             encoding=reading.encoding,
             date_order=reading.date_order,
         )

@@ -8,10 +8,10 @@ from typer import Argument, Option
 from evenhand.cli.options.common import Json, ParallelOptions, Source
 from evenhand.cli.options.fitting import FittingOptions
 from evenhand.cli.options.ledger import LedgerPath, LinkLedger, remembering
-from evenhand.cli.options.query import Deciding
+from evenhand.cli.options.query import SharedFlags
 from evenhand.cli.options.reading import ReadingOptions
+from evenhand.cli.options.targets import check_apart
 from evenhand.cli.output import notify, print_json, progress, say
-from evenhand.cli.targets import check_apart
 from evenhand.core.words import counted
 
 
@@ -32,7 +32,7 @@ def batch(
             help="A .csv or .parquet file, or else a folder of Parquet parts that can resume.",
         ),
     ],
-    deciding: Deciding,
+    shared: SharedFlags,
     parallel: ParallelOptions,
     reading: ReadingOptions,
     fitting: FittingOptions,
@@ -60,7 +60,7 @@ def batch(
             progress=report,
             reasons="basic" if basic else reasons,
             **vars(parallel),
-            **deciding.settings(),
+            **shared.settings(),
         )
     notify(summary.notices)
     if summary.resumed_parts:

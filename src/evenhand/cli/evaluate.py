@@ -10,15 +10,15 @@ from evenhand.cli.flags import with_flags
 from evenhand.cli.options.common import Data, Json, ParallelOptions, number
 from evenhand.cli.options.query import query_flags
 from evenhand.cli.options.reading import ReadingOptions
+from evenhand.cli.options.targets import check_ending
 from evenhand.cli.options.training import TrainingOptions
 from evenhand.cli.output import notify, print_json, progress
-from evenhand.cli.targets import check_ending
 from evenhand.cli.views.evaluation import show_evaluation
 from evenhand.core.errors import InputError, quoted
 from evenhand.engine.query import GROUP_FIELDS
 
 if TYPE_CHECKING:
-    from evenhand.cli.options.query import Deciding as SharedFlags
+    from evenhand.cli.options.query import SharedFlags
     from evenhand.core.dataset import Dataset
     from evenhand.evaluation.protocol import Test
 else:

@@ -31,7 +31,7 @@ _CLIENT_LEFT = 499
 """nginx's status for it. Only the metrics ever see it."""
 _MOST_FAULTS = 3
 _UNION_MEMBER = re.compile(r"(int|float|(constrained-|function-|(list)?\[).*)")
-"""Pydantic puts the names of a union's members, which look like this, among the fields of a path."""
+"""The names of a union's members, which Pydantic puts among the fields of a path."""
 
 
 def with_fields(message: str) -> str:

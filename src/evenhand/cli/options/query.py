@@ -76,10 +76,10 @@ def query_flags(*without: str) -> Any:
 
 
 if TYPE_CHECKING:
-    Deciding = _Flags
+    SharedFlags = _Flags
     _AllFlags = _Flags
 else:
-    Deciding, _AllFlags = query_flags(*GROUP_FIELDS), query_flags()
+    SharedFlags, _AllFlags = query_flags(*GROUP_FIELDS), query_flags()
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from evenhand.cli.options.reading import ReadingOptions
+from evenhand.cli.options.targets import check_apart, check_ending
 from evenhand.cli.output import notify
-from evenhand.cli.targets import check_apart, check_ending
 
 if TYPE_CHECKING:
     from evenhand.core.dataset import Dataset
