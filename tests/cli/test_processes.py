@@ -66,6 +66,25 @@ def test_a_saved_model_answers_alike_in_a_new_process(base_csv, tmp_path):
     assert answer == model.recommend(["Zoë", 1]).to_dict()
 
 
+def test_bars_and_names_stay_readable_in_a_narrow_encoding(tmp_path):
+    (tmp_path / "poll.csv").write_text("Name,寿司,Thai\nAna,5,1\nBo,4,2\n", encoding="utf-8")
+    shown = run("recommend poll.csv Ana Bo -k 2", tmp_path, PYTHONIOENCODING="cp1252").stdout
+    first, second = (line.split()[1:4] for line in shown.splitlines()[1:3])
+    assert (first, second) == ([r"\u5bff\u53f8", "#####", "####"], ["Thai", ".", "#"])
+
+
+@pytest.mark.parametrize("output", ["lists.parquet", "parts"])
+def test_a_full_disk_under_parquet_gives_one_message(tmp_path, output):
+    (tmp_path / "groups.csv").write_text(
+        "group,members\n" + "".join(f"g{number},ana|bo|cy\n" for number in range(5000))
+    )
+    words = "batch sample groups.csv -k 20 -o {}/" + output
+    assert run(words.format("warm"), tmp_path).returncode == 0
+    result = run(words.format("out"), tmp_path, limit=(resource.RLIMIT_FSIZE, 4096))
+    assert (result.returncode, "Traceback" in result.stderr) == (2, False)
+    assert "File too large" in result.stderr
+
+
 @pytest.fixture
 def previous(tmp_path):
     """An earlier output of each kind, and a function that tells whether they are untouched."""

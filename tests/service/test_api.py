@@ -213,7 +213,8 @@ def test_a_shared_service_answers_to_addresses_and_its_own_names():
 def test_every_call_with_data_needs_the_token(home):
     client = serving(home, Access(token=TOKEN))
     paths = client.get("/openapi.json").json()["paths"]
-    calls = [(method, path) for path in paths for method in paths[path]]
+    # A room has keys of its own, which tests/rooms/test_privacy.py tries.
+    calls = [(method, path) for path in paths if "{room}" not in path for method in paths[path]]
     for wrong in ("", "Bearer ", f"Bearer {TOKEN}x", f"Basic {TOKEN}"):
         headers = {"Authorization": wrong}
         answered = {p for m, p in calls if client.request(m, p, headers=headers).status_code != 401}

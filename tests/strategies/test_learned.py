@@ -138,9 +138,10 @@ def test_a_choice_does_not_predict_itself():
         np.append(feedback.item, random.integers(0, 60, len(solo))),
         np.ones(len(feedback) + len(solo)),
     )
-    # With the links cut the copies are still noticed. Amounts are not, and give the answer away.
-    assert advantage(replace(data, feedback=padded)) < 0.2
-    assert advantage(replace(data, feedback=padded, kind="amount")) > 2
+    # With the links cut the copies are still noticed. Left in, they give the answer away.
+    for kind in ("count", "amount"):
+        assert advantage(replace(data, feedback=padded, kind=kind)) < 0.2
+    assert advantage(replace(data, feedback=padded, kind="amount", includes_together=False)) > 2
 
 
 def test_a_group_is_its_set_of_members(habitual):

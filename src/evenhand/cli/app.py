@@ -91,7 +91,7 @@ def main() -> None:
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")
+        sys.stdout.reconfigure(errors="backslashreplace")
     log = logging.getLogger("evenhand")
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)

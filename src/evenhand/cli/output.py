@@ -23,6 +23,12 @@ def console(stderr: bool = False) -> Console:
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False, width=width)
 
 
+def can_show(characters: str) -> bool:
+    """Whether standard output's encoding has these characters."""
+    encoding = console().encoding
+    return characters.encode(encoding, "ignore").decode(encoding) == characters
+
+
 def text(value: object, style: str = "") -> Text:
     """A value with its control characters spelled out."""
     return Text("".join(map(_harmless, str(value))), style=style)

@@ -40,7 +40,8 @@ class DatasetBuilder:
         name: What messages call the data. By default the base's.
 
     Examples:
-        >>> builder = DatasetBuilder().add_feedback(["ana", "bo"], ["Pizza", "Sushi"], [5, 4])
+        >>> import evenhand as eh
+        >>> builder = eh.DatasetBuilder().add_feedback(["ana", "bo"], ["Pizza", "Sushi"], [5, 4])
         >>> builder.add_items(["Thai"], attributes=[{"price": 12}]).build()
         Dataset(the data: 2 users, 3 items, 2 ratings, 0 group choices)
     """

@@ -73,15 +73,16 @@ def _by_shape(data: Dataset) -> tuple[Scorer, str] | None:
     def cells() -> int:
         return len(ItemValues.whole(data).relevance.value)
 
-    alone = data.is_member.all()
-    if alone and data.kind == "rating" and not data.reactions:
+    # A community, a diary or a log of likes is there to find something new.
+    returning = data.is_member.all() and not data.reactions
+    if returning and data.kind == "rating":
         # Nor do a few options that nobody has answered.
         rated = np.count_nonzero(np.bincount(data.feedback.item))
         asked = people * (rated if rated > items / 2 else items)
         half = SURVEY_FILLED * asked
         if rows > half and (filled := cells()) > half:
             return Given(), f"people rated {filled / asked:.0%} of the items themselves"
-    elif alone and data.kind != "rating" and items <= SMALL_CATALOGUE:
+    elif returning and data.kind != "rating" and items <= SMALL_CATALOGUE:
         if data.kind == "amount":
             return Shares(), f"the data has amounts over a small catalogue ({items:,} items)"
         if rows >= HABIT * cells() > 0:
@@ -90,7 +91,7 @@ def _by_shape(data: Dataset) -> tuple[Scorer, str] | None:
     if unshared and Content().described(data).width:
         return Content(), "no two people know the same item, so only attributes link the items"
     menu = people <= MENU_PEOPLE and items <= MENU_ITEMS and rows >= MENU_RATINGS * people
-    if alone and data.kind == "rating" and not data.reactions and (people <= 1 or menu):
+    if returning and data.kind == "rating" and (people <= 1 or menu):
         return Given(), "too few people have rated anything to learn from, so ratings are as given"
     return None
 

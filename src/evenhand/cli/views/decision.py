@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from rich.text import Text
 
-from evenhand.cli.output import print_table, say
+from evenhand.cli.output import can_show, print_table, say
 
 if TYPE_CHECKING:
     from evenhand.recommender.decision import Decision, Pick
@@ -22,8 +22,9 @@ def show_decision(decision: "Decision") -> None:
     columns = decision.members if len(decision.members) <= _MOST_COLUMNS else []
     # Shares of viewing time are all small, so bars are drawn against the largest utility shown.
     longest = max(max(pick.utilities.values()) for pick in decision.items) or 1.0
+    blocks = can_show(_EIGHTHS)
     rows: list[list[object]] = [
-        [rank, pick.label, *(_bar(pick, name, longest) for name in columns), pick.reason]
+        [rank, pick.label, *(_bar(pick, name, longest, blocks) for name in columns), pick.reason]
         for rank, pick in enumerate(decision.items, 1)
     ]
     if columns:
@@ -38,9 +39,10 @@ def show_decision(decision: "Decision") -> None:
         say("? unknown, counted as 0", "dim")
 
 
-def _bar(pick: "Pick", name: str, longest: float) -> Text:
+def _bar(pick: "Pick", name: str, longest: float, blocks: bool) -> Text:
     if name in pick.unknown:
         return Text("?", "dim")
-    whole, eighths = divmod(max(1, round(pick.utilities[name] / longest * _BAR_WIDTH * 8)), 8)
-    mark = "~" if name in pick.estimated else ""
-    return Text(("█" * whole + _EIGHTHS[eighths]).rstrip() + mark, "cyan", no_wrap=True)
+    length = pick.utilities[name] / longest * _BAR_WIDTH
+    whole, eighths = divmod(max(1, round(length * 8)), 8)
+    bar = ("█" * whole + _EIGHTHS[eighths]).rstrip() if blocks else "#" * round(length) or "."
+    return Text(bar + "~" * (name in pick.estimated), "cyan", no_wrap=True)

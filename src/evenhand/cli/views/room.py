@@ -9,7 +9,7 @@ from functools import partial
 import segno
 from rich.text import Text
 
-from evenhand.cli.output import console, fail, say
+from evenhand.cli.output import can_show, console, fail, say
 from evenhand.core.errors import InputError
 from evenhand.ledger.errors import LedgerUnavailableError, NotFoundError
 from evenhand.service.rooms import closing
@@ -49,7 +49,8 @@ class RoomTerminal:
         # Never wrapped, so that the links can be clicked.
         link, host_link = link_to(base, room.id), link_to(base, room.id, self.hosted.host_key)
         screen.print(f"Host (keep this to yourself): {host_link}\n", soft_wrap=True)
-        screen.print(qr_code(link), soft_wrap=True)
+        if can_show(_HALF_BLOCKS):
+            screen.print(qr_code(link), soft_wrap=True)
         screen.print(f"\nJoin: {link}", style="bold", soft_wrap=True)
         if not reaches_phones:
             say("Only this computer can open it. Add --lan to let phones on your network in.")
