@@ -14,6 +14,8 @@ Floats: TypeAlias = NDArray[np.floating[Any]]
 Bools: TypeAlias = NDArray[np.bool_]
 Arrays: TypeAlias = dict[str, NDArray[Any]]
 
+_CACHE_LINE = 64
+
 
 def offsets_of(sizes: ArrayLike) -> Ints:
     """Where each ragged row starts, with the total at the end."""
@@ -34,3 +36,11 @@ def take_ragged(offsets: Ints, rows: Ints) -> tuple[Ints, Ints]:
     sizes = offsets[1:].take(rows) - starts
     taken = offsets_of(sizes)
     return taken, (starts - taken[:-1]).repeat(sizes) + np.arange(taken[-1])
+
+
+def aligned(*shape: int) -> Any:
+    """Uninitialised float32 that starts on a cache line, so that no vector straddles two."""
+    size = 4 * int(np.prod(shape))
+    memory = np.empty(size + _CACHE_LINE, dtype=np.uint8)
+    start = -memory.ctypes.data % _CACHE_LINE
+    return memory[start : start + size].view(np.float32).reshape(shape)

@@ -10,8 +10,9 @@ from typing import ClassVar
 
 import numpy as np
 
-from evenhand.core.arrays import Arrays, Floats, Ints
+from evenhand.core.arrays import Arrays, Floats, Ints, aligned
 from evenhand.core.compute.kernels import fast_kernel
+from evenhand.core.compute.simd_rows import add_dots, add_rows
 from evenhand.core.contexts import UNIVERSAL
 from evenhand.core.dataset import Dataset
 from evenhand.core.options import option
@@ -31,6 +32,8 @@ TRAINING_STEPS = 3
 ITEMS_PER_FACTOR = 8
 _CHUNK = 4096
 _GRAM_BLOCK = 4096
+_RUN = 64
+"""So many cells' vectors are read twice while they are in the first cache."""
 
 
 @SCORERS.register
@@ -54,9 +57,9 @@ class Als(RankingScorer, Factorised):
         machine.require(4 * cells + 80 * len(data.feedback), self.name, data, instead="popular")
         taste = ItemValues.whole(data).taste(self.signal).nonzero()
         rank, confidence, penalty = self._sized_for(taste)
-        users = np.zeros((len(data.users), rank), dtype=np.float32)
-        items = np.random.default_rng(seed).standard_normal((taste.width, rank), dtype=np.float32)
-        items *= 0.1
+        users, items = aligned(len(data.users), rank), aligned(taste.width, rank)
+        users[:] = 0.0
+        items[:] = 0.1 * np.random.default_rng(seed).standard_normal(items.shape, dtype=np.float32)
         items[np.diff(taste.transposed.offsets) == 0] = 0.0
         with machine.one_blas_thread():
             for _ in range(self.epochs):
@@ -65,9 +68,6 @@ class Als(RankingScorer, Factorised):
             gram = _gram(items, penalty)
         if (new := NewItems.of(data)) is not None:
             new.fill_vectors(items)
-        # The last column holds a newcomer's utilities, so that they too are a product.
-        newcomer = Popular().fit(data).newcomer(Situation()).astype(np.float32)
-        items = np.column_stack([items, newcomer])
         # Solve the users once more exactly as a guest is solved, so that the same history gets
         # the same vector either way.
         users[:] = 0.0
@@ -75,6 +75,9 @@ class Als(RankingScorer, Factorised):
             history = ItemValues.of(data, everyone(data), Situation(), self.prior, self.recency)
             taste = history.taste(self.signal).nonzero()
         _solve(taste, confidence, items, gram, 2 * rank, users)
+        # The last column holds a newcomer's utilities, so that they too are a product.
+        newcomer = Popular().fit(data).newcomer(Situation()).astype(np.float32)
+        items = np.column_stack([items, newcomer])
         state = {"users": users, "items": items, "gram": gram, "confidence": np.array([confidence])}
         return state | {"recency": np.array([self.recency]), "new": np.array([new is not None])}
 
@@ -126,11 +129,14 @@ def _solve(
 ) -> None:
     """Improve each row of `out` in place. Rows are independent, so threads change nothing."""
     offsets, column, value = taste.arrays
-    model = (confidence * value).astype(np.float32), read_only(fixed), read_only(gram)
+    model = (
+        (confidence * value).astype(np.float32),
+        *(read_only(np.ascontiguousarray(matrix)) for matrix in (fixed, gram)),
+    )
 
     def chunk(start: int) -> None:
-        work = np.empty((3, len(gram)), dtype=np.float32)
-        _descend(offsets[start:], column, *model, steps, work, out[start : start + _CHUNK])
+        room = np.arange(len(gram)), np.empty((4, max(len(gram), _RUN)), dtype=np.float32)
+        _descend(offsets[start:], column, *model, steps, *room, out[start : start + _CHUNK])
 
     if len(out) <= _CHUNK:
         chunk(0)
@@ -144,7 +150,9 @@ def _gram(vectors: Floats, penalty: float) -> Floats:
     for start in range(0, len(vectors), _GRAM_BLOCK):
         block = vectors[start : start + _GRAM_BLOCK]
         gram += block.T @ block
-    return gram.astype(np.float32)
+    single: Floats = aligned(*gram.shape)
+    single[:] = gram
+    return single
 
 
 @fast_kernel
@@ -155,15 +163,17 @@ def _descend(
     fixed: Floats,
     gram: Floats,
     steps: int,
+    every: Ints,
     work: Floats,
     out: Floats,
 ) -> None:
     """Conjugate gradients on (gram + Σ (c − 1) y yᵀ) x = Σ c y, for each row of `out`.
 
-    `extra` is each cell's c − 1.
+    `extra` is each cell's c − 1, and `every` numbers the factors.
     """
     rank, zero = out.shape[1], np.float32(0)
-    residual, direction, image = work[0], work[1], work[2]
+    residual, direction, image = work[0, :rank], work[1, :rank], work[2, :rank]
+    dots = work[3]
     for row in range(len(out)):
         x = out[row]
         if offsets[row] == offsets[row + 1]:
@@ -176,32 +186,16 @@ def _descend(
         for step in range(steps + 1):
             for f in range(rank):
                 image[f] = zero
-            # Four rows at a time, so that the sums do not wait for each other. A row past the end
-            # repeats the last one, with no weight.
-            for g in range(0, rank, 4):
-                g1, g2, g3 = min(g + 1, rank - 1), min(g + 2, rank - 1), min(g + 3, rank - 1)
-                p, q = direction[g], direction[g1] if g1 > g else zero
-                r, s = direction[g2] if g2 > g1 else zero, direction[g3] if g3 > g2 else zero
-                for f in range(rank):
-                    image[f] += p * gram[g, f] + q * gram[g1, f] + r * gram[g2, f] + s * gram[g3, f]
-            last, target = offsets[row + 1] - 1, np.float32(step == 0)
-            for c0 in range(offsets[row], last + 1, 4):
-                c1, c2, c3 = min(c0 + 1, last), min(c0 + 2, last), min(c0 + 3, last)
-                a, b = np.uint32(column[c0]), np.uint32(column[c1])
-                c, d = np.uint32(column[c2]), np.uint32(column[c3])
-                p = q = r = s = zero
-                for f in range(rank):
-                    along = direction[f]
-                    p, q = p + fixed[a, f] * along, q + fixed[b, f] * along
-                    r, s = r + fixed[c, f] * along, s + fixed[d, f] * along
-                p = extra[c0] * (p - target) - target
-                q = extra[c1] * (q - target) - target if c1 > c0 else zero
-                r = extra[c2] * (r - target) - target if c2 > c1 else zero
-                s = extra[c3] * (s - target) - target if c3 > c2 else zero
-                for f in range(rank):
-                    image[f] += (
-                        p * fixed[a, f] + q * fixed[b, f] + r * fixed[c, f] + s * fixed[d, f]
-                    )
+            add_rows(gram, every, direction, image)
+            target = np.float32(step == 0)
+            for first in range(offsets[row], offsets[row + 1], _RUN):
+                cells = column[first : min(first + _RUN, offsets[row + 1])]
+                for place in range(len(cells)):
+                    dots[place] = -target
+                add_dots(fixed, cells, direction, dots)
+                for place in range(len(cells)):
+                    dots[place] = extra[first + place] * dots[place] - target
+                add_rows(fixed, cells, dots, image)
             if step == 0:
                 for f in range(rank):
                     residual[f] = -image[f]

@@ -9,8 +9,11 @@ from typing import Any
 import numpy as np
 
 from evenhand.core.arrays import Arrays, Floats, Ints, offsets_of, owners_of, take_ragged
-from evenhand.core.compute.kernels import kernel
+from evenhand.core.compute.kernels import lean_kernel
+from evenhand.core.compute.simd_rows import add_rows
 from evenhand.core.lazy import cached_property
+
+_TOGETHER = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +87,7 @@ class Rows:
     def times(self, other: "Rows | Floats") -> Floats:
         """The matrix product, as a new dense array."""
         if isinstance(other, Rows):
-            product = np.zeros((len(self), other.width))
+            product = np.empty((len(self), other.width))
             _times_sparse(*self.arrays, *other.arrays, product)
         else:
             product = np.zeros((len(self), other.shape[1]))
@@ -93,16 +96,25 @@ class Rows:
 
     def against(self, vectors: Floats) -> Floats:
         """Vectors x rows: each vector's dot product with each row."""
-        if len(self.value) > 8 * (len(self) + self.width):  # Enough work to repay two transposes.
-            return np.ascontiguousarray(self.times(np.ascontiguousarray(vectors.T)).T)
-        product = np.empty((len(vectors), len(self)))
-        _against(*self.arrays, np.ascontiguousarray(vectors), product)
+        used, narrow = self._without_empty_columns
+        product, columns = np.empty((len(vectors), len(self))), np.zeros((len(used), _TOGETHER))
+        for start in range(0, len(vectors), _TOGETHER):
+            some = slice(start, start + _TOGETHER)
+            columns[:, : len(product[some])] = vectors[some].take(used, axis=1).T
+            _against(*narrow.arrays, columns, np.empty(_TOGETHER), product[some])
         return product
+
+    @cached_property
+    def _without_empty_columns(self) -> "tuple[Ints, Rows]":
+        used = np.bincount(self.column, minlength=self.width) > 0
+        column = (np.cumsum(used, dtype=np.int32) - 1)[self.column]
+        return np.flatnonzero(used), Rows(self.offsets, column, self.value, int(used.sum()))
 
     @property
     def arrays(self) -> tuple[Ints, Ints, Floats]:
         """The offsets, columns and values, as a kernel takes them."""
-        return read_only(self.offsets), read_only(self.column), read_only(self.value)
+        column, value = np.ascontiguousarray(self.column), np.ascontiguousarray(self.value, float)
+        return read_only(self.offsets), read_only(column), read_only(value)
 
 
 def read_only(array: Any) -> Any:
@@ -123,7 +135,7 @@ def ratio(above: Floats, below: Floats, otherwise: float = 0.0) -> Floats:
     return quotient
 
 
-@kernel
+@lean_kernel
 def _times_dense(offsets: Ints, column: Ints, value: Floats, other: Floats, out: Floats) -> None:
     for row in range(len(offsets) - 1):
         target, cell, end = out[row], offsets[row], offsets[row + 1]
@@ -141,18 +153,21 @@ def _times_dense(offsets: Ints, column: Ints, value: Floats, other: Floats, out:
                 target[j] += p * a[j]
 
 
-@kernel
-def _against(offsets: Ints, column: Ints, value: Floats, vectors: Floats, out: Floats) -> None:
-    for place in range(len(vectors)):
-        vector, target = vectors[place], out[place]
-        for row in range(len(target)):
-            total = 0.0
-            for cell in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
-                total += value[cell] * vector[np.uint32(column[cell])]
-            target[row] = total
+@lean_kernel
+def _against(
+    offsets: Ints, column: Ints, value: Floats, vectors: Floats, sums: Floats, out: Floats
+) -> None:
+    """`vectors` holds a few as columns, and `out` has a row for each of the first of those."""
+    for row in range(out.shape[1]):
+        for place in range(_TOGETHER):
+            sums[place] = 0.0
+        cells = slice(offsets[row], offsets[row + 1])
+        add_rows(vectors, column[cells], value[cells], sums[:_TOGETHER])
+        for place in range(len(out)):
+            out[place, row] = sums[place]
 
 
-@kernel
+@lean_kernel
 def _times_sparse(
     offsets: Ints,
     column: Ints,
@@ -162,8 +177,11 @@ def _times_sparse(
     other_value: Floats,
     out: Floats,
 ) -> None:
-    for row in range(len(offsets) - 1):
+    for row, target in enumerate(out):
+        for place in range(len(target)):  # Here, so that the row is in the cache for the sums.
+            target[place] = 0.0
         for cell in range(offsets[row], offsets[row + 1]):
             middle, weight = column[cell], value[cell]
-            for other in range(other_offsets[middle], other_offsets[middle + 1]):
-                out[row, other_column[other]] += weight * other_value[other]
+            first, last = np.uint64(other_offsets[middle]), np.uint64(other_offsets[middle + 1])
+            for other in range(first, last):
+                target[np.uint32(other_column[other])] += weight * other_value[other]

@@ -70,6 +70,10 @@ class Svd(Factorised):
             "items": np.column_stack([items, np.ones_like(item_bias), item_bias, by_context]),
         }
 
+    @property
+    def knows_all(self) -> bool:
+        return True
+
     def factors(self, people: People, situation: Situation) -> Factors:
         vectors = self.representations(people)
         vectors[:, -1] += self.state["mean"][0]

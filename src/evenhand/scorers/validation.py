@@ -91,7 +91,7 @@ class Validation:
             scores[people.owners, people.item] = 0.0
             shares = 1 / np.bincount(person)[person]
             products += shares @ scores[person, item][:, None] ** np.array(POWERS)
-            squares += _even_moments(scores)
+            _add_even_moments(scores, np.empty(scores.shape[1]), squares)
         return POWERS[int(np.argmax(products**2 / np.maximum(squares, 1e-300)))]
 
     def _scored(self, scorer: Scorer) -> Iterator[tuple[People, Floats, Ints, Ints]]:
@@ -109,9 +109,8 @@ class Validation:
 
 
 @fast_kernel
-def _even_moments(utilities: Floats) -> Floats:
+def _add_even_moments(utilities: Floats, raised: Floats, moments: Floats) -> None:
     """For each of POWERS, the sum of all the utilities to twice that power."""
-    moments, raised = np.zeros(len(POWERS)), np.empty(utilities.shape[1])
     for own in utilities:
         raised[:] = 1.0
         for power in range(len(POWERS)):
@@ -120,7 +119,6 @@ def _even_moments(utilities: Floats) -> Floats:
                 raised[item] *= own[item] * own[item]
                 total += raised[item]
             moments[power] += total
-    return moments
 
 
 def _endorses(data: Dataset) -> Bools:

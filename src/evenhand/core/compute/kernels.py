@@ -2,7 +2,7 @@
 
 Kernels are serial and release the interpreter lock; threads run chunks. A cached kernel is not
 rebuilt when a helper in another file changes, so a kernel calls only helpers in its own file, and
-the instructions of `simd`.
+the instructions of `simd` and `simd_rows`.
 """
 
 import logging
@@ -49,8 +49,8 @@ def lean_kernel(function: Function) -> Function:
 
 
 def fast_kernel(function: Function) -> Function:
-    """Compile with reordered sums, for training loops. Nothing that decides a tie may use it."""
-    return _compiled(function, fastmath={"reassoc", "contract"})
+    """A lean kernel with reordered sums, for training. Nothing that decides a tie may use it."""
+    return _compiled(function, _nrt=False, fastmath={"reassoc", "contract"})
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]

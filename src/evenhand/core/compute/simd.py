@@ -24,12 +24,12 @@ TILE = STRIPS * STRIP
 trailing_zeros = numbers.trailing_zeros
 
 
-def _vector_at(builder: Any, start: Any, offset: Any, lanes: int) -> Any:
-    kind = ir.VectorType(ir.FloatType(), lanes)
+def vector_at(builder: Any, start: Any, offset: Any, lanes: int) -> Any:
+    kind = ir.VectorType(start.type.pointee, lanes)
     return builder.bitcast(builder.gep(start, [offset]), kind.as_pointer())
 
 
-def _broadcast(builder: Any, value: Any, lanes: int) -> Any:
+def broadcast(builder: Any, value: Any, lanes: int) -> Any:
     one = builder.insert_element(ir.VectorType(value.type, lanes)(None), value, ir.IntType(32)(0))
     return builder.shuffle_vector(one, one, ir.VectorType(ir.IntType(32), lanes)(None))
 
@@ -40,8 +40,8 @@ def _comparison(operator: str) -> Any:
 
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
             data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-            block = builder.load(_vector_at(builder, data, arguments[1], BLOCK), align=4)
-            passed = builder.fcmp_ordered(operator, block, _broadcast(builder, arguments[2], BLOCK))
+            block = builder.load(vector_at(builder, data, arguments[1], BLOCK), align=4)
+            passed = builder.fcmp_ordered(operator, block, broadcast(builder, arguments[2], BLOCK))
             return builder.zext(builder.bitcast(passed, ir.IntType(BLOCK)), ir.IntType(64))
 
         return types.int64(values, types.intp, types.float32), generate
@@ -80,17 +80,17 @@ def multiply(_: Any, people: Any, who: Any, strip: Any, out: Any) -> Any:
             sums = {cell: cgutils.alloca_once_value(builder, vector(None)) for cell in cells}
             with cgutils.for_range(builder, rank) as factor:
                 line = builder.gep(strip.data, [builder.mul(factor.index, index(STRIP))])
-                parts = [_vector_at(builder, line, index(at), lanes) for at in places]
+                parts = [vector_at(builder, line, index(at), lanes) for at in places]
                 items = [builder.load(part, align=4) for part in parts]
                 for row, start in enumerate(starts):
-                    own = _broadcast(
+                    own = broadcast(
                         builder, builder.load(builder.gep(start, [factor.index])), lanes
                     )
                     for at, item in zip(places, items, strict=True):
                         total = builder.call(add_product, [own, item, builder.load(sums[row, at])])
                         builder.store(total, sums[row, at])
             for row, at in cells:
-                target = _vector_at(builder, out.data, index(row * TILE + at), lanes)
+                target = vector_at(builder, out.data, index(row * TILE + at), lanes)
                 builder.store(builder.load(sums[row, at]), target, align=4)
 
     return types.void(people, who, strip, out), generate
