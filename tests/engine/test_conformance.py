@@ -78,7 +78,7 @@ def answers(model, strategy, order=1):
 @every_pair
 @pytest.mark.parametrize(("threads", "cells"), [(1, 2**20), (2, 100)])
 def test_one_group_or_many(scorer, strategy, threads, cells, monkeypatch):
-    monkeypatch.setattr(run, "CHUNK_CELLS", cells)
+    monkeypatch.setattr("evenhand.engine.chunks.CHUNK_CELLS", cells)
     model = fitted(scorer)
     data, cold = model.data, type(model.preferences).of(model.scorer)
     cold = replace(cold, shared=model.preferences.shared)

@@ -13,9 +13,10 @@ from evenhand.core.dataset import Choices, Dataset
 from evenhand.core.feedback import Feedback, Scale
 from evenhand.core.groups import Groups
 from evenhand.core.ids import Vocabulary
-from evenhand.engine import panels, run
+from evenhand.engine import chunks, panels, run
 from evenhand.engine.request import Batch
 from evenhand.engine.resolve import resolve_settings
+from evenhand.engine.shortlist import search
 from evenhand.engine.shortlist.search import shortlists
 from evenhand.engine.shortlist.vectors import MemberVectors
 from evenhand.scorers.base import Factors
@@ -99,7 +100,7 @@ def planted(state):
 @pytest.fixture(autouse=True)
 def small_is_large(monkeypatch):
     monkeypatch.setattr(panels, "LARGE_CATALOGUE", 0)
-    monkeypatch.setattr(panels, "HUGE_CATALOGUE", 0)
+    monkeypatch.setattr(search, "FEWEST_TABLE_CELLS", 0)
 
 
 def whole(monkeypatch, work):
@@ -228,7 +229,7 @@ def test_threads_chunks_and_own_shortlists_change_nothing(monkeypatch):
     candidates = np.arange(25) * 50, np.random.default_rng(0).integers(ITEMS, size=1200)
     for asked in (batch, replace(batch, candidates=candidates)):
         expected = whole(monkeypatch, lambda: run.select(preferences, asked, rules, 1))  # noqa: B023
-        monkeypatch.setattr(run, "_SHORTLIST_SEATS", 10)
+        monkeypatch.setattr(chunks, "_SHORTLIST_SEATS", 10)
         assert_same(run.select(preferences, asked, rules, 2), expected)
 
 

@@ -9,8 +9,8 @@ import pytest
 import evenhand as eh
 from evenhand.core.merging import fingerprints
 from evenhand.core.panel import Slates
-from evenhand.engine import run
-from evenhand.evaluation import evaluate, finalists
+from evenhand.engine.shortlist import search
+from evenhand.evaluation import evaluate
 from evenhand.evaluation.measuring import MeasurementPlan, measure
 
 
@@ -124,7 +124,7 @@ def test_slices_add_up_to_the_whole(panel):
 def test_chunks_and_threads_change_nothing(panel, monkeypatch):
     settings = {"strategies": ["average", "fargo", "balanced"], "k": [1, 3]}
     whole = evaluate(panel, threads=1, **settings).to_json()
-    monkeypatch.setattr(run, "CHUNK_CELLS", 300)
+    monkeypatch.setattr("evenhand.engine.chunks.CHUNK_CELLS", 300)
     steps = []
     parts = evaluate(panel, threads=2, progress=lambda *step: steps.append(step), **settings)
     assert parts.to_json() == whole
@@ -147,7 +147,7 @@ def test_the_work_on_a_chunk_can_be_pickled(panel):
 
 @pytest.mark.slow
 def test_workers_give_what_one_process_gives(panel, monkeypatch):
-    monkeypatch.setattr(run, "CHUNK_CELLS", 300)
+    monkeypatch.setattr("evenhand.engine.chunks.CHUNK_CELLS", 300)
     alone, spread = (evaluate(panel, ["fargo", "balanced"], workers=n) for n in (None, 2))
     assert spread.to_json() == alone.to_json()
 
@@ -231,18 +231,15 @@ def test_registered_strategies_that_differ_outside_their_options_are_both_compar
 
 @pytest.mark.parametrize(
     ("scorer", "groups"),
-    [("shares", None), ("item-knn", None), ("als:factors=8", "random:size=3,n=30")],
+    [("ease", None), ("item-knn", None), ("als:factors=8", "random:size=3,n=30")],
 )
-def test_a_shared_shortlist_changes_no_figure(scorer, groups, monkeypatch):
+def test_a_shortlist_changes_no_figure(scorer, groups, monkeypatch):
     data = eh.sample(users=80, items=700, viewings=12_000, events=300)
     lineup = ["all", "fair-lin:lambda=0.1"] if groups else None
     settings = {"scorer": scorer, "groups": groups, "k": [1, 3]}
-    built, of = [], finalists.SharedShortlist.of
-    monkeypatch.setattr(finalists, "LEAST_SAVING", 1)
-    monkeypatch.setattr(
-        finalists.SharedShortlist, "of", lambda *a: built.append(of(*a)) or built[-1]
-    )
-    short = evaluate(data, lineup, **settings).to_frame()
-    assert any(each and each.narrow.width < 0.7 * each.whole.width for each in built)
-    monkeypatch.setattr(finalists, "LEAST_SAVING", 10**6)
-    assert short.equals(evaluate(data, lineup, **settings).to_frame())
+    whole, widths, select = evaluate(data, lineup, **settings).to_frame(), [], search.select
+    monkeypatch.setattr(search, "FEWEST_TABLE_CELLS", 0)
+    monkeypatch.setattr("evenhand.engine.panels.LARGE_CATALOGUE", 0)
+    monkeypatch.setattr(search, "select", lambda p, *a: widths.append(p.width) or select(p, *a))
+    assert whole.equals(evaluate(data, lineup, **settings).to_frame())
+    assert min(widths) < 100

@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 
 import evenhand as eh
 from evenhand.core.groups import Groups
-from evenhand.engine import run
 from evenhand.engine.request import Batch
 from evenhand.engine.resolve import resolve_settings
 from evenhand.evaluation.rounds import Rounds, play
@@ -139,7 +138,7 @@ def test_chunks_and_threads_do_not_change_the_rounds(panel, monkeypatch):
     batch = Batch(Groups.of([[0, 1, 2], [2, 5], [7], [3, 9, 11, 4]]))
     preferences, rules, _ = resolve_settings(panel.preferences, k=2, seen="keep")
     whole = play(preferences, batch, rules, 4, threads=1).satisfaction
-    monkeypatch.setattr(run, "CHUNK_CELLS", 1)
+    monkeypatch.setattr("evenhand.engine.chunks.CHUNK_CELLS", 1)
     np.testing.assert_array_equal(play(preferences, batch, rules, 4, threads=2).satisfaction, whole)
     with pytest.raises(eh.InputError, match="rounds"):
         play(preferences, batch, rules, 0)

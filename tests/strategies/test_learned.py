@@ -212,7 +212,7 @@ def test_row_order_member_order_chunks_and_threads_change_nothing(monkeypatch):
     log = replace(log, groups=replace(log.groups, members=backwards))
     batch, rules = Batch(data.choices.groups), Rules(Learned(sample=100), 5, "keep")
     one = run.select(eh.fit(data, "given").preferences, batch, rules, threads=1)
-    monkeypatch.setattr(run, "CHUNK_CELLS", 7 * ITEMS)
+    monkeypatch.setattr("evenhand.engine.chunks.CHUNK_CELLS", 7 * ITEMS)
     two = run.select(eh.fit(replace(data, choices=log), "given").preferences, batch, rules, 2)
     assert (one.items == two.items).all()
     assert one.scores == pytest.approx(two.scores, abs=1e-12)

@@ -7,10 +7,11 @@ import numpy as np
 from evenhand.core.arrays import Floats, Ints, take_ragged
 from evenhand.core.groups import Groups
 from evenhand.core.panel import Slates
+from evenhand.engine.chunks import chunks
 from evenhand.engine.decide import Decided, decide
 from evenhand.engine.panels import shortlist_plan
 from evenhand.engine.request import Batch, Rules
-from evenhand.engine.run import chunks, map_chunks
+from evenhand.engine.run import map_chunks
 from evenhand.engine.shortlist.search import shortlists
 from evenhand.evaluation.measuring import Likes
 from evenhand.metrics import METRICS, Genres, Outcome

@@ -14,8 +14,9 @@ from evenhand.core.errors import InputError
 from evenhand.core.groups import Groups
 from evenhand.core.lazy import cached_property
 from evenhand.core.people import People
+from evenhand.engine.chunks import chunks
 from evenhand.engine.request import Batch
-from evenhand.engine.run import chunks, map_chunks
+from evenhand.engine.run import map_chunks
 from evenhand.scorers.base import Scorer, Situation
 from evenhand.scorers.fair_mf import FairMf
 from evenhand.scorers.ratings import from_utilities

@@ -276,6 +276,15 @@ class Panel:
             longest = self._memo["favourites"] = ranking.favourites(*arrays, k)
         return np.ascontiguousarray(longest[:, :k])
 
+    def mid_ranks(self) -> Floats:
+        """Count, for each member and item, the eligible items that are worth less to them.
+
+        Returns:
+            Seats x items. Each other item of equal worth adds a half. One that is not eligible
+            ranks above all that are.
+        """
+        return ranking.mid_ranks(self.table, self.rows, self.owners, self.eligible)
+
     def mask(self, lists: Ints) -> Bools:
         """Mark the items on lists.
 
@@ -313,7 +322,8 @@ class Panel:
         Returns:
             The utilities in the same shape, with 0 for the padding.
         """
-        return np.where(items >= 0, self.table[self.rows[:, None], items], 0.0)
+        cells = self.rows[:, None] * np.int64(self.width) + items
+        return np.where(items >= 0, self.table.take(cells), 0.0)
 
     def totals(self, lists: Ints) -> Floats:
         """Add up what lists give their members.

@@ -14,9 +14,7 @@ from evenhand.preferences.utilities import Preferences
 from evenhand.scorers.base import Scorer
 from evenhand.strategies.shortlist_proofs import ShortlistPlan
 
-LARGE_CATALOGUE = 10_000
-HUGE_CATALOGUE = 100_000
-"""From here a shortlist pays even where every item must be scored first."""
+LARGE_CATALOGUE = 8_000
 MOST_CELLS = 2**28
 """The most members x items that one group may take: 2 GB of utilities."""
 _SLIGHT = 1e-6
@@ -33,9 +31,8 @@ def check_size(members: int, items: int) -> None:
 
 def shortlist_plan(preferences: Preferences, rules: Rules) -> ShortlistPlan | None:
     """How to decide from a shortlist, where the catalogue is large and that saves time."""
-    suited = type(preferences.scorer).factors is not Scorer.factors
-    suited |= preferences.scorer.knows_all and len(preferences.data.items) >= HUGE_CATALOGUE
-    lists = rules.list_rules
+    scorer, lists = preferences.scorer, rules.list_rules
+    suited = scorer.knows_all or type(scorer).factors is not Scorer.factors
     large = len(preferences.data.items) >= LARGE_CATALOGUE
     # A wish lifts a utility above its dot product, and no bound covers a budget or variety.
     bounded = preferences.data.wishes is None and not (lists.budgets or lists.variety)

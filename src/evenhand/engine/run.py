@@ -1,6 +1,5 @@
 """Run a batch in chunks on a thread pool, so that memory is bounded by the chunk."""
 
-import math
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -10,8 +9,8 @@ import numpy as np
 
 from evenhand.core.arrays import Ints
 from evenhand.core.errors import InputError, setting
-from evenhand.core.groups import Groups
 from evenhand.core.panel import Slates
+from evenhand.engine.chunks import chunks, shortlist_chunks
 from evenhand.engine.decide import decide
 from evenhand.engine.panels import shortlist_plan
 from evenhand.engine.request import Batch, Rules
@@ -20,11 +19,7 @@ from evenhand.scorers.machine import cores
 
 Result = TypeVar("Result")
 
-CHUNK_CELLS = 2**21
-"""About how many members x items a chunk holds."""
 MOST_THREADS = 256
-_SHORTLIST_BYTES = 2**24
-_SHORTLIST_SEATS = 1024
 
 
 def select(
@@ -44,7 +39,7 @@ def select(
             attempts = shortlists(preferences, chunk, rules, plan)
             return [(f.groups[f.proven], f.slates.take(np.flatnonzero(f.proven))) for f in attempts]
 
-        parts = _shortlist_chunks(batch.groups, items, thread_count(threads))
+        parts = shortlist_chunks(batch.groups, items, thread_count(threads))
         for places, attempts in _map(shortlist, batch, parts, threads):
             for proven, lists in attempts:
                 decided.append((places[proven], lists))
@@ -92,30 +87,6 @@ def _thread_pools() -> Any:
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController()
-
-
-def chunks(groups: Groups, items: int) -> list[Ints]:
-    """Cut a batch into runs of groups that are alike in context, and so share their lookups.
-
-    Groups with the same first member come together, while their utilities are in the cache.
-    """
-    if not len(groups):
-        return []
-    # Keys of 16 bits are sorted by radix, several times faster. A clash only costs time.
-    first = groups.members[groups.offsets[:-1]]
-    order = np.lexsort((first.astype(np.uint16), groups.context.astype(np.uint16)))
-    seats, room = np.cumsum(groups.sizes[order]), max(1, CHUNK_CELLS // max(items, 1))
-    cuts = np.unique(np.searchsorted(seats, np.arange(room, seats[-1], room), side="right"))
-    return np.split(order, cuts[cuts > 0])
-
-
-def _shortlist_chunks(groups: Groups, items: int, threads: int) -> list[Ints]:
-    """Runs of groups that are alike in size. Each group takes a byte for each item."""
-    if not len(groups):
-        return []
-    order = np.lexsort((groups.context, groups.sizes))
-    count = max(len(groups) * items / _SHORTLIST_BYTES, len(groups.members) / _SHORTLIST_SEATS)
-    return np.array_split(order, min(len(groups), threads * math.ceil(count / threads)))
 
 
 def thread_count(threads: int | None) -> int:

@@ -14,7 +14,7 @@ from evenhand.core.panel import Panel, Slates
 from evenhand.engine.decide import decide
 from evenhand.engine.panels import plain_panel
 from evenhand.engine.request import Batch, Rules
-from evenhand.evaluation.finalists import SharedShortlist
+from evenhand.engine.shortlist.search import lists_from
 from evenhand.evaluation.ties import place_chances
 from evenhand.metrics import Genres, Hits, Metric, Outcome
 from evenhand.metrics.calibration import genre_mixes
@@ -78,14 +78,13 @@ def measure(preferences: Preferences, cases: Trials, plan: MeasurementPlan) -> M
     mixes = preferences.shared.get("genres", partial(genre_mixes, preferences.data))
     genres = None if mixes is None else Genres(mixes[0], mixes[1][groups.members])
     influence = {k: influences(preferences, groups, k) for k in {run.k for run in plan.runs}}
-    shortlist = SharedShortlist.of(plain, plan.runs) if cases.candidates is None else None
     measured = []
     for rules in plan.runs:
-        if shortlist is None:
+        if cases.candidates is None and rules.fill is None:
+            panel, slates = plain, lists_from(plain, preferences, cases, rules)
+        else:  # Lots and fillings are read from the panel that the strategy saw.
             decided = decide(preferences, cases, rules, plain)
             panel, slates = decided.panel, decided.slates
-        else:
-            panel, slates = plain, shortlist.lists(preferences, cases, rules)
         _check(slates, plain, rules)
         hits = likes = None
         if plan.likes is not None:

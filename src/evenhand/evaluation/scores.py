@@ -9,9 +9,10 @@ import numpy as np
 
 from evenhand.core.arrays import Floats, Ints
 from evenhand.core.errors import InputError, did_you_mean, quoted
+from evenhand.engine.chunks import chunks
 from evenhand.engine.cluster import Cluster
 from evenhand.engine.request import Batch, Rules
-from evenhand.engine.run import chunks, map_chunks
+from evenhand.engine.run import map_chunks
 from evenhand.evaluation.intervals import LEVEL, Estimate, Overlap
 from evenhand.evaluation.long_run import LongRun, played
 from evenhand.evaluation.measuring import (

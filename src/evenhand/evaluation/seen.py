@@ -11,9 +11,9 @@ import numpy as np
 from evenhand.core.arrays import offsets_of, owners_of, take_ragged
 from evenhand.core.dataset import Dataset
 from evenhand.core.errors import setting
+from evenhand.engine.chunks import chunks
 from evenhand.engine.eligibility import RULES, drop_seen, eligible_items
 from evenhand.engine.request import Rules
-from evenhand.engine.run import chunks
 from evenhand.evaluation.measuring import Likes, Trials
 from evenhand.evaluation.protocol import Protocol
 from evenhand.preferences.utilities import Preferences

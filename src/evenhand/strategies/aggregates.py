@@ -11,7 +11,12 @@ from evenhand.core.compute.ranking import rounded
 from evenhand.core.options import option
 from evenhand.core.panel import Panel, Slates
 from evenhand.strategies.base import ORDERLY, STRATEGIES, ItemWise, Weighting
-from evenhand.strategies.shortlist_proofs import RemainderBounds, ShortlistPlan, beats
+from evenhand.strategies.shortlist_proofs import (
+    RemainderBounds,
+    ShortlistPlan,
+    beats,
+    beats_the_key,
+)
 
 
 @STRATEGIES.register
@@ -96,6 +101,13 @@ class WithoutMisery(ItemWise):
     def objectors(self, panel: Panel, item: int) -> Bools:
         return np.asarray(rounded(panel.utilities[:, item]) < rounded(self.threshold))
 
+    def screen(self, k: int) -> ShortlistPlan:
+        def proof(panel: Panel, slates: Slates, rest: RemainderBounds) -> Bools:
+            # Where the mean is below the threshold, so is some member.
+            return beats_the_key(panel, slates, rest) | beats(self.threshold, rest.limits)
+
+        return ShortlistPlan("mean", 10 * k + 30, proof=proof)
+
 
 @STRATEGIES.register
 @dataclass(frozen=True)
@@ -124,6 +136,14 @@ class Disagreement(ItemWise):
         else:
             agreement = 1 - _mean_gaps(panel.table, panel.rows, panel.offsets)
         return self.weight * panel.mean() + (1 - self.weight) * agreement
+
+    def screen(self, k: int) -> ShortlistPlan | None:
+        def proof(panel: Panel, slates: Slates, rest: RemainderBounds) -> Bools:
+            # Agreement is at most 1.
+            return beats(slates.scores.min(axis=1), self.weight * rest.limits + 1 - self.weight)
+
+        # Where agreement counts for more, an item that nobody likes can win.
+        return ShortlistPlan("mean", 20 * k + 50, proof=proof) if self.weight > 0.5 else None
 
 
 @kernel

@@ -16,6 +16,7 @@ from evenhand.strategies.shortlist_proofs import (
     RemainderBounds,
     ShortlistPlan,
     beats,
+    highest_sum,
     holds_favourites,
 )
 
@@ -62,13 +63,8 @@ def _highest_mean_and_least(
     outside the shortlist. `so_far` is seats x places: the satisfaction from the items above.
     """
     shares, starts, limits = panel.shares, panel.offsets[:-1], np.maximum(rest.limits, 0)
-    # For any price m ≥ 0, Σ w r / best ≤ m x limit + Σ w x ceiling x max(0, 1 / best − m).
-    rises = [
-        price * limits
-        + panel.per_group(shares * rest.ceilings * np.maximum(1 / best - price[panel.owners], 0))
-        for price in (np.maximum.reduceat(1 / best, starts), panel.per_group(shares / best))
-    ]
-    mean = panel.per_group(shares[:, None] * so_far) + np.minimum(*rises)[:, None]
+    rise = highest_sum(panel, 1 / best, rest, shares)
+    mean = panel.per_group(shares[:, None] * so_far) + rise[:, None]
     # The least is at most the level to which the limit could lift any set of members together.
     least = np.minimum.reduceat(so_far + (rest.ceilings / best)[:, None], starts)
     for _ in range(3):
@@ -91,8 +87,9 @@ class Covering(Greedy):
 
     def gains(self, panel: Panel, above: Ints, k: int) -> Floats:
         satisfies = panel.once(self, lambda: self._satisfies(panel))
-        given = (satisfies & panel.mask(above)[panel.owners]).sum(axis=1)
-        return panel.count(satisfies & (given == self.m - 1)[:, None])
+        lists = above[panel.owners]
+        given = (np.take_along_axis(satisfies, lists, axis=1) & (lists >= 0)).sum(axis=1)
+        return replace(panel, weights=panel.weights * (given == self.m - 1)).count(satisfies)
 
     def backers(self, panel: Panel, above: Ints, item: int, k: int) -> Bools:
         satisfies = panel.once(self, lambda: self._satisfies(panel))
@@ -216,12 +213,10 @@ def with_utilities(panel: Panel, utilities: Floats) -> Panel:
 
 def _quantiles(panel: Panel) -> Floats:
     """Each utility's rank among the member's eligible ones, ties averaged, over their number."""
-    keys = rounded(panel.utilities)
-    for own, eligible in zip(keys, panel.eligible[panel.owners], strict=True):
-        ascending = np.sort(own[eligible])
-        ranks = ascending.searchsorted(own) + ascending.searchsorted(own, "right") + 1
-        own[:] = ranks / (2 * max(len(ascending), 1))
-    return keys
+    ranks = panel.mid_ranks()
+    ranks += 1
+    ranks /= np.maximum(panel.eligible.sum(axis=1), 1)[panel.owners, None]
+    return ranks
 
 
 @kernel

@@ -14,7 +14,13 @@ from evenhand.strategies.aggregates import Average
 from evenhand.strategies.balanced import FLOOR, Balanced, floors
 from evenhand.strategies.base import STRATEGIES, Greedy, Strategy
 from evenhand.strategies.fair_lists import due_gains, with_utilities
-from evenhand.strategies.shortlist_proofs import RemainderBounds, ShortlistPlan
+from evenhand.strategies.shortlist_proofs import (
+    RemainderBounds,
+    ShortlistPlan,
+    beats,
+    highest_sum,
+    picks_favourites,
+)
 from evenhand.strategies.welfare import Welfare
 
 _LARGEST_EXPONENT = 20.0
@@ -227,6 +233,15 @@ class Ltp(Greedy):
         scaled = _as_satisfaction(panel, k, panel.weights)
         return due_gains(scaled, scaled.totals(above))
 
+    def screen(self, k: int) -> ShortlistPlan:
+        def proof(panel: Panel, slates: Slates, rest: RemainderBounds) -> Bools:
+            # No member gains more from an item than its utility over their best total.
+            best = panel.best_totals(k)
+            most = highest_sum(panel, 1 / np.where(best > 0, best, np.inf), rest)
+            return beats(slates.scores.min(axis=1), most)
+
+        return ShortlistPlan("sum", 40 * k + 100, proof=proof)
+
 
 @dataclass(frozen=True)
 class _LtpAfterPast(Ltp):
@@ -274,6 +289,9 @@ class PeriodicFai(Greedy):
 
     def backers(self, panel: Panel, above: Ints, item: int, k: int) -> Bools:
         return np.asarray(np.arange(len(panel.rows)) == self._pickers(panel, len(above))[0])
+
+    def screen(self, k: int) -> ShortlistPlan:
+        return ShortlistPlan(proof=picks_favourites)
 
     def _pickers(self, panel: Panel, place: int) -> Ints:
         """Each group's seat that picks for a place. The first of the heaviest members starts."""

@@ -26,7 +26,7 @@ def beats_the_key(panel: Panel, slates: Slates, rest: RemainderBounds) -> Bools:
     return beats(slates.scores.min(axis=1), rest.limits)
 
 
-def beats(values: Floats, bounds: Floats | float) -> Bools:
+def beats(values: Floats | float, bounds: Floats | float) -> Bools:
     """Whether a value is ahead of all that are within a bound, with no help from the tie rule."""
     return np.asarray(rounded(values) > rounded(bounds) + 1)
 
@@ -37,6 +37,28 @@ def holds_favourites(panel: Panel, count: int, rest: RemainderBounds) -> Bools:
         return np.zeros(len(panel), dtype=np.bool_)
     last = panel.pick(panel.favourites(count)[:, -1:])[:, 0]
     return panel.for_all(beats(last, rest.ceilings))
+
+
+def highest_sum(
+    panel: Panel, slopes: Floats, rest: RemainderBounds, keyed: Floats | float = 1.0
+) -> Floats:
+    """A bound on Σ keyed x slope x utility for any other item, where the key is Σ keyed x utility.
+
+    For any price m ≥ 0, that is at most m x limit + Σ keyed x ceiling x max(0, slope − m).
+    """
+    usual = panel.per_group(slopes) / panel.sizes
+    bounds = [
+        price * np.maximum(rest.limits, 0)
+        + panel.per_group(keyed * rest.ceilings * np.maximum(slopes - price[panel.owners], 0))
+        for price in (np.maximum.reduceat(slopes, panel.offsets[:-1]), usual)
+    ]
+    return np.asarray(np.minimum(*bounds))
+
+
+def picks_favourites(panel: Panel, slates: Slates, rest: RemainderBounds) -> Bools:
+    """With fewer than k items taken, a member's first choice is among their k favourites."""
+    picked_on_merit = rounded(slates.scores.min(axis=1)) > 0
+    return holds_favourites(panel, slates.items.shape[1], rest) & picked_on_merit
 
 
 @dataclass(frozen=True)

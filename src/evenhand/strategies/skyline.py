@@ -65,12 +65,12 @@ class Skyline(Strategy):
         elif self.order == "volume":
             keys.append(-panel.per_group(np.log1p(points)))
         kept = np.zeros_like(running)
-        for group, order in enumerate(np.lexsort(keys, axis=-1)):
+        orders = np.lexsort(keys, axis=-1) if len(keys) > 1 else np.argsort(keys[0])
+        for group, order in enumerate(orders):
             items = order[running[group, order]]
-            own = np.ascontiguousarray(
-                points[panel.offsets[group] : panel.offsets[group + 1], items].T
-            )
-            kept[group, items] = _peel(own, own.min(axis=1), own.max(axis=1), self.layers, k)
+            own = points[panel.offsets[group] : panel.offsets[group + 1]].take(items, axis=1)
+            extremes = own.min(axis=0), own.max(axis=0)
+            kept[group, items] = _peel(np.ascontiguousarray(own.T), *extremes, self.layers, k)
         return kept
 
 

@@ -12,7 +12,12 @@ from evenhand.core.options import option
 from evenhand.core.panel import Panel, Slates
 from evenhand.core.time_limit import check_time
 from evenhand.strategies.base import ORDERLY, STRATEGIES, Greedy, ItemWise, Weighting
-from evenhand.strategies.shortlist_proofs import RemainderBounds, ShortlistPlan, holds_favourites
+from evenhand.strategies.shortlist_proofs import (
+    RemainderBounds,
+    ShortlistPlan,
+    beats,
+    picks_favourites,
+)
 
 
 @STRATEGIES.register
@@ -30,6 +35,21 @@ class Approval(ItemWise):
     def backers(self, panel: Panel, above: Ints, item: int, k: int) -> Bools:
         return np.asarray(rounded(panel.table[panel.rows, item]) > rounded(self.threshold))
 
+    def screen(self, k: int) -> ShortlistPlan:
+        def proof(panel: Panel, slates: Slates, rest: RemainderBounds) -> Bools:
+            # Each approval takes more than the threshold out of an item's sum of utilities.
+            approvals = np.floor(np.maximum(rest.limits, 0) / max(self.threshold, 1e-300) + 1e-6)
+            heaviest = np.maximum.reduceat(panel.weights, panel.offsets[:-1])
+            could = panel.weights * ~beats(self.threshold, rest.ceilings)
+            votes = np.minimum(
+                panel.per_group(could), np.minimum(approvals, panel.sizes) * heaviest
+            )
+            last, total = slates.scores[:, -1], panel.per_group(panel.totals(slates.items[:, -1:]))
+            wins_tie = (rounded(last) >= rounded(votes)) & beats(total, rest.limits)
+            return np.asarray(beats(last, votes) | wins_tie)
+
+        return ShortlistPlan("sum", 10 * k + 30, proof=proof)
+
 
 @STRATEGIES.register
 @dataclass(frozen=True)
@@ -40,8 +60,7 @@ class Borda(ItemWise):
     guarantees: ClassVar[tuple[str, ...]] = ORDERLY
 
     def values(self, panel: Panel) -> Floats:
-        keys = np.where(panel.eligible[panel.owners], rounded(panel.utilities), np.inf)
-        return panel.weighted_sum(panel.weights, _points(keys, np.argsort(keys, axis=1)))
+        return panel.weighted_sum(panel.weights, panel.mid_ranks())
 
 
 @STRATEGIES.register
@@ -120,7 +139,7 @@ class Plurality(Greedy):
         return np.asarray((keys == first) & panel.known[panel.rows])
 
     def screen(self, k: int) -> ShortlistPlan:
-        return ShortlistPlan(proof=_picks_favourites)
+        return ShortlistPlan(proof=picks_favourites)
 
 
 @STRATEGIES.register
@@ -141,13 +160,7 @@ class RoundRobin(Greedy):
         return np.asarray(np.arange(len(panel.rows)) == len(above) % len(panel.rows))
 
     def screen(self, k: int) -> ShortlistPlan:
-        return ShortlistPlan(proof=_picks_favourites)
-
-
-def _picks_favourites(panel: Panel, slates: Slates, rest: RemainderBounds) -> Bools:
-    """With fewer than k items taken, a member's first choice is among their k favourites."""
-    picked_on_merit = rounded(slates.scores.min(axis=1)) > 0
-    return holds_favourites(panel, slates.items.shape[1], rest) & picked_on_merit
+        return ShortlistPlan(proof=picks_favourites)
 
 
 @lean_kernel
@@ -170,21 +183,6 @@ def _tally(
             if keys[entry] < keys[starts[seat]]:
                 break
             votes[group, items[entry]] += weights[seat] * heard[entry]
-
-
-@kernel
-def _points(keys: Floats, order: Ints) -> Floats:
-    points = np.empty(keys.shape)
-    for seat in range(len(keys)):
-        key, ascending, start = keys[seat], order[seat], 0
-        while start < len(key):
-            stop = start + 1
-            while stop < len(key) and key[ascending[stop]] == key[ascending[start]]:
-                stop += 1
-            for place in range(start, stop):
-                points[seat, ascending[place]] = (start + stop - 1) / 2
-            start = stop
-    return points
 
 
 @kernel

@@ -18,7 +18,9 @@ _RECENT = 256
 
 def rounded(values: Floats | float) -> Floats:
     """Values as whole numbers of billionths: the form in which they are compared."""
-    return np.asarray(np.floor(np.multiply(values, _GRID) + _HALF))
+    keys = np.asarray(np.multiply(values, _GRID))
+    keys += _HALF
+    return np.floor(keys, out=keys)
 
 
 def lowest_with(keys: Floats) -> Floats:
@@ -43,6 +45,16 @@ def favourites(
     items, recent = np.full((len(rows), k), -1, dtype=np.int32), np.full(_RECENT, -1)
     _favourites(table, known, rows, owners, eligible, _Room.of(table.shape[1], k), recent, items)
     return items
+
+
+def mid_ranks(table: Floats, rows: Ints, owners: Ints, eligible: Bools) -> Floats:
+    """Each seat's ranks of the items from 0 up, with ties averaged and the ineligible on top."""
+    packed = np.empty((len(rows), table.shape[1]), dtype=np.int64)
+    _pack(table, rows, owners, eligible, packed)
+    packed.sort(axis=1)
+    found = np.empty(packed.shape)
+    _unpack_ranks(packed, found)
+    return found
 
 
 class _Room(NamedTuple):
@@ -167,3 +179,24 @@ def ranks(table: Floats, known: Bools, rows: Ints, among: Bools, items: Ints) ->
             ahead += before & knows[item] & allowed[item]
         places[case] = ahead if knows[target] and allowed[target] else np.inf
     return places
+
+
+@lean_kernel
+def _pack(table: Floats, rows: Ints, owners: Ints, eligible: Bools, packed: Ints) -> None:
+    """A rounded utility above its item in one integer, which sorts far faster than an argsort."""
+    for seat, own in enumerate(packed):
+        row, allowed = table[rows[seat]], eligible[owners[seat]]
+        for item in range(len(own)):
+            key = np.floor(row[item] * _GRID + _HALF) if allowed[item] else 2 * _GRID
+            own[item] = np.int64(key) << 32 | item
+
+
+@lean_kernel
+def _unpack_ranks(packed: Ints, found: Floats) -> None:
+    for seat, own in enumerate(packed):
+        start = 0
+        for stop in range(1, len(own) + 1):
+            if stop == len(own) or own[stop] >> 32 != own[start] >> 32:
+                for place in range(start, stop):
+                    found[seat, own[place] & 0xFFFFFFFF] = (start + stop - 1) / 2
+                start = stop

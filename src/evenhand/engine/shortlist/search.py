@@ -12,9 +12,10 @@ import numpy as np
 
 from evenhand.core.arrays import Bools, Floats, Ints, take_ragged
 from evenhand.core.panel import Panel, Slates
-from evenhand.engine.decide import Decided, select
+from evenhand.engine.chunks import chunks
+from evenhand.engine.decide import Decided, decide, select
 from evenhand.engine.eligibility import eligible_items
-from evenhand.engine.panels import check_size, seat_weights
+from evenhand.engine.panels import plain_panel, seat_weights, shortlist_plan
 from evenhand.engine.request import Batch, Rules
 from evenhand.engine.shortlist.tables import MemberTable
 from evenhand.engine.shortlist.vectors import MemberVectors
@@ -29,6 +30,8 @@ _WIDENINGS = (1, 4, 24)
 _LARGEST_SHARE = 1 / 4
 """A longer shortlist than this share of the catalogue saves nothing."""
 _PANEL_CELLS = 2**22
+FEWEST_TABLE_CELLS = 400_000
+"""Members x items from which a shortlist pays even where every item must be scored first."""
 _FEW_ELIGIBLE = 4000
 """Up to this many, scoring every eligible item is quicker than sweeping for the best of them."""
 
@@ -52,9 +55,16 @@ class Shortlist(Decided):
 
 
 def shortlists(
-    preferences: Preferences, batch: Batch, rules: Rules, plan: ShortlistPlan
+    preferences: Preferences,
+    batch: Batch,
+    rules: Rules,
+    plan: ShortlistPlan,
+    plain: Panel | None = None,
 ) -> Iterator[Shortlist]:
-    """Try ever longer shortlists. A group is proven at most once, and perhaps never."""
+    """Try ever longer shortlists. A group is proven at most once, and perhaps never.
+
+    Pass `plain` if every item is already scored.
+    """
     items, k = len(preferences.data.items), rules.k
     favourites = max(k, plan.favourites) + _SPARE
     finalists = plan.finalists * -(-batch.groups.sizes // _MEMBERS)
@@ -62,18 +72,23 @@ def shortlists(
     waiting = widths <= _LARGEST_SHARE * items
     if not waiting.any():
         return
-    vectors = MemberVectors.of(preferences, batch.groups)
-    if vectors is None and not preferences.scorer.knows_all:
-        return
-    if vectors is None and len(batch) > 1:
-        for group in np.arange(len(batch))[:, None]:
-            attempts = shortlists(preferences, batch.take(group), rules, plan)
-            yield from (replace(attempt, groups=group) for attempt in attempts)
-        return
-    eligible = eligible_items(preferences, batch, rules)
-    if vectors is None:
-        check_size(len(batch.groups.members), items)
-    members = vectors or MemberTable(preferences.panel(batch.groups, eligible))
+    members: MemberVectors | MemberTable
+    if plain is None and (vectors := MemberVectors.of(preferences, batch.groups)):
+        members, eligible = vectors, eligible_items(preferences, batch, rules)
+    else:
+        cells = len(batch.groups.members) * items
+        if not preferences.scorer.knows_all or cells < FEWEST_TABLE_CELLS:
+            return
+        if plain is None and len(parts := chunks(batch.groups, items)) > 1:
+            for part in parts:
+                some = batch.take(part)
+                attempts = shortlists(
+                    preferences, some, rules, plan, plain_panel(preferences, some, rules)
+                )
+                yield from (replace(short, groups=part[short.groups]) for short in attempts)
+            return
+        plain = plain_panel(preferences, batch, rules) if plain is None else plain
+        members, eligible = MemberTable(plain), plain.eligible
     weights = seat_weights(preferences, batch, rules)
 
     def final(groups: Ints, times: int) -> Shortlist:
@@ -111,6 +126,24 @@ def shortlists(
             finals = final(groups[start : start + step], times)
             waiting[finals.groups] = ~finals.proven
             yield finals
+
+
+def lists_from(plain: Panel, preferences: Preferences, batch: Batch, rules: Rules) -> Slates:
+    """What `decide` gives on the whole panel, by way of a shortlist where one is proven."""
+    slates, left = Slates.empty(len(batch), rules.k), np.ones(len(batch), dtype=np.bool_)
+    plan = shortlist_plan(preferences, rules)
+    for short in shortlists(preferences, batch, rules, plan, plain) if plan else ():
+        slates.items[short.groups], slates.scores[short.groups] = (
+            short.slates.items,
+            short.slates.scores,
+        )
+        left[short.groups] = ~short.proven
+    if left.all():
+        return decide(preferences, batch, rules, plain).slates
+    if len(rest := np.flatnonzero(left)):
+        again = decide(preferences, batch.take(rest), rules, plain.take(rest)).slates
+        slates.items[rest], slates.scores[rest] = again.items, again.scores
+    return slates
 
 
 def _key_weights(plan: ShortlistPlan, weights: Floats, offsets: Ints) -> Floats | None:

@@ -1,11 +1,10 @@
 """A factor model's utilities over a large catalogue, without a members x items table."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from evenhand.core.arrays import Bools, Floats, Ints, owners_of, take_ragged
+from evenhand.core.arrays import Bools, Floats, Ints, aligned, owners_of, take_ragged
 from evenhand.core.compute.ranking import lowest_with
 from evenhand.core.compute.simd import BLOCK, ROWS, STRIP, STRIPS, TILE
 from evenhand.core.groups import Groups
@@ -20,7 +19,6 @@ _ROUNDING = 2.0**-24
 _UNDERFLOW = 1e-30
 _LARGEST_FACTOR = 1e9
 """Up to this, no float32 score overflows, and none loses more than _UNDERFLOW to a tiny factor."""
-_CACHE_LINE = 64
 _PACKED_AT_ONCE = 32
 
 
@@ -43,7 +41,7 @@ class ItemTiles:
         radii = np.sqrt(np.concatenate([np.einsum("if,if->i", part, part) for part in parts]))
         order = np.full((-(-items // TILE), TILE), -1, dtype=np.int32)
         order.flat[:items] = np.argsort(-radii)
-        tiles = _aligned(len(order), STRIPS, rank, STRIP)
+        tiles = aligned(len(order), STRIPS, rank, STRIP)
         for start in range(0, len(order), _PACKED_AT_ONCE):
             part = slice(start, start + _PACKED_AT_ONCE)
             tiles[part] = vectors[order[part].reshape(-1, STRIPS, STRIP)].swapaxes(2, 3)
@@ -136,7 +134,7 @@ class MemberVectors:
         own, shared = _pools(len(owners), favourites), _pools(len(starts), finalists)
         sizes = offsets[1:] - starts
         height = BAND + int(sizes.max()) + ROWS
-        room = np.arange(len(starts)), np.zeros(height, dtype=np.int64), _aligned(height + 1, TILE)
+        room = np.arange(len(starts)), np.zeros(height, dtype=np.int64), aligned(height + 1, TILE)
         question = seats, self.relative, offsets, eligible, weights, least
         read = sweep.sweep(catalogue, *question, own, shared, *room)
 
@@ -182,7 +180,7 @@ class MemberVectors:
         barred = np.append(np.sort(self.tiles.places[~eligible]), range(len(eligible), order.size))
         who = np.minimum(np.arange(len(keys) + ROWS), len(keys) - 1)
         counts = np.where(lowest > 0, 0, np.count_nonzero(eligible))
-        room = who, _aligned(len(who), TILE), counts
+        room = who, aligned(len(who), TILE), counts
         sweep.count_reaching(self.tiles.catalogue, seats, barred.astype(np.int64), cuts, *room)
         return counts
 
@@ -216,11 +214,3 @@ def united(own: Ints, shared: Ints, owners: Ints, places: Ints) -> Ints:
     columns.sort(axis=1)
     columns[:, 1:][columns[:, 1:] == columns[:, :-1]] = -1
     return columns
-
-
-def _aligned(*shape: int) -> Any:
-    """Uninitialised float32 that starts on a cache line, so that no vector straddles two."""
-    size = 4 * int(np.prod(shape))
-    memory = np.empty(size + _CACHE_LINE, dtype=np.uint8)
-    start = -memory.ctypes.data % _CACHE_LINE
-    return memory[start : start + size].view(np.float32).reshape(shape)

@@ -1,0 +1,37 @@
+"""Cut a batch into chunks, which bound the memory and share their lookups."""
+
+import math
+
+import numpy as np
+
+from evenhand.core.arrays import Ints
+from evenhand.core.groups import Groups
+
+CHUNK_CELLS = 2**21
+"""About how many members x items a chunk holds."""
+_SHORTLIST_BYTES = 2**24
+_SHORTLIST_SEATS = 1024
+
+
+def chunks(groups: Groups, items: int) -> list[Ints]:
+    """Cut a batch into runs of groups that are alike in context, and so share their lookups.
+
+    Groups with the same first member come together, while their utilities are in the cache.
+    """
+    if not len(groups):
+        return []
+    # Keys of 16 bits are sorted by radix, several times faster. A clash only costs time.
+    first = groups.members[groups.offsets[:-1]]
+    order = np.lexsort((first.astype(np.uint16), groups.context.astype(np.uint16)))
+    seats, room = np.cumsum(groups.sizes[order]), max(1, CHUNK_CELLS // max(items, 1))
+    cuts = np.unique(np.searchsorted(seats, np.arange(room, seats[-1], room), side="right"))
+    return np.split(order, cuts[cuts > 0])
+
+
+def shortlist_chunks(groups: Groups, items: int, threads: int) -> list[Ints]:
+    """Runs of groups that are alike in size. Each group takes a byte for each item."""
+    if not len(groups):
+        return []
+    order = np.lexsort((groups.context, groups.sizes))
+    count = max(len(groups) * items / _SHORTLIST_BYTES, len(groups.members) / _SHORTLIST_SEATS)
+    return np.array_split(order, min(len(groups), threads * math.ceil(count / threads)))
