@@ -14,7 +14,7 @@ Floats: TypeAlias = NDArray[np.floating[Any]]
 Bools: TypeAlias = NDArray[np.bool_]
 Arrays: TypeAlias = dict[str, NDArray[Any]]
 
-_CACHE_LINE = 64
+CACHE_LINE = 64
 
 
 def offsets_of(sizes: ArrayLike) -> Ints:
@@ -41,6 +41,6 @@ def take_ragged(offsets: Ints, rows: Ints) -> tuple[Ints, Ints]:
 def aligned(*shape: int) -> Any:
     """Uninitialised float32 that starts on a cache line, so that no vector straddles two."""
     size = 4 * int(np.prod(shape))
-    memory = np.empty(size + _CACHE_LINE, dtype=np.uint8)
-    start = -memory.ctypes.data % _CACHE_LINE
+    memory = np.empty(size + CACHE_LINE, dtype=np.uint8)
+    start = -memory.ctypes.data % CACHE_LINE
     return memory[start : start + size].view(np.float32).reshape(shape)

@@ -129,10 +129,8 @@ def _solve(
 ) -> None:
     """Improve each row of `out` in place. Rows are independent, so threads change nothing."""
     offsets, column, value = taste.arrays
-    model = (
-        (confidence * value).astype(np.float32),
-        *(read_only(np.ascontiguousarray(matrix)) for matrix in (fixed, gram)),
-    )
+    fixed, gram = (read_only(np.ascontiguousarray(matrix)) for matrix in (fixed, gram))
+    model = (confidence * value).astype(np.float32), fixed, gram
 
     def chunk(start: int) -> None:
         room = np.arange(len(gram)), np.empty((4, max(len(gram), _RUN)), dtype=np.float32)

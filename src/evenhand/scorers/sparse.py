@@ -10,10 +10,12 @@ import numpy as np
 
 from evenhand.core.arrays import Arrays, Floats, Ints, offsets_of, owners_of, take_ragged
 from evenhand.core.compute.kernels import lean_kernel
+from evenhand.core.compute.simd import prefetch
 from evenhand.core.compute.simd_rows import add_rows
 from evenhand.core.lazy import cached_property
 
 _TOGETHER = 8
+_AHEAD = 128
 
 
 @dataclass(frozen=True, eq=False)
@@ -182,6 +184,12 @@ def _times_sparse(
             target[place] = 0.0
         for cell in range(offsets[row], offsets[row + 1]):
             middle, weight = column[cell], value[cell]
+            after = column[min(cell + 1, len(column) - 1)]
+            coming = slice(
+                other_offsets[after], min(other_offsets[after] + _AHEAD, other_offsets[after + 1])
+            )
+            prefetch(other_column[coming])
+            prefetch(other_value[coming])
             first, last = np.uint64(other_offsets[middle]), np.uint64(other_offsets[middle + 1])
             for other in range(first, last):
                 target[np.uint32(other_column[other])] += weight * other_value[other]

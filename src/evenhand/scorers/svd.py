@@ -12,6 +12,7 @@ import numpy as np
 
 from evenhand.core.arrays import Arrays, Floats, Ints
 from evenhand.core.compute.kernels import fast_kernel
+from evenhand.core.compute.simd import prefetch
 from evenhand.core.contexts import Contexts
 from evenhand.core.dataset import Dataset
 from evenhand.core.errors import InputError
@@ -26,6 +27,7 @@ from evenhand.scorers.sparse import ratio, totals
 # Every scale is stretched to the width of 1 to 5, for which the usual rate and penalty were set.
 WIDTH = 4.0
 FOLD_IN_BIAS_PENALTY = 3.0
+_AHEAD = 6
 _TILE = 256
 
 
@@ -176,6 +178,9 @@ def _epoch(
 ) -> None:
     keep = np.float32(1) - rate * penalty
     for row in range(len(user)):
+        coming = min(row + _AHEAD, len(user) - 1)
+        prefetch(users[user[coming]])
+        prefetch(items[item[coming]])
         u, i = np.uint32(user[row]), np.uint32(item[row])
         dot = np.float32(0)
         for f in range(users.shape[1]):

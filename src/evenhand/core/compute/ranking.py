@@ -20,7 +20,8 @@ def rounded(values: Floats | float) -> Floats:
     """Values as whole numbers of billionths: the form in which they are compared."""
     keys = np.asarray(np.multiply(values, _GRID))
     keys += _HALF
-    return np.floor(keys, out=keys)
+    np.floor(keys, out=keys)
+    return keys
 
 
 def lowest_with(keys: Floats) -> Floats:

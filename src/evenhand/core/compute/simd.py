@@ -13,6 +13,8 @@ from numba.core import cgutils
 from numba.cpython.unsafe import numbers
 from numba.extending import intrinsic
 
+from evenhand.core.arrays import CACHE_LINE
+
 BLOCK = 32
 # 4 people x 3 vectors of items fill 12 of AVX2's 16 registers. LLVM maps them to any processor.
 ROWS, _VECTORS = 4, 3
@@ -56,6 +58,24 @@ above, reaching = _comparison(">"), _comparison(">=")
 def ones(_: Any, bits: Any) -> Any:
     """How many bits are set."""
     return types.int64(types.int64), lambda _, builder, __, arguments: builder.ctpop(arguments[0])
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def prefetch(_: Any, values: Any) -> Any:
+    """Start loading a contiguous array into the cache, and go on without waiting for it."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        array = context.make_array(signature.args[0])(context, builder, arguments[0])
+        index, flag = cgutils.intp_t, ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, flag, flag, flag])
+        load = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        start = builder.bitcast(array.data, cgutils.voidptr_t)
+        size = builder.mul(array.nitems, array.itemsize)
+        with cgutils.for_range_slice(builder, index(0), size, index(CACHE_LINE)) as (at, _):
+            # The flags say: to read, into every level of the cache, as data.
+            builder.call(load, [builder.gep(start, [at]), flag(0), flag(3), flag(1)])
+
+    return types.void(values), generate
 
 
 @intrinsic  # type: ignore[untyped-decorator]
