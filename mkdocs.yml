@@ -39,8 +39,12 @@ nav:
   - index.md
   - tutorial.md
   - Using it:
+      - rooms.md
+      - asking.md
       - data.md
+      - exports.md
       - recommending.md
+      - conditions.md
       - strategies.md
       - scorers.md
       - explanations.md
@@ -56,6 +60,7 @@ nav:
       - architecture.md
       - changelog.md
   - Results:
+      - results/asking.md
       - results/strategies.md
       - results/learned.md
       - results/scorers.md
