@@ -92,6 +92,17 @@ def test_utf_8_that_looks_odd_is_still_utf_8(write):
     assert read(write("user,item,rating\n€5,naïve,4\n".encode())).items.ids == ("naïve",)
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+@pytest.mark.parametrize("shift", [-1, 0, 1])
+def test_one_accent_far_into_a_file_tells_its_encoding(write, encoding, shift):
+    """At the very end of a block, where UTF-8's two bytes for it are parted."""
+    rows = f"{'u' * 500},Up,5\n" * 4000
+    start = "user,item,rating\n" + rows
+    start += "\n" * (2**21 - len(start) - len("Zo") - 1 + shift)
+    data = read(write(f"{start}Zoé,Up,4\n{rows}".encode(encoding)))
+    assert data.users.ids == ("Zoé", "u" * 500)
+
+
 def test_encodings_are_named_and_can_be_set(write):
     says(read(write(SAVED["windows"])).notices, "cp1252", "`encoding`")
     cyrillic = write("user,item\nЮля,чай\n".encode("cp1251"))

@@ -15,7 +15,11 @@ from evenhand.core.ordering import sorted_order
 
 
 def sorted_feedback(rows: Feedback) -> Feedback:
-    order = _order(rows, rows.context)
+    return _gathered(rows, _order(rows, rows.context))
+
+
+def _gathered(rows: Feedback, order: Ints) -> Feedback:
+    """The rows in an order that goes by user first."""
     # Gathering waits on memory, not on the interpreter, so two columns go at once. Clipping spares
     # it a check of each index.
     with ThreadPoolExecutor(2) as pool:
@@ -35,11 +39,13 @@ def merged_ratings(
     keys = contexts.rating_keys(rows.context)
     order = _order(rows, keys)
     first = np.arange(len(rows)) == 0
-    for column in (rows.user[order], rows.item[order], keys[order]):
-        first[1:] |= column[1:] != column[:-1]
+    rows = _gathered(rows, order)
+    first[1:] = (rows.user[1:] != rows.user[:-1]) | (rows.item[1:] != rows.item[:-1])
+    if first.all():  # No context had a say in the order, so it is the final one.
+        return rows, order[:0], order[:0]
+    first[1:] |= np.diff(keys[order]) != 0
     if first.all():
         return sorted_feedback(rows), order[:0], order[:0]
-    rows = rows.take(order)
     starts, run = np.flatnonzero(first), np.cumsum(first) - 1
     time = np.nan_to_num(rows.time, nan=-np.inf)
     standing = time == np.maximum.reduceat(time, starts)[run]
@@ -74,7 +80,8 @@ def with_sorted_choices(rows: Feedback, choices: Choices) -> tuple[Feedback, Cho
     if not len(choices):
         return rows, choices
     order = choice_order(choices)
-    place = np.append(np.argsort(order), -1).astype(np.int32)
+    place = np.full(len(order) + 1, -1, np.int32)
+    place[order] = np.arange(len(order))
     return replace(rows, choice=place[rows.choice]), choices.take(order)
 
 

@@ -7,12 +7,12 @@ from typing import TypeAlias
 import numpy as np
 import polars as pl
 
-from evenhand.core.arrays import Floats, Ints, owners_of, take_ragged
+from evenhand.core.arrays import Floats, Ints, owners_of
 from evenhand.core.dataset import Choices
 from evenhand.core.errors import did_you_mean
 from evenhand.core.feedback import Feedback, Scale
 from evenhand.core.groups import Groups
-from evenhand.core.ordering import ragged, sorted_order
+from evenhand.core.ordering import ragged
 from evenhand.data.answers import YES_NO, answers
 from evenhand.data.coding import Ids, Lists
 from evenhand.data.ranks import rank_values
@@ -106,17 +106,19 @@ def session_choices(table: Table, rows: Feedback) -> tuple[Choices, Ints]:
     real = ~is_nothing(session)
     shared = shared[real.to_numpy()]
     # Sessions can be as many as rows, so 64-bit hashes stand in for their names.
-    number = session.filter(real).hash().rank("dense").cast(pl.Int64).to_numpy()
-
-    order = sorted_order([number, rows.item[shared]], [rows.time[shared], rows.context[shared]])
-    shared, number = shared[order], number[order]
-    first = (np.diff(number, prepend=-1) > 0) | (np.diff(rows.item[shared], prepend=-1) != 0)
-    event = np.cumsum(first) - 1
-    offsets, members = ragged(event, rows.user[shared], int(first.sum()))
+    hashes = session.filter(real).hash().to_numpy() + rows.item[shared].astype(np.uint64)
+    event = pl.Series(hashes).rank("dense").cast(pl.Int64).to_numpy() - 1
+    events = int(event.max(initial=-1)) + 1
+    offsets, members = ragged(event, rows.user[shared], events)
     several = np.diff(offsets) > 1
     choice[shared] = np.where(several, np.cumsum(several) - 1, -1)[event]
-    offsets, seats = take_ragged(offsets, np.flatnonzero(several))
-    lead = shared[first][several]
-    groups = Groups(offsets, members[seats], rows.context[lead], rows.time[lead])
-    unrated = np.full(len(lead), np.nan)
-    return Choices(groups, rows.item[lead], unrated, np.ones(len(lead), np.bool_)), choice
+
+    item, time = np.empty(events, np.int32), np.full(events, np.nan)
+    item[event], times = rows.item[shared], rows.time[shared]
+    np.fmin.at(time, event, times)
+    first = (times == time[event]) | np.isnan(time)[event]
+    context = np.full(events, np.iinfo(np.int64).max)
+    np.minimum.at(context, event[first], rows.context[shared[first]])
+    everyone = Groups(offsets, members, context, time)
+    choices = Choices(everyone, item, np.full(events, np.nan), np.ones(events, np.bool_))
+    return choices.take(np.flatnonzero(several)), choice

@@ -9,6 +9,7 @@ import re
 import zlib
 from collections.abc import Iterable
 from contextlib import suppress
+from itertools import filterfalse
 from pathlib import Path
 
 from charset_normalizer import from_bytes
@@ -114,17 +115,20 @@ def as_utf8(
                 f"{name}, line {line}: this is not {quoted(encoding)} text. "
                 f"Set another {setting('encoding')}."
             ) from error
-    readings = from_bytes(content[:], cp_isolation=_ENCODINGS, threshold=math.inf)
+    # Past the first block, one of plain ASCII tells nothing, and most large files have no other.
+    blocks = (content[at : at + _BLOCK] for at in range(_BLOCK, len(content), _BLOCK))
+    telling = b"".join([content[:_BLOCK], *filterfalse(bytes.isascii, blocks)])
+    readings = from_bytes(telling, cp_isolation=_ENCODINGS, threshold=math.inf)
     # Take the first encoding that fits, since `best` takes the UTF-8 of "€5,naïve" for cp1252.
     match = min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding), default=None)
     if match and match.encoding == "utf_8" and b"\0" not in content[:4]:
         return content, None
-    if match is None or "\0" in str(match):
+    if match is None or "\0" in (text := content[:].decode(match.encoding, "replace")):
         raise InputError(
             f"{name} is not text in UTF-8, UTF-16 or Windows-1252, nor a workbook or Parquet. "
             f"Save it as CSV in UTF-8, or set {setting('encoding')}."
         )
-    return str(match).encode(), match.encoding.replace("_", "-")
+    return text.encode(), match.encoding.replace("_", "-")
 
 
 def _unzipped(name: str, packed: bytes, most: int) -> bytes:
