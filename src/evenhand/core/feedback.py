@@ -6,6 +6,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from evenhand.core.arrays import Bools, Floats, Ints
+from evenhand.core.ordering import sorted_order
 
 Kind: TypeAlias = Literal["rating", "amount", "count"]
 
@@ -70,7 +71,7 @@ class Feedback:
             np.full(len(user), time, dtype=np.float64),
             np.full(len(user), choice, dtype=np.int32),
         )
-        return rows.take(np.lexsort((rows.value, rows.time, rows.context, rows.item, rows.user)))
+        return rows.take(sorted_order([rows.user, rows.item, rows.context], [rows.time, rows.value]))
 
     def __len__(self) -> int:
         return len(self.user)

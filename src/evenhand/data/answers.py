@@ -10,8 +10,8 @@ import polars as pl
 from evenhand.core.arrays import Floats
 from evenhand.core.errors import InputError, quoted, setting
 from evenhand.tables.columns import key, named
-from evenhand.tables.numbers import is_missing, numbers
-from evenhand.tables.table import Table, is_nothing
+from evenhand.tables.numbers import answered, numbers
+from evenhand.tables.table import Table, blanked
 
 _DISLIKES = ["dislike", "disliked", "thumbs down", "thumbs_down", "downvote", "👎"]
 YES_NO = {
@@ -120,8 +120,7 @@ def _as_words(text: pl.Series) -> pl.Series:
 
 def _translated(table: Table, role: str, known: Mapping[str, float]) -> tuple[pl.Series, pl.Series]:
     """A column's distinct values without labels, null for no answer; and what each word counts."""
-    text = table.labels(role).values
-    text = text.set(is_nothing(text) | is_missing(table, table.header(role), text), None)
+    text = answered(table, table.header(role), table.labels(role).values)
     words = {**known, **table.conventions.values}
     said = _as_words(text).replace_strict(words, default=None, return_dtype=pl.Float64)
     if table.conventions.ranks:
@@ -163,8 +162,7 @@ def refuse_unnamed_ratings(table: Table, role: str) -> None:
     for header in () if {"rating", "amount"} & set(table.roles) else table.ignored():
         if table.column(header).head(1000).n_unique() > 2 * len(_USUAL_RATINGS):
             continue
-        cells = table.labels(header).values
-        cells = cells.filter(~is_nothing(cells))
+        cells = blanked(table.labels(header).values).drop_nulls()
         figures = cells.str.replace(",", ".").cast(pl.Float64, strict=False)
         graded = figures.n_unique() > 1 and figures.is_in(_USUAL_RATINGS).fill_null(False).all()
         # Among other columns, one of yes and no is more likely a detail of the event.

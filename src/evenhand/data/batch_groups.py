@@ -12,7 +12,7 @@ from evenhand.data.shapes import shape
 from evenhand.data.table_reader import open_table
 from evenhand.tables.columns import Wanted, named
 from evenhand.tables.source import TableLike
-from evenhand.tables.table import Conventions, Table, is_nothing
+from evenhand.tables.table import Conventions, Table, blanked
 from evenhand.tables.times import datetimes, only_dates, times
 
 _REQUESTS = shape("groups", ("members|user",), ("group", "timestamp"), also={"group": "id index"})
@@ -55,9 +55,7 @@ def read_requests(
     }
     for name in names:
         if (header := named(name, table.extras())) is not None:
-            values = table.text(header)
-            columns[name] = values.set(is_nothing(values), None)
-            table.used[header] = "context"
+            columns[name], table.used[header] = blanked(table.text(header)), "context"
     for name in _JOINERS:
         if name not in names and (header := named(name, table.extras())) is not None:
             columns[name], table.used[header] = table.text(header), name
@@ -87,8 +85,7 @@ def read_requests(
 
 
 def _moments(table: Table) -> pl.Series:
-    written = table.text("timestamp")
-    written = written.set(is_nothing(written), None)
+    written = blanked(table.text("timestamp"))
     try:
         when = times(table, "timestamp", strict=False)
     except InputError as error:

@@ -13,7 +13,7 @@ from evenhand.core.contexts import Contexts, folded, value_key
 from evenhand.core.errors import InputError, did_you_mean, quoted
 from evenhand.data.recipe import Recipe
 from evenhand.tables.columns import key, listed, named
-from evenhand.tables.table import Table, is_nothing
+from evenhand.tables.table import Table, blanked
 
 MOST_CONTEXTS = 12
 MOST_CONTEXT_VALUES = 1_000
@@ -132,8 +132,7 @@ def _looks_like_context(log: Table, header: str) -> bool:
 
 def _cells(table: Table, header: str) -> pl.Series:
     """The column's different values, with null for "in general"."""
-    values = table.labels(header).values
-    return values.set(is_nothing(values), None)
+    return blanked(table.labels(header).values)
 
 
 def _values(name: str, logs: Sequence[Table]) -> list[str]:

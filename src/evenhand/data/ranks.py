@@ -9,8 +9,8 @@ from evenhand.core.arrays import Floats, Ints
 from evenhand.core.errors import InputError, setting
 from evenhand.data.answers import AnswerShares, answers
 from evenhand.data.coding import ids_in
-from evenhand.tables.numbers import is_missing
-from evenhand.tables.table import Table, is_nothing, positions
+from evenhand.tables.numbers import answered
+from evenhand.tables.table import Table, positions
 
 MOST_OPTIONS = 100
 """Past this, rows of user, item and rank are people's top lists, which say nothing of the rest."""
@@ -60,11 +60,7 @@ def with_option_columns(table: Table) -> Table:
         return table
     if not table.conventions.ranks:
         raise InputError(f"{table.name} holds ranked ballots. Set {setting('ranks', True)}.")
-    named = {header: table.text(header) for header in places}
-    named = {
-        header: cells.set(is_nothing(cells) | is_missing(table, header, cells), None)
-        for header, cells in named.items()
-    }
+    named = {header: answered(table, header, table.text(header)) for header in places}
     options = pl.concat(named.values()).drop_nulls().unique().sort()
     if len(options) > MOST_OPTIONS:
         raise InputError(

@@ -18,8 +18,8 @@ from evenhand.data.coding import Ids, Lists, attribute, in_one_case
 from evenhand.data.reviews import opinions_from
 from evenhand.data.scales import refuse_off_scale
 from evenhand.tables.columns import key, listed, named
-from evenhand.tables.numbers import is_missing, numbers
-from evenhand.tables.table import Table, as_text, is_nothing, trimmed
+from evenhand.tables.numbers import answered, numbers
+from evenhand.tables.table import Table, as_text, blanked, is_nothing, trimmed
 from evenhand.tables.times import from_local, only_dates, times
 
 _PROSE = re.compile(r".*url|links?|descriptions?|synopsis|comments?|notes?|remarks?")
@@ -57,10 +57,9 @@ def attributes(table: Table, role: str, ids: Ids) -> dict[str, Attribute]:
             continue
         lists = Lists.of(table, header)
         names = _in_plain_figures(lists.names)
-        coded = is_missing(table, header, names)
-        if count := int(coded.gather(lists.codes).sum()):
+        labels = answered(table, header, names).gather(lists.codes)
+        if count := blanked(names).gather(lists.codes).count() - labels.count():
             table.note(f"{counted(count, 'value')} of {quoted(header)} read as missing.")
-        labels = names.set(is_nothing(names) | coded, None).gather(lists.codes)
         name = header if header.casefold() in found else header.casefold()
         found[name] = attribute(owner[owners_of(lists.offsets)], in_one_case(labels), len(ids))
         table.used[header] = "attribute"

@@ -4,7 +4,7 @@ import re
 
 from evenhand.core.errors import InputError, quoted, setting
 from evenhand.tables.columns import key
-from evenhand.tables.table import Table, as_text, is_nothing, trimmed
+from evenhand.tables.table import Table, as_text, blanked, trimmed
 
 _CLOCK = re.compile(r"\d{1,2}:\d\d(:\d\d)?\s*([ap]m)?", re.IGNORECASE)
 _SMALL_NUMBER = re.compile(r"\d{1,7}([.,]\d+)?")
@@ -42,4 +42,4 @@ def resolve_timestamp(table: Table, chosen: bool) -> None:
 def _some_cells(table: Table, header: str) -> list[str]:
     """Some cells, which do not depend on the order of the rows."""
     cells = trimmed(as_text(table.column(header).drop_nulls().unique().top_k(100)))
-    return cells.filter(~is_nothing(cells)).to_list()
+    return blanked(cells).drop_nulls().to_list()

@@ -96,7 +96,7 @@ def _note_short_rows(table: Table, text: bytes | mmap, separator: bytes) -> None
 
 
 def _has_padded_quotes(text: bytes | mmap, separator: str) -> bool:
-    """Note rows with too few cells, whose values may be shifted, unless most are short."""
+    """Whether a space comes before a cell's opening quote, which Polars would keep as text."""
     opening = rb' "[^"]'
     padded = re.escape(separator.encode()) + b" *" + opening
     return bool(re.search(opening, text) and re.search(padded, text))

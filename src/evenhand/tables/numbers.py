@@ -8,7 +8,7 @@ from evenhand.core.errors import setting
 from evenhand.core.ordering import span
 from evenhand.tables.columns import named
 from evenhand.tables.limits import LARGEST_NUMBER
-from evenhand.tables.table import Table, is_nothing
+from evenhand.tables.table import Table, blanked, is_nothing
 
 _THOUSANDS = r"[1-9]\d{0,2}(?:MARK\d{3})+"
 _DURATION = r"^(\d+):([0-5]\d):([0-5]\d)$"
@@ -51,10 +51,11 @@ def numbers(
     return np.asarray(values, dtype=np.float64)
 
 
-def is_missing(table: Table, header: str, text: pl.Series) -> pl.Series:
-    """Which values of a column the user has said to stand for a blank. 99 is also 99.0."""
+def answered(table: Table, header: str, text: pl.Series) -> pl.Series:
+    """A column's values, with null for nothing and for the `missing` codes. 99 is also 99.0."""
+    text = blanked(text)
     if not table.conventions.missing:
-        return pl.repeat(False, len(text), eager=True)
+        return text
     scoped = (code.rpartition("=") for code in table.conventions.missing)
     codes = [code for only, _, code in scoped if not only or named(only, [header])]
     words = pl.Series(codes, dtype=pl.String).str.strip_chars().str.to_lowercase()
@@ -63,7 +64,8 @@ def is_missing(table: Table, header: str, text: pl.Series) -> pl.Series:
         return cells.str.replace(",", ".").str.replace("−", "-").cast(pl.Float64, strict=False)
 
     as_word = text.str.to_lowercase().is_in(words.implode())
-    return (as_word | figures(text).is_in(figures(words).drop_nulls().implode())).fill_null(False)
+    as_number = figures(text).is_in(figures(words).drop_nulls().implode())
+    return text.set((as_word | as_number).fill_null(False), None)
 
 
 def _parsed(text: pl.Series, table: Table, amounts: bool) -> tuple[pl.Series, pl.Series, pl.Series]:

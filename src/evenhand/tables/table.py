@@ -104,6 +104,11 @@ def is_nothing(text: pl.Series) -> pl.Series:
     return text.is_in(_NOTHING).fill_null(True)
 
 
+def blanked(text: pl.Series) -> pl.Series:
+    """With null in place of "NA" and the like."""
+    return text.set(is_nothing(text), None)
+
+
 def as_text(column: pl.Series) -> pl.Series:
     """Cells of any type as they would be typed: 7.0 is "7", and a list is "a|b"."""
     if isinstance(column.dtype, pl.List):

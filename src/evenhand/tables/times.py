@@ -7,7 +7,7 @@ from evenhand.core.arrays import Floats
 from evenhand.core.calendar import DAY, Times, to_local
 from evenhand.core.ordering import span
 from evenhand.tables.dates import parse_dates
-from evenhand.tables.table import Table, as_text, is_nothing
+from evenhand.tables.table import Table, as_text, blanked, is_nothing
 
 _LATEST = 1e11
 """Seconds end in the year 5138, so a larger number is in a finer unit."""
@@ -102,8 +102,7 @@ def _from_text(table: Table, role: str, strict: bool) -> Times:
         if (local := _all_like(text, layout)) is not None:
             return Times(local if layout.endswith("Z") else from_local(local, zone))
 
-    text = text.str.strip_chars().str.normalize("NFKC")
-    text = text.set(is_nothing(text), None)
+    text = blanked(text.str.strip_chars().str.normalize("NFKC"))
     if _is_compact(text):
         other = text.str.contains(r"^\d+$") & ~text.str.contains(_COMPACT)
         table.refuse(other.fill_null(False), role, "is not a date as the others are. Correct it.")
