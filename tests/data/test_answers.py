@@ -8,6 +8,7 @@ import evenhand as eh
 from evenhand.core.feedback import Scale
 from evenhand.data.held_out import read_held_out
 from evenhand.data.reader import read
+from evenhand.tables.source import Source
 from tests.data.plain import everything, refusal, rows, says
 
 ORDER = "Put these in order (1 is your favourite)"
@@ -246,6 +247,15 @@ def test_remakes_stay_apart(write):
     assert len(read(write(FILES["remakes"]), layout="rows").items) == 2
     watched = write("user,title,year,plays\nu,Up,2024,1\nu,Up,2025,2\nv,Up,2026,1\n")
     assert read(watched).items.ids == ("Up",)
+
+
+def test_remakes_stay_apart_in_a_sheet_with_a_row_for_each_film(write):
+    sheet = write("Film,Year,Runtime,ivo,una\nFen,1984,137,2,3\nFen,2021,155,5,4\nUp,2009,96,4,\n")
+    films = write("title,year,genre\nFen,1984,Drama\nFen,2021,Action\n", "items.csv")
+    data = read(sheet, items=Source(films, {"item": "title"}))
+    assert data.items.ids == ("Fen (1984)", "Fen (2021)", "Up")
+    assert rows(data)[:3] == [("ivo", "Fen (1984)", 2), ("ivo", "Fen (2021)", 5), ("ivo", "Up", 4)]
+    assert data.item_attributes["genre"][1] == ["Action"]
 
 
 @pytest.mark.parametrize("name", ["recbole", "spaces", "books"])

@@ -31,11 +31,17 @@ def test_a_folder_a_zip_and_a_list_are_the_same_data(tmp_path):
         ),
         ({"user_1.csv": f.IMDB, "user_2.csv": f.IMDB}, ["user_1", "user_2"]),
         ({"imdb.csv": f.IMDB, "trakt.json": f.TRAKT}, ["imdb", "trakt"]),
+        ({"Bo's ratings.csv": f.IMDB, "Iris\u2019 films.csv": f.LETTERBOXD}, ["Bo", "Iris"]),
         (f.LETTERBOXD_ZIP, ["home"]),
     ],
 )
 def test_people_are_named_after_their_files_or_folders(tmp_path, files, people):
     assert list(eh.read(write(tmp_path / "home", files)).users) == people
+
+
+def test_names_that_differ_only_in_case_are_pointed_out(tmp_path):
+    data = eh.read(write(tmp_path, {"Ivo.csv": f.LETTERBOXD, "ivo-watchlist.csv": f.WATCHLIST}))
+    assert '"Ivo", "ivo" are different users. If not, spell them alike.' in data.notices
 
 
 def test_listed_files_of_one_name_belong_to_their_folders(tmp_path):

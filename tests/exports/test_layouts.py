@@ -226,6 +226,24 @@ def test_a_typed_list_is_one_person_on_a_scale_of_its_own(tmp_path):
     assert len(data.items) == 3
 
 
+def test_a_list_may_have_notes_and_another_word_for_its_ratings(tmp_path):
+    lists = {
+        "ivo.csv": "Title,Rating,Notes\nFen,5,cried\nMill,1,\n",
+        "una.csv": "Film,Score\nFen,1\nMill,5\n",
+        "pia.csv": "Title,Date,Remarks\nFen,3/14/26,twice\n",
+    }
+    assert values(eh.read(write(tmp_path, lists))) == {
+        **{("ivo", "Fen"): 5, ("ivo", "Mill"): 1, ("una", "Fen"): 1, ("una", "Mill"): 5},
+        ("pia", "Fen"): 4,
+    }
+
+
+@pytest.mark.parametrize("spelled", ["Movie", "film", None])
+def test_a_trakt_entry_with_a_movie_is_a_film_whatever_its_type_says(read, spelled):
+    entry = f.trakt_entry("Fen", 2001, 1, rating=9, type=spelled)
+    assert "kind:film" in read("pia.json", json.dumps([entry])).item_keys[0]
+
+
 def test_a_typed_list_takes_words_and_codes_for_no_answer_but_not_ranks(read):
     text = "Title,Rating\nFen,love\nMill,99\nWell,2\n"
     data = read("bo.csv", text, values={"love": 5}, missing=["99"])

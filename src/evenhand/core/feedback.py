@@ -71,7 +71,9 @@ class Feedback:
             np.full(len(user), time, dtype=np.float64),
             np.full(len(user), choice, dtype=np.int32),
         )
-        return rows.take(sorted_order([rows.user, rows.item, rows.context], [rows.time, rows.value]))
+        return rows.take(
+            sorted_order([rows.user, rows.item, rows.context], [rows.time, rows.value])
+        )
 
     def __len__(self) -> int:
         return len(self.user)

@@ -15,7 +15,7 @@ from evenhand.core.groups import Groups
 from evenhand.core.merging import joined_choices, with_sorted_choices
 from evenhand.data import group_choices, ratings, side_tables
 from evenhand.data.answers import is_reaction_log, refuse_unnamed_ratings
-from evenhand.data.coding import Ids, Lists, ids_in, lookalikes
+from evenhand.data.coding import Ids, Lists, ids_in, lookalike_notices
 from evenhand.data.context_columns import context_codes, contexts_of
 from evenhand.data.external import external_model
 from evenhand.data.recipe import Recipe
@@ -70,9 +70,11 @@ def assemble(recipe: Recipe) -> LoadedData:
         raise InputError(
             f"Ranks make their own scale. Leave out {setting('scale')} or {setting('ranks', True)}."
         )
-    remakes = [] if recipe.layout or named("year", recipe.context) else remakes_in(log)
-    for table in tables.values():
-        name_remakes(table, remakes)
+    if not (recipe.layout or named("year", recipe.context)):
+        # A survey has named its own already.
+        remakes = remakes_in(log) or list(log.also_known.get("item", ()))
+        for table in tables.values():
+            name_remakes(table, remakes)
     for role in ("user", "item"):
         if f"{role}s" in tables and role not in recipe.named_headers(f"{role}s"):
             side_tables.prefer_matching_id(tables[f"{role}s"], role, ids_in(log, role))
@@ -95,7 +97,8 @@ def assemble(recipe: Recipe) -> LoadedData:
         group_ratings = group_choices.group_ratings(choice_log, stated_scale)
         rated += [(choice_log, group_ratings)] if "rating" in choice_log else []
     group_ids = Ids.of([pl.Series(list(groups), dtype=pl.String)])
-    _warn_of_lookalikes(log, users=users, items=items, groups=group_ids)
+    for what, ids in {"users": users, "items": items, "groups": group_ids}.items():
+        log.notices += lookalike_notices(ids, what)
     scale = scale_of(stated_scale, rated)
     contexts = contexts_of(recipe, [log] if choice_log is None else [log, choice_log])
 
@@ -212,12 +215,6 @@ def _warn_of_ignored(log: Table) -> None:
         )
     elif ratings.kind_of(log) == "amount" and "session" not in log:
         log.note(f"ignored {ignored}. If one tells who was together, set {_header_for('session')}.")
-
-
-def _warn_of_lookalikes(log: Table, **vocabularies: Ids) -> None:
-    for name, ids in vocabularies.items():
-        if twins := lookalikes(ids):
-            log.notices.append(f"{listed(twins)} are different {name}. If not, spell them alike.")
 
 
 def _logs(

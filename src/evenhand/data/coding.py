@@ -10,6 +10,7 @@ from evenhand.core.dataset import Attribute
 from evenhand.core.ids import Vocabulary
 from evenhand.core.lazy import cached_property
 from evenhand.core.ordering import ragged
+from evenhand.tables.columns import listed
 from evenhand.tables.limits import MOST_ID_LENGTH
 from evenhand.tables.table import Table, positions, trimmed
 
@@ -49,11 +50,14 @@ def ids_in(table: Table, role: str) -> pl.Series:
     return pl.concat(parts)
 
 
-def lookalikes(ids: Ids) -> list[str]:
-    """The first ids that differ only in case, width or a final point, if any do."""
+def lookalike_notices(ids: Ids, what: str) -> list[str]:
+    """A notice of the first ids that differ only in case, width or a final point, if any do."""
     plain = ids.text.str.normalize("NFKC").str.to_lowercase().str.replace(r"\.0?$", "")
     twins = plain.filter(plain.is_duplicated())
-    return ids.text.filter(plain == twins[0]).to_list() if len(twins) else []
+    if not len(twins):
+        return []
+    alike = listed(ids.text.filter(plain == twins[0]).to_list())
+    return [f"{alike} are different {what}. If not, spell them alike."]
 
 
 def in_one_case(labels: pl.Series) -> pl.Series:

@@ -9,6 +9,7 @@ from evenhand.core.errors import InputError, setting
 from evenhand.core.words import counted
 from evenhand.data.answers import answers, poll_words
 from evenhand.data.ranks import with_option_columns
+from evenhand.data.remakes import name_remakes, remakes_in
 from evenhand.data.survey_checks import doubt_about, is_doubtful_layout
 from evenhand.data.survey_columns import answer_columns, item_names, respondents, roles_by_content
 from evenhand.data.survey_tools import with_one_header
@@ -34,6 +35,8 @@ def from_survey(table: Table, wanted: Wanted, told: bool) -> Table | None:
         table.roles = {down: who} if who else {"rating": free[0]}
         table.tidy(down)
         table.require(down)
+    if by_item and not (told or named("year", kept)):
+        name_remakes(table, remakes_in(table))
     others = [name for name in free if name != who]
     columns, yes_no = answer_columns(table, others)
     if not len(table) or len(columns) < (1 if told else 2):

@@ -13,7 +13,7 @@ from evenhand.tables.table import Table
 
 _NOT_ITEMS = re.compile(
     r"id|index|(column|unnamed)\d+|(response|respondent)id|(what(i?s))?(your)?age|howoldareyou|year"
-    r"|zip(code)?|postcode|phone|progress|finished"
+    r"|released|releaseyear|runtime|zip(code)?|postcode|phone|progress|finished"
     r"|(start|end|completion|lastmodified)(time|date)"
 )
 _ROW_NUMBER = re.compile(r"#|n[or]\.?|num(ber)?|row", re.IGNORECASE)

@@ -15,6 +15,7 @@ from evenhand.core.errors import InputError, did_you_mean, quoted, setting
 from evenhand.core.feedback import Scale
 from evenhand.core.words import some
 from evenhand.data.assembly import LoadedData, assemble
+from evenhand.data.coding import Ids, lookalike_notices
 from evenhand.data.doubts import doubt_notices
 from evenhand.data.exports.files import ExportFile, Unpacker, files_in, is_zip
 from evenhand.data.exports.histories import LIKE, Histories
@@ -132,6 +133,7 @@ def _loaded(recipe: Recipe, exports: Sequence[Export], others: Sequence[ExportFi
     # What lies inside a site's ZIP or folder is mostly settings and the like.
     if strays := [quoted(file.name) for file in others if file.path and len(file.parts) == 1]:
         notices.append(f"Passed over what is no known export: {some(strays)}.")
+    notices += lookalike_notices(Ids.of([histories.rows["user"]]), "users")
     notices += doubt_notices(histories.catalogue.doubts)
     own = set(loaded.tables.pop("feedback").notices)
     notices += (notice for notice in loaded.data.notices if notice not in own)

@@ -68,6 +68,7 @@ def _personal(stem: str) -> str:
     if not words:
         return stem
     rest = _STAMP.sub("", rest).strip("-_. ")
+    rest = re.sub(r"['\u2019]s?$", "", rest)  # As in "Bo's ratings".
     return "" if rest.isdigit() else rest
 
 

@@ -8,6 +8,9 @@ from polars import col, lit, when
 
 from evenhand.core.feedback import Scale
 
+_NOTES = ("Notes", "Comment", "Comments", "Remark", "Remarks")
+"""Columns that people add to a list, and that cannot be naming whose row it is."""
+
 
 @dataclass(frozen=True, eq=False)
 class Layout:
@@ -164,7 +167,7 @@ _NETFLIX_HISTORY = Layout(
     "netflix",
     "a Netflix viewing history",
     headers=("Title", "Date"),
-    only=(),
+    only=_NOTES,
     title="Title",
     times=("Date",),
     series=_NETFLIX_SERIES,
@@ -203,11 +206,10 @@ _OWN_LIST = Layout(
     "",
     "one person's ratings",
     headers=(),
-    only=("Year", "Date", "Timestamp"),
+    only=("Year", "Date", "Timestamp", *_NOTES),
     replayed=True,
     title="",
     year="Year",
-    rating="Rating",
     times=("Timestamp", "Date"),
 )
 
@@ -267,8 +269,9 @@ LAYOUTS = (
         attributes={name: _positive(name) for name in ("minplayers", "maxplayers", "playingtime")},
     ),
     *(
-        replace(_OWN_LIST, headers=(title, "Rating"), title=title)
+        replace(_OWN_LIST, headers=(title, rating), title=title, rating=rating)
         for title in ("Title", "Item", "Film", "Movie", "Book", "Game")
+        for rating in ("Rating", "Score", "Stars")
     ),
     JELLYFIN,
     replace(

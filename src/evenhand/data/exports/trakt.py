@@ -34,7 +34,8 @@ def _flat(entry: dict[str, Any]) -> list[str | None]:
     about = "movie" if entry.get("movie") else "show"
     item = _object(entry.get(about))
     cells = (
-        entry.get("type") or about,
+        # What an entry holds tells its type in every kind of file, and some have no "type".
+        next((kind for kind in ("movie", "episode", "season") if entry.get(kind)), about),
         *map(entry.get, _ENTRY),
         *map(item.get, _ITEM),
         *map(_object(item.get("ids")).get, _IDS),
