@@ -2,6 +2,7 @@
 
 import statistics
 import time
+import tracemalloc
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -45,6 +46,15 @@ def interleaved(*works: Callable[[], object], rounds: int = 5) -> list[float]:
             work()
             taken.append(time.perf_counter() - start)
     return [statistics.median(taken) for taken in times]
+
+
+def peak_bytes(work: Callable[[], object]) -> int:
+    """The most that Python and NumPy hold at once for this work."""
+    tracemalloc.start()
+    work()
+    highest = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return highest
 
 
 def duration(seconds: float) -> str:

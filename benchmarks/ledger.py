@@ -3,7 +3,6 @@
 import statistics
 import tempfile
 import time
-import tracemalloc
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
@@ -11,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 import evenhand as eh
-from benchmarks.harness import Row, interleaved
+from benchmarks.harness import Row, interleaved, peak_bytes
 from evenhand.ledger.records import Choice, Rating
 from evenhand.recommender.ledger_data import with_ledger
 from evenhand.recommender.remembering import Remembering
@@ -86,16 +85,9 @@ def at_ten_times(folder: Path) -> Iterator[Row]:
         assert (len(data.feedback), len(data.choices)) == (20 * people, 2 * people)
         return read
 
-    def peak(work: Callable[[], object]) -> int:
-        tracemalloc.start()
-        work()
-        highest = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
-        return highest
-
     empty = eh.fit(eh.DatasetBuilder().build(), "popular")
     large, small = filled(4_000), filled(400)
-    note = f"Peak memory {peak(large) / peak(small):.3g}×"
+    note = f"Peak memory {peak_bytes(large) / peak_bytes(small):.3g}×"
     work = "Reading a ledger of 80,000 ratings and 8,000 choices for a refit"
     yield Row(work, "A tenth of that", *interleaved(large, small, rounds=3), at_most=12, note=note)
 

@@ -1,4 +1,4 @@
-"""Lists from each ranking scorer, and from `fair-lin`, against `balanced` with `als`."""
+"""Lists from each ranking scorer, and from every strategy, against `balanced` with `als`."""
 
 from dataclasses import replace
 from functools import partial
@@ -29,14 +29,30 @@ def mid():
     return replace(data, item_attributes={"genres": genres}, tags=tags)
 
 
-def lists(scorer, strategy="balanced", size=4):
+def lists(scorer, strategy="balanced", size=4, groups=GROUPS):
     """The work, once some of its lists have been checked against those from every item."""
     preferences, rules, _ = resolve_rules(Preferences.of(scorer), Query(k=10, strategy=strategy))
-    batch = Batch(random_groups(len(scorer.data.users), GROUPS, size))
+    batch = Batch(random_groups(len(scorer.data.users), groups, size))
     some = batch.take(np.arange(CHECKED))
     expected = decide(preferences, some, rules).slates.items
     assert (run.select(preferences, some, rules, 1).items == expected).all()
     return partial(run.select, preferences, batch, rules, 1)
+
+
+def strategies(als):
+    """A row for the slowest that works from a shortlist, and for each that cannot."""
+    kinds = [kind() for kind in eh.STRATEGIES if kind.name not in ("balanced", "learned")]
+    counts = [GROUPS if kind.screen(10) else GROUPS // 10 for kind in kinds]
+    works = (lists(als, kind, groups=count) for kind, count in zip(kinds, counts, strict=True))
+    base, *times = interleaved(lists(als), *works, rounds=3)
+    seconds = {kind: time * GROUPS / n for kind, time, n in zip(kinds, times, counts, strict=True)}
+    proven = [kind for kind in kinds if kind.screen(10)]
+    slowest = max(proven, key=seconds.get)
+    work = f"The same with `als`: the slowest of {len(proven)} strategies with a shortlist"
+    yield Row(work, "`balanced`", seconds[slowest], base, at_most=3, note=f"`{slowest.name}`")
+    for kind in sorted(set(kinds) - set(proven), key=seconds.get):
+        work = f"The same: `{kind.name}`, which reads every item"
+        yield Row(work, "`balanced`", seconds[kind], base, note="Timed on a tenth of the groups")
 
 
 def measure():
@@ -47,7 +63,6 @@ def measure():
     hybrid = eh.Hybrid("als", "content").restore(data, state)
     others = [
         *((f"`{scorer.name}`", "`als`", lists(scorer), 2) for scorer in (knn, content, hybrid)),
-        ("`fair-lin` with `als`", "`balanced`", lists(als, "fair-lin"), 3),
         ("40 members with `als`", "4 members", lists(als, size=40), 12),
     ]
     base, *times = interleaved(lists(als), *(other[2] for other in others), rounds=2)
@@ -55,6 +70,7 @@ def measure():
     for (name, against, _, goal), time in zip(others, times, strict=True):
         yield Row(f"{work}: {name}", against, time, base, at_most=goal)
         work = "The same"
+    yield from strategies(als)
 
     data = log(60_000, 1_000_000, history=11)
     # What auto tries first for such short histories. Fewer epochs do not change a list's cost.

@@ -315,6 +315,11 @@ def test_what_members_have_seen_is_not_offered_however_few_the_films(tmp_path, r
     assert offered(read("ViewingActivity.csv", f.NETFLIX), ["una"]) == {"The Lantern"}
 
 
+def test_an_empty_list_from_exports_points_to_a_community(tmp_path):
+    model = eh.fit(eh.read(write(tmp_path / "people", f.PEOPLE)))
+    assert "community" in model.recommend(["ivo", "una", "pia"]).notices[-1]
+
+
 def test_games_that_people_have_played_stay_on_offer(read):
     pick = eh.fit(read("dov.csv", f.BOARDGAMEGEEK)).recommend(["dov"])
     assert "Quarry (2016)" in {each.item for each in pick.items}

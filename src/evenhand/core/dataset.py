@@ -166,7 +166,8 @@ class Dataset:
     @cached_property
     def user_offsets(self) -> Ints:
         """User u's feedback is rows `user_offsets[u]` to `user_offsets[u + 1]`."""
-        return offsets_of(np.bincount(self.feedback.user, minlength=len(self.users)))
+        users = np.arange(len(self.users) + 1, dtype=self.feedback.user.dtype)
+        return self.feedback.user.searchsorted(users)
 
     def likes(self, values: Floats) -> Bools:
         """Which feedback values are likes: the top quarter of the scale, or any amount.

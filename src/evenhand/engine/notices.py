@@ -28,10 +28,16 @@ def notices_of(case: Case, asked_k: int) -> list[str]:
     return [*notices, *case.rules.strategy.notices(case.decided.panel)]
 
 
-def _newcomers(case: Case) -> list[str]:
-    new = [quoted(n) for n, has in zip(case.names, case.has_history, strict=True) if not has]
-    said = f"There is no feedback to go on from {some(new)}, so what is popular stands in."
-    return [said] if new else []
+def _newcomers(case: Case) -> Iterator[str]:
+    if case.has_history.all() or not len(case.listed):
+        return
+    silent = case.preferences.people(case.batch.groups.members).lengths == 0
+    for who, said in (
+        (silent, "There is no feedback to go on from {}"),
+        (~silent, "The feedback from {} says nothing of other items"),
+    ):
+        if names := [quoted(case.names[seat]) for seat in np.flatnonzero(who & ~case.has_history)]:
+            yield f"{said.format(some(names))}, so what is popular stands in."
 
 
 def _context(case: Case) -> list[str]:
@@ -112,7 +118,10 @@ def _what_to_drop(case: Case) -> str:
     if not freed[most]:
         return " No one condition is the cause." * (len(conditions) > 1)
     if most == "seen":
-        return " Keeping what members have already seen would allow more."
+        more = " Keeping what members have already seen would allow more."
+        if case.data.reactions and case.data.is_member.all():
+            more += f" For new items, add other people's ratings with {setting('community')}."
+        return more
     items = counted(freed[most], "item")
     if isinstance(most, Cut) and most not in case.rules.where:
         limit = f"The limit {quoted(most)}" if conditions[most] else "A member's standing limit"
