@@ -14,7 +14,7 @@ import pytest
 import evenhand as eh
 from evenhand.ledger import refits
 from evenhand.recommender.live import LiveModel, RefitPolicy
-from tests.household import SCORES, films, listed, ratings, survey
+from tests.household import SCORES, film_tables, films, listed, ratings, survey
 
 pytestmark = pytest.mark.slow
 
@@ -140,6 +140,11 @@ def stored_bytes(ledger):
     return repr(rows).encode()
 
 
+def in_memory(name):
+    gc.collect()
+    return any(isinstance(o, eh.Dataset) and name in o.users.ids for o in gc.get_objects())
+
+
 def test_after_erasure_and_its_refit_nothing_holds_the_person(where):
     name = "".join(reversed("aiboneZ"))
     with LiveModel(survey(SCORES | {name: (1, 2, 3, 4)}).data, where) as live:
@@ -154,12 +159,18 @@ def test_after_erasure_and_its_refit_nothing_holds_the_person(where):
         assert settled(live)["version"] == 3
         assert name.encode() not in stored_bytes(live.ledger)
         assert listed(live.current, ["ana"])
-        gc.collect()
-        assert not [
-            data
-            for data in gc.get_objects()
-            if isinstance(data, eh.Dataset) and name in data.users.ids
-        ]
+        assert not in_memory(name)
+
+
+def test_a_saved_fair_mf_lets_go_of_someone_erased_too(tmp_path):
+    feedback, tables = film_tables()
+    feedback = feedback.with_columns(feedback["user"].replace("p3", "Quillon"))
+    eh.fit(eh.read(feedback, users=tables["users"]), "fair-mf:by=gender").save(tmp_path / "model")
+    with LiveModel(eh.load(tmp_path / "model"), tmp_path / "ledger.db") as live:
+        live.current.erase("Quillon")
+        status = refitted(live)
+        assert (status["version"], status["error"]) == (2, None)
+        assert not in_memory("Quillon")
 
 
 def test_a_scorer_that_cannot_be_imported_is_refitted_too(tmp_path, monkeypatch):

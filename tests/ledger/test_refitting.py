@@ -206,3 +206,42 @@ class TestOtherData:
         small.remembering(tmp_path / "films.db").choose([1, 2], 1)
         with pytest.raises(eh.InputError, match="written with other data"):
             large.remembering(tmp_path / "films.db").recommend([1, 2])
+
+
+@pytest.mark.parametrize("scorer", SCORERS)
+def test_every_saved_model_can_be_refitted_without_someone_erased(scorer, tmp_path):
+    eh.fit(films(), scorer).save(tmp_path / "model")
+    home = eh.load(tmp_path / "model").remembering(tmp_path / "ledger.db")
+    live_through_a_month(home)
+    model = refit(eh.load(tmp_path / "model"), home.ledger)
+    assert "p3" not in model.data.users
+    assert "g1" in listed(model, ["p0", "p4"])
+
+
+def test_a_saved_fair_mf_keeps_what_it_learned_and_takes_in_the_ledger(cli, tmp_path):
+    model = eh.fit(films(), "fair-mf:by=gender")
+    model.save(tmp_path / "model")
+    home = model.remembering(tmp_path / "ledger.db")
+    home.rate("p1", {"f00": 1, "f02": 1})
+    home.rate("noor", {"f01": 5})
+    folded_in = {name: utilities(home, name) for name in ("p0", "p1", "noor")}
+    home.erase("p3")
+    code, _, err = cli("fit", "model", "--ledger", "ledger.db", "-o", "model")
+    assert code == 0 and "does not hold the attribute" in err
+    again = eh.load(tmp_path / "model")
+    assert len(again.scorer.state["users"]) == len(again.data.users) == 30
+    for name, expected in folded_in.items():
+        assert utilities(again, name) == pytest.approx(expected)
+
+    home.put_items({"hit": {}, "flop": {}})
+    for name in ("p4", "p5", "p6"):
+        home.rate(name, {"hit": 5, "flop": 1})
+    order = listed(refit(again, home.ledger), ["p0"])
+    assert order.index("hit") < order.index("flop")
+
+
+def test_a_saved_model_can_be_refitted_with_another_scorer(cli, base_csv):
+    cli("fit", base_csv, "-o", "model")
+    cli("choose", "model", 1, 2, "--item", "d", "--ledger", "home.db")
+    _, out, _ = cli("fit", "model", "--ledger", "home.db", "--scorer", "popular", "-o", "model")
+    assert out.startswith("Saved popular")

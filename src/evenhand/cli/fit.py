@@ -33,7 +33,7 @@ def fit(
     else:
         from evenhand.recommender.refitting import refit
 
-        start = fitting.open(source, reading) if is_model(source) else reading.read(source)
+        start = FittingOptions().open(source, reading) if is_model(source) else reading.read(source)
         model = refit(start, ledger, fitting.scorer, fitting.seed or None, link_ledger=link_ledger)
         notify(model.notices)
     model.save(output)

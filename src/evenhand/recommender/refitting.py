@@ -8,14 +8,16 @@ from evenhand.core.errors import InputError
 from evenhand.core.lazy import cached_property
 from evenhand.ledger.ledger import Ledger
 from evenhand.ledger.records import Erased
-from evenhand.recommender import storage
+from evenhand.preferences.utilities import Preferences
+from evenhand.recommender import fair_mf_refit, storage
 from evenhand.recommender.base import Recommender
 from evenhand.recommender.data_match import check_match, sketch_of
 from evenhand.recommender.ledger_data import with_ledger, without_choices, without_erased
 from evenhand.recommender.model import Model, fit
-from evenhand.recommender.origin import Held
+from evenhand.recommender.origin import Held, Origin
 from evenhand.scorers import SCORERS
 from evenhand.scorers.base import Scorer
+from evenhand.scorers.fair_mf import FairMf
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +28,8 @@ class RefitSource:
     scorer: Scorer
     seed: int
     held: Held = field(default_factory=Held)
+    kept: FairMf | None = None
+    """The fitted scorer, if it cannot be trained again and is carried over instead."""
 
     @classmethod
     def of(
@@ -37,7 +41,8 @@ class RefitSource:
             raise InputError("A refit starts from a data set or a model. Read the file first.")
         origin, fitted = source.origin, source.preferences.scorer
         unfitted = SCORERS.parse(scorer or origin.scorer or replace(fitted))
-        return cls(fitted.data, unfitted, origin.seed if seed is None else seed, origin.held)
+        kept = fair_mf_refit.without_attribute(fitted) if unfitted.spec == fitted.spec else None
+        return cls(fitted.data, unfitted, origin.seed if seed is None else seed, origin.held, kept)
 
     @cached_property
     def digest(self) -> str:
@@ -58,12 +63,18 @@ class RefitSource:
         held = self.held if self.held.ledger == ledger_id else Held()
         data = without_choices(self.data, held.choices > 0)
         data = without_erased(data, erased.other_than(held.erasures))
-        return replace(self, data=data, held=Held(ledger_id, erasures=erased.tags))
+        kept = self.kept and fair_mf_refit.carried_over(self.kept, data)
+        return replace(self, data=data, held=Held(ledger_id, erasures=erased.tags), kept=kept)
 
     def fit(self, ledger: Ledger) -> Model:
         contents = ledger.contents()
         source = self.without(contents.state.erased, contents.state.head.ledger_id)
         data, held = with_ledger(source.data, contents)
+        if source.kept is not None:
+            raters = {entry.member for entry in contents.ratings}
+            preferences = Preferences.of(fair_mf_refit.carried_over(source.kept, data, raters))
+            notices = *data.notices, fair_mf_refit.NOTICE
+            return Model(preferences, notices, Origin("", self.seed, held))
         model = fit_so_far(data, self.scorer, self.seed)
         return replace(model, origin=replace(model.origin, held=held))
 

@@ -34,6 +34,6 @@ class FittingOptions:
         if given := [name for name, value in fixed.items() if value is not None]:
             raise InputError(
                 f"{source} is a fitted model, so {setting(given[0])} cannot apply. "
-                "Give that option to evenhand fit."
+                "Give that option to evenhand fit, with the data."
             )
         return model.load(source)
