@@ -146,6 +146,28 @@ def test_a_ledger_says_whose_turn_it_is_and_records_what_was_said(model, tmp_pat
         room_of(model, "fan").record()
 
 
+def test_an_open_room_follows_the_ledger_s_items_and_limits(model, tmp_path):
+    with eh.Ledger(tmp_path / "home.db") as ledger:
+        home = model.remembering(ledger)
+        room = room_of(home, "fan", "x", where="minutes>0")
+        home.remove_item(gone := room.question("x"))
+        assert gone not in [room.question("x"), *room.options]
+        home.put_item("short", None, {"minutes": 9})
+        room.answer("fan", "short", 5)
+        home.put_person("fan", ["minutes<10"])
+        assert room.question("x") == "short"
+
+
+def test_recording_again_with_a_key_returns_the_first_record(films, tmp_path):
+    with eh.Ledger(tmp_path / "home.db") as ledger:
+        home = eh.fit(films, "ease").remembering(ledger)
+        room = room_of(home, "fan", "softie")
+        assert room.record(key="friday") == room.record(key="friday")
+        assert len(home.choices()) == 1
+        with pytest.raises(eh.InputError, match=r"not in the catalogue.*put_item"):
+            room.record(room.add("Board games"))
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", ["rating", "count"])
 def test_memory_is_linear_in_a_catalogue_of_100_000(kind):

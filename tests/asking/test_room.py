@@ -194,7 +194,27 @@ def test_someone_who_answers_only_1_or_5_loses_the_force_of_a_veto():
     assert pick(told({"ana": others, "bo": others, "cy": honest})) != "place a"
     (first,) = told({"ana": others, "bo": others, "cy": loud}).decide().items
     assert first.item == "place a"
-    assert first.reason.startswith("Everyone answered 1 to 5. A 1 weighs less from cy")
+    assert first.reason.startswith("Everyone answered between 1 and 5. A 1 weighs less from cy")
+
+
+def test_a_1_that_weighs_less_is_not_told_as_another_rating():
+    others = dict.fromkeys(OPTIONS, 2) | {"place a": 5}
+    room = told({"ana": others, "bo": others, "cy": dict.fromkeys(OPTIONS, 1) | {"place b": 5}})
+    room.answer("bo", "place c", 3)
+    assert "appeals least to ana" in (said := str(room.decide().why_not("place c")))
+    assert "rated it" not in said
+
+
+def test_a_keyword_of_decide_lets_in_nothing_that_the_room_rules_out():
+    menu = {name: {"nuts": "no", "price": 10} for name in "abcdefgh"}
+    menu |= {"a": {"nuts": "yes", "price": 10}, "b": {"nuts": "no", "price": 90}}
+    own = {"limits": {"ana": "nuts=no"}, "where": "price<50", "veto": "c", "only": list("abcdefg")}
+    room = joined(["ana"], menu, **own)
+    more = {"limits": {"ana": "price>1"}, "where": "price>2", "veto": "d"}
+    assert {p.item for p in room.decide(k=8, **more).items} == {"e", "f", "g"}
+    assert [p.item for p in room.decide(k=8, only=["e"]).items] == ["e"]
+    with pytest.raises(eh.InputError, match="not one of the room's options"):
+        room.decide(only=["h"])
 
 
 def test_weights_and_balances_tip_an_even_choice():
@@ -245,6 +265,10 @@ def test_an_empty_room_can_be_filled_later():
         (lambda room: room.answer("ana", "plaice a", 3), 'mean "place a"'),
         (lambda room: room.question("anna"), 'has not joined the room. Did you mean "ana"'),
         (lambda room: room.join(" "), "needs a name"),
+        (lambda room: room.join(["eve", "fay"]), "needs a name"),
+        (lambda room: room.answer("ana", "place a", "4"), 'not the text "4"'),
+        (lambda room: room.add(float("nan")), "An option is a text"),
+        (lambda room: eh.Room({"a": {"has": "nuts"}}, limits={"bo": "has!=nut"}), 'mean "nuts"'),
         (lambda room: room.join("eve", weight=-1), "weight"),
         (lambda room: room.join("eve", balance=float("nan")), "balance"),
         (lambda room: room.add(""), "An option is a text"),
@@ -268,3 +292,8 @@ def test_bad_input_is_refused_and_changes_nothing(call, message):
 def test_the_demo_shows_a_room_settling(cli):
     code, out, _ = cli("demo")
     assert (code, "Settled on Dumplings" in out) == (0, True)
+
+
+def test_an_option_that_the_shortlist_would_hide_is_not_added():
+    with pytest.raises(eh.InputError, match="conditions"):
+        eh.Room(["x", "y"], only=["x"]).add("z")

@@ -73,8 +73,14 @@ class RoomCase(Case):
         return np.zeros(len(self.listed), dtype=np.bool_)
 
     @property
-    def quoted_scale(self) -> Scale:
-        return ANSWER_SCALE
+    def quoted_scale(self) -> Scale | None:
+        """None once a 1 weighs less, as its utility would be told as a rating that nobody gave."""
+        return None if self.softened.any() else ANSWER_SCALE
+
+    @cached_property
+    def softened(self) -> Bools:
+        """Members x options: the answers of 1 that count for more than 0."""
+        return np.asarray((self.beliefs.answers[0] == 1) & (self.beliefs.utility[0] > 0))
 
     def estimated(self, items: Ints) -> Bools:
         return np.asarray(self.beliefs.answers[0][:, items] <= 0)

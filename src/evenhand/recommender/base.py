@@ -112,7 +112,7 @@ class Recommender:
             An empty room. Someone whom the model knows brings their history and limits to it.
 
         Raises:
-            InputError: A setting is wrong, or no item meets the conditions.
+            InputError: A setting is wrong.
 
         Examples:
             >>> import evenhand as eh

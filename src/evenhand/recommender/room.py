@@ -3,8 +3,10 @@
 import copy
 import math
 import numbers
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from functools import partial
+from itertools import chain
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
@@ -90,12 +92,14 @@ class Room:
         self._suggested: set[str] = set()
         self._live: Seated | None = None
         self._offer: tuple[Dataset, Bools] | None = None
+        self._model_data = None if model is None else model.data
+        self._records: dict[tuple[str, Id | None], Callable[[], Choice]] = {}
         if isinstance(options, str) or not isinstance(options, Iterable):
             raise InputError(f"Give {setting('options')} as a list, not {quoted(options)}.")
         for option in options:
             self._put(option, options[option] if isinstance(options, Mapping) else None)
         if query and (self._typed or model is not None):
-            self._offered()  # A wrong setting is refused now, not at the first question.
+            self._check_settings()
 
     @property
     def members(self) -> list[str]:
@@ -105,6 +109,7 @@ class Room:
     @property
     def options(self) -> list[str]:
         """The ids that meet the room's own conditions, whatever members have ruled out."""
+        self._catch_up()
         data, offered = self._offered()
         return [data.items[item] for item in np.flatnonzero(offered)]
 
@@ -141,8 +146,9 @@ class Room:
             InputError: The name is empty, or a number is wrong.
         """
         member = RoomMember(guest, weight, balance)
-        if name is None or not (name := as_id(name)):
-            raise InputError("A member needs a name.", "name")
+        if not _is_id(name):
+            raise InputError(f"A member needs a name, which is a text, not {quoted(name)}.", "name")
+        name = as_id(name)
         if earlier := self._members.get(name):
             member.answers.update(earlier.answers)
         self._members[name], self._live = member, None
@@ -174,7 +180,8 @@ class Room:
             InputError: It is empty, or fails the room's own conditions.
         """
         query = self._query
-        if not (query.where or query.veto or query.budget or query.at is not None):
+        shortlisted = query.only is not None and self._model is None
+        if not (query.where or query.veto or query.budget or query.at is not None or shortlisted):
             return self._put(option, attributes)
         trial = copy.copy(self)
         trial._typed, trial._spellings = dict(self._typed), dict(self._spellings)
@@ -198,8 +205,9 @@ class Room:
         """
         if not self.questions_left(name):
             return None
+        self._catch_up()
         if self._live is None:
-            self._live = self._seated(self._query)
+            self._live = self._seated(self._own_query)
         case = self._live.session.case
         item = self._live.session.question(case.names.index(as_id(name)))
         return None if item == NO_QUESTION else case.data.items[item]
@@ -290,13 +298,14 @@ class Room:
             {query}
 
         Returns:
-            A `Decision` that also has `sureness` and `answers`. A keyword replaces the room's own
-            for this call. If everything is ruled out, the list is empty.
+            A `Decision` that also has `sureness` and `answers`. For this call, `where`, `limits`,
+            `only` and `veto` hold together with the room's own, and any other keyword replaces
+            it. If everything is ruled out, the list is empty.
 
         Raises:
             InputError: Nobody has joined, or a setting is wrong.
         """
-        seated = self._seated(replace(self._query, k=k, **query))
+        seated = self._seated(self._narrowed(k=k, **query))
         case = seated.session.closed()
         notices = [*seated.notices, *notices_of(case, k)]
         return RoomDecision(case, notices, seated.turn, seated.gave_way)
@@ -314,7 +323,7 @@ class Room:
         Raises:
             InputError: Nobody has joined, or the option is unknown.
         """
-        option, session = self._option(item), self._seated(self._query).session
+        option, session = self._option(item), self._seated(self._own_query).session
         keen = session.beliefs.expected[0, :, find_item(session.case.data, option)].clip(0, 1)
         best = np.maximum(session.beliefs.best[0], keen)
         shares = zip(session.case.names, keen.tolist(), best.tolist(), strict=True)
@@ -333,20 +342,14 @@ class Room:
             The choice as recorded.
 
         Raises:
-            InputError: There is no ledger, nobody but guests, or nothing to pick.
+            InputError: There is no ledger, nobody but guests, or no item of the catalogue to pick.
         """
-        if self._model is None or not (choose := getattr(self._model, "choose", None)):
-            raise InputError("Only a room of a model with a ledger can record: use remembering.")
-        if item is None:
-            item = next((pick.item for pick in self.decide().items), None)
-        if item is None:
-            raise InputError("Every option is ruled out, so there is no pick to record.")
-        known = known_members(self._model, self._members)
-        shares = {n: s for n, s in self.satisfaction(item).items() if n in known and s is not None}
-        if not known:
-            raise InputError("Guests are not remembered, and the room has nobody else.")
-        situation = {"context": self._query.context, "at": self._query.at}
-        return cast("Choice", choose(known, item, satisfaction=shares, key=key, **situation))
+        if key is None:
+            return self._recording(item, key)()
+        # The first record changes the pick and the shares, so a retry must not work them out again.
+        if (key, item) not in self._records:
+            self._records[key, item] = self._recording(item, key)
+        return self._records[key, item]()
 
     def __contains__(self, item: Id) -> bool:
         data, offered = self._offered()
@@ -359,8 +362,9 @@ class Room:
         return f"Room({', '.join(counted(*size) for size in sizes)})"
 
     def _put(self, option: Id, attributes: Mapping[str, Any] | None) -> str:
-        if not isinstance(option, str | numbers.Real) or not (item := as_id(option)):
+        if not _is_id(option):
             raise InputError(f"An option is a text, not {quoted(option)}.", "option")
+        item = as_id(option)
         if self._model is not None and (known := self._model.data.find_item(item)) >= 0:
             item = self._model.data.items[known]
         elif (spelling := self._spellings.get(item.casefold())) is not None:
@@ -373,6 +377,26 @@ class Room:
         self._live = self._offer = None
         return item
 
+    def _recording(self, item: Id | None, key: str | None) -> "Callable[[], Choice]":
+        if self._model is None or not (choose := getattr(self._model, "choose", None)):
+            raise InputError("Only a room of a model with a ledger can record: use remembering.")
+        if item is None:
+            item = next((pick.item for pick in self.decide().items), None)
+        if item is None:
+            raise InputError("Every option is ruled out, so there is no pick to record.")
+        if (item := self._option(item)) not in self._model.data.items:
+            raise InputError(
+                f"{quoted(item)} is not in the catalogue, so it cannot be recorded. "
+                "Add it with put_item first.",
+                "item",
+            )
+        known = known_members(self._model, self._members)
+        shares = {n: s for n, s in self.satisfaction(item).items() if n in known and s is not None}
+        if not known:
+            raise InputError("Guests are not remembered, and the room has nobody else.")
+        situation = {"context": self._query.context, "at": self._query.at}
+        return partial(choose, known, item, satisfaction=shares, key=key, **situation)
+
     def _member(self, name: Id) -> RoomMember:
         if (member := self._members.get(as_id(name))) is None:
             near = did_you_mean(as_id(name), self._members)
@@ -380,6 +404,8 @@ class Room:
         return member
 
     def _option(self, name: Id) -> str:
+        if name not in self:
+            self._catch_up()
         data, offered = self._offered()
         if not offered[item := find_item(data, name)]:
             raise InputError(f"{quoted(name)} is not one of the room's options.", "item")
@@ -390,6 +416,18 @@ class Room:
             session = self._live.session
             session.hear(session.case.names.index(as_id(name)), self._member(name).answers)
 
+    def _catch_up(self) -> None:
+        """Forget what was worked out, if a ledger has changed the model's items or limits."""
+        if self._model is not None and (data := self._model.data) is not self._model_data:
+            self._model_data, self._live, self._offer = data, None, None
+
+    def _check_settings(self) -> None:
+        """Refuse a wrong setting now, not at the first question."""
+        self._offered()
+        if limits := cast("Mapping[str, Any]", self._query.limits):
+            model = with_typed(self._model, self._typed)
+            model.seat(Query(guests=["|"], limits={"|": [*chain(*limits.values())]}))
+
     def _offered(self) -> tuple[Dataset, Bools]:
         """The data, and which of its items would be eligible for a stranger."""
         if self._offer is None:
@@ -397,7 +435,7 @@ class Room:
             if self._query is _PLAIN:
                 self._offer = model.data, np.ones(len(model.data.items), dtype=np.bool_)
             else:
-                query = replace(self._with_suggestions(self._query), limits=None, guests=["|"])
+                query = replace(self._own_query, limits=None, guests=["|"])
                 case = model.seat(query)[0]
                 self._offer = case.data, eligible_items(case.preferences, case.batch, case.rules)[0]
         return self._offer
@@ -405,13 +443,37 @@ class Room:
     def _seated(self, query: Query) -> Seated:
         if not self._members:
             raise InputError("Nobody has joined the room.")
-        model, query = with_typed(self._model, self._typed), self._with_suggestions(query)
+        model = with_typed(self._model, self._typed)
         return seat_members(
             model, query, self._members, self._suggested, self.questions, self._seed
         )
 
-    def _with_suggestions(self, query: Query) -> Query:
+    @property
+    def _own_query(self) -> Query:
+        """The room's settings, with members' suggestions on any shortlist."""
+        query = self._query
         return query if query.only is None else replace(query, only=[*query.only, *self._suggested])
+
+    def _narrowed(self, **settings: Any) -> Query:
+        """The room's query with these settings, none of which lets in what it rules out."""
+        own, given = self._own_query, Query(**settings)
+        limits = {name: [*each] for name, each in (own.limits or {}).items()}
+        for name, each in (given.limits or {}).items():
+            limits.setdefault(name, []).extend(each)
+        return replace(
+            replace(own, **settings),
+            where=[*(own.where or ()), *(given.where or ())],
+            veto=[*(own.veto or ()), *(given.veto or ())] or None,
+            only=own.only if given.only is None else [*map(self._option, given.only)],
+            limits=limits,
+        )
+
+
+def _is_id(value: object) -> bool:
+    """NaN is how a frame spells a blank."""
+    if isinstance(value, numbers.Real):
+        return not isinstance(value, bool) and math.isfinite(value)
+    return isinstance(value, str) and bool(as_id(value))
 
 
 def _whole(value: object, keyword: str, least: int) -> int:
@@ -425,4 +487,5 @@ def _answer(value: object) -> Answer:
         return cast("Answer", value)
     if isinstance(value, numbers.Real) and not isinstance(value, bool) and value in range(1, 6):
         return int(float(value))
-    raise InputError(f'An answer is 1, 2, 3, 4, 5, "skip" or "veto", not {quoted(value)}.', "value")
+    given = f"the text {quoted(value)}" if isinstance(value, str) else quoted(value)
+    raise InputError(f'An answer is 1, 2, 3, 4, 5, "skip" or "veto", not {given}.', "value")

@@ -89,12 +89,12 @@ def _what_was_said(case: RoomCase, item: int) -> str:
     if not len(given := answers[answers > 0]):
         return "Nobody has answered about it, so this is an estimate."
     low, high = given.min(), given.max()
-    span = f"{low}" if low == high else f"{low} {'or' if high == low + 1 else 'to'} {high}"
+    span = {0: f"{low}", 1: f"{low} or {high}"}.get(high - low, f"between {low} and {high}")
     said = f"Answered {span} by {people(those(case, answers > 0))}."
     if len(given) == len(answers) > 1:
         said = f"Everyone answered {span}."
     if guessed := those(case, answers <= 0):
         said += f" Estimated for {people(guessed)}."
-    if softened := those(case, (answers == 1) & (case.beliefs.utility[0, :, item] > 0)):
+    if softened := those(case, case.softened[:, item]):
         said += f" A 1 weighs less from {people(softened)}, who answered little but 1 and 5."
     return said
