@@ -135,3 +135,22 @@ def test_a_model_is_not_taken_for_data(cli, base_csv, command):
     cli("fit", base_csv, "-o", "model")
     code, _, err = cli(*command.split(), "model")
     assert (code, "model is a fitted model" in err) == (2, True)
+
+
+def test_bars_and_reasons_agree_with_each_member_s_satisfaction(cli):
+    _, pick, served = cli("recommend", "sample", "ana", "bo", "-k", 1)[1].splitlines()
+    assert served.split()[1:3] == ["93%", "25%"]
+    assert pick.split()[3:5] == ["████▋", "█▎"]
+    assert pick.endswith("below second, though for bo it is far behind the first.")
+
+
+def test_a_bar_of_ratings_is_full_only_at_the_top_of_the_scale(cli, tmp_path):
+    (tmp_path / "r.csv").write_text("user,item,rating\nana,x,3\nana,y,1\nbo,x,3\nbo,y,2\n")
+    out = cli("recommend", "r.csv", "ana", "bo", "--scale", "1,5", "-k", 1)[1]
+    assert out.splitlines()[1].split()[2:4] == ["██▌", "██▌"]
+
+
+def test_satisfaction_under_a_cap_says_what_it_is_measured_against(cli):
+    out = cli("recommend", "sample", "ana", "bo", "--at-most", "genre=1")[1]
+    assert "of the best list of 5 for each alone, with no cap" in out
+    assert 'not "0".' in cli("recommend", "sample", "ana", "--at-most", "genre=0")[2]

@@ -18,6 +18,8 @@ _PERCENTS = (1, 2, 5, 10, 25, 50)
 _HIGH = 10
 """No rank beyond this is worth naming."""
 _ALTERNATIVES = 2
+_FAR = 0.5
+"""Below this share of a member's best item, a high rank alone would flatter."""
 
 
 def reasons(case: Case, detail: bool, turn: Sequence[str], gave_way: bool) -> list[str]:
@@ -81,7 +83,8 @@ def _facts(case: Case, ranks: MemberRanks, place: int, behind: list[str]) -> Ite
     if worst == 1:
         yield one_line.unanimous(joint)
     elif worst <= min(high, 5):
-        yield one_line.never_below(worst)
+        far = rounded(case.utilities[:, place]) < rounded(_FAR * case.decided.plain.best_totals(1))
+        yield one_line.never_below(worst, those(case, far))
     shared = _shared(widest, eligible)
     floor = _floor(case, place) if worst <= eligible else None
     also = one_line.also(shared, floor)

@@ -25,6 +25,10 @@ def _numbers(entries: list[str], name: str) -> dict[str, float]:
     return {key: number(value, flag(name)) for key, value in written.items()}
 
 
+def _counts(entries: list[str], name: str) -> dict[str, float]:
+    return {key: int(n) if n.is_integer() else n for key, n in _numbers(entries, name).items()}
+
+
 def _lists(entries: list[str], name: str) -> dict[str, list[str]]:
     lists: dict[str, list[str]] = {}
     for entry in entries:
@@ -39,7 +43,7 @@ _TYPES: dict[Form, Any] = {"whole": int, "share": float, "text": str, "time": st
 """Any other form is a flag that repeats."""
 _PARSERS: dict[Form, Callable[[list[str], str], object]] = {
     "numbers": _numbers,
-    "counts": _numbers,
+    "counts": _counts,
     "lists": _lists,
 }
 

@@ -20,15 +20,13 @@ def show_decision(decision: "Decision") -> None:
         return
     served = {n: "-" if s is None else f"{s:.0%}" for n, s in decision.satisfaction.items()}
     columns = decision.members if len(decision.members) <= _MOST_COLUMNS else []
-    # Shares of viewing time are all small, so bars are drawn against the largest utility shown.
-    longest = max(max(pick.utilities.values()) for pick in decision.items) or 1.0
-    blocks = can_show(_EIGHTHS)
+    full, blocks = _full_bars(decision), can_show(_EIGHTHS)
     rows: list[list[object]] = [
-        [rank, pick.label, *(_bar(pick, name, longest, blocks) for name in columns), pick.reason]
+        [rank, pick.label, *(_bar(pick, n, full[n], blocks) for n in columns), pick.reason]
         for rank, pick in enumerate(decision.items, 1)
     ]
     if columns:
-        rows.append(["", "Satisfaction", *served.values(), "of the best list for each alone"])
+        rows.append(["", "Satisfaction", *served.values(), _yardstick(decision)])
     print_table(["", "Item", *columns, "Why"], rows)
     if not columns:
         say(f"Satisfaction: {', '.join(f'{name} {share}' for name, share in served.items())}")
@@ -39,10 +37,27 @@ def show_decision(decision: "Decision") -> None:
         say("? unknown, counted as 0", "dim")
 
 
-def _bar(pick: "Pick", name: str, longest: float, blocks: bool) -> Text:
+def _full_bars(decision: "Decision") -> dict[str, float]:
+    """The utility that fills each member's bar: the top rating, or else that of their best item."""
+    case = decision.case
+    if case.quoted_scale is not None:
+        return dict.fromkeys(case.names, 1.0)
+    best = case.decided.plain.best_totals(1).tolist()
+    return {name: own or 1.0 for name, own in zip(case.names, best, strict=True)}
+
+
+def _yardstick(decision: "Decision") -> str:
+    rules = decision.case.rules
+    if rules.list_rules.budgets or rules.list_rules.caps:
+        rule = "budget" if rules.list_rules.budgets else "cap"
+        return f"of the best list of {rules.k} for each alone, with no {rule}"
+    return "of the best list for each alone"
+
+
+def _bar(pick: "Pick", name: str, full: float, blocks: bool) -> Text:
     if name in pick.unknown:
         return Text("?", "dim")
-    length = pick.utilities[name] / longest * _BAR_WIDTH
+    length = pick.utilities[name] / full * _BAR_WIDTH
     whole, eighths = divmod(max(1, round(length * 8)), 8)
     bar = ("█" * whole + _EIGHTHS[eighths]).rstrip() if blocks else "#" * round(length) or "."
     return Text(bar + "~" * (name in pick.estimated), "cyan", no_wrap=True)

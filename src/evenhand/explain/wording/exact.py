@@ -88,7 +88,7 @@ def in_context(evidence: Mapping[str, Any]) -> str:
 
 def kept_to(rules: ListRules) -> str:
     """The list rules in force, as a sentence with a leading space."""
-    kept = [f"at most {count(cap.most)} for any one {cap.attribute}" for cap in rules.caps]
+    kept = [f"at most {count(c.most)} for each value of {quote(c.attribute)}" for c in rules.caps]
     kept += [f"a total {b.attribute} of at most {exactly(b.total)}" for b in rules.budgets]
     said = f" It keeps to {series(kept)}." if kept else ""
     return said + " It prefers items unlike those above them." * bool(rules.variety)

@@ -25,8 +25,9 @@ def unanimous(joint: bool) -> str:
     return "No one ranks anything higher." if joint else "Everyone's first choice."
 
 
-def never_below(rank: int) -> str:
-    return f"No one ranks it below {ordinal(rank)}."
+def never_below(rank: int, far_behind: list[str]) -> str:
+    though = f", though for {people(far_behind)} it is far behind the first" if far_behind else ""
+    return f"No one ranks it below {ordinal(rank)}{though}."
 
 
 def choice(rank: int, joint: bool, names: list[str], also: str = "") -> str:
