@@ -100,7 +100,9 @@ def test_the_command_prints_it_and_the_report_draws_it(cli, survey):
     assert "not a study with live groups" in out
     assert "shuffled deck, 3" in out
     with open("r.html", encoding="utf-8") as report:  # noqa: PTH123
-        assert report.read().count("Questions asked of each member") == 2
+        page = report.read()
+    assert page.count("Questions asked of each member") == 2
+    assert page.index("Does asking help") < page.index("This is a replay") < page.index("Sampled")
     rows = json.loads(cli(*asked, "--json")[1])["asking"]["rows"]
     assert len({row["method"] for row in rows}) == 6
 

@@ -124,3 +124,9 @@ def test_two_processes_print_the_same():
         subprocess.check_output([*words, n], env=os.environ | {"PYTHONHASHSEED": n}) for n in "12"
     }
     assert len(outputs) == 1
+
+
+def test_identical_lists_are_not_plotted_on_an_axis_of_rounding_noise(tmp_path):
+    data = eh.sample(users=60, items=12, viewings=2500, events=300)
+    evaluate(data, {"one": "average", "same": "average"}).to_html(tmp_path / "r.html")
+    assert not re.search(r">1e\N{MINUS SIGN}\d+<", (tmp_path / "r.html").read_text("utf-8"))

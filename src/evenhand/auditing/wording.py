@@ -103,7 +103,7 @@ def providers(figures: Mapping[str, float]) -> str:
     return (
         f"The lists cover {figures['coverage']:.1%} of the catalogue, and the Gini index of "
         f"exposure is {figures['gini']:.3f}. Items outside the most popular fifth get "
-        f"{figures['long_tail_exposure']:.2%} of the exposure"
+        f"{figures['long_tail_exposure']:.1%} of the exposure"
         + (f" and {liked:.1%} of the held-out likes." if liked >= 0 else ".")
     )
 

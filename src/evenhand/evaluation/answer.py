@@ -85,7 +85,7 @@ def answer(scores: CaseValues, k: int, goal: Goal, noun: str = "strategy") -> Co
     said = [lead, *ranking.safer(pick, tied if verdict == "tie" else ()), ranking.figures(pick)]
     said += [*ranking.trade(pick, best), *ranking.second_opinion(pick, best)]
     said += [ranking.cost(ranking.fairest(fairer), bool(hopeful))] if fairer else []
-    said.append(f"The accuracy-fairness frontier holds {joined(frontier)}.")
+    said.append(f"Nothing beats {joined(frontier)} on both accuracy and fairness.")
     return Conclusion(k, goal, verdict, pick, *orders, tied, tuple(said))
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from evenhand.core.arrays import Bools
 from evenhand.core.dataset import Dataset
 from evenhand.core.errors import InputError, blaming, quoted, setting
+from evenhand.core.words import counted
 from evenhand.engine.eligibility import eligible_items
 from evenhand.engine.query import Query
 from evenhand.engine.resolve import resolve
@@ -122,9 +123,9 @@ class AskingResult:
     def _finding(self, questions: int) -> str:
         room, none, every = self.row(ROOM, questions), self.row(NONE), self.row(EVERYTHING)
         said = (
-            f"With up to {questions} each, the worst-off member gets {room.worst_off.mean:.0%} of "
-            f"their best, against {none.worst_off.mean:.0%} with no questions and "
-            f"{every.worst_off.mean:.0%} with all {self.options}."
+            f"With up to {counted(questions, 'question')} each, the worst-off member gets "
+            f"{room.worst_off.mean:.0%} of their best, against {none.worst_off.mean:.0%} with "
+            f"none and {every.worst_off.mean:.0%} with all {self.options}."
         )
         lead = self.row(POLL, questions).behind_room
         if lead is None or not lead.excludes_zero:
@@ -134,8 +135,8 @@ class AskingResult:
             said += (
                 f" A poll on the best-rated options gives {100 * abs(lead.mean):.1f} points {side}."
             )
-        needs = self.deck_needs[questions].mean
-        return f"{said} A shuffled deck needs about {needs:.0f} questions to match the room."
+        needs = counted(round(self.deck_needs[questions].mean), "question")
+        return f"{said} A shuffled deck needs about {needs} to match the room."
 
 
 def evaluate_asking(

@@ -16,7 +16,7 @@ from evenhand.evaluation.asking import (
 )
 from evenhand.evaluation.intervals import Estimate
 from evenhand.evaluation.tables import cell
-from evenhand.report import Cell, Figure, Notes, Section, TableBlock, Text
+from evenhand.report import Cell, Figure, Notes, Section, TableBlock
 from evenhand.report.charts import ACCENT, BAD, GOOD, INK, MUTED, PALETTE, Chart
 
 if TYPE_CHECKING:
@@ -50,8 +50,9 @@ def asking_section(result: AskingResult | None) -> Section:
         "shuffled deck starts from nothing, and the room, the poll and no questions from other "
         "people's ratings."
     )
-    blocks = Notes(result.sentences), Figure(charts, caption), asking_table(result)
-    return Section("Does asking help?", [*blocks, Text(result.description, "note")])
+    return Section(
+        "The answer", [Notes(result.sentences), Figure(charts, caption), asking_table(result)]
+    )
 
 
 def _cells(row: AskingRow) -> list[str | Cell]:

@@ -46,11 +46,10 @@ def page(evaluation: Measurements, options: Sequence[str], progress: Progress | 
         Section("Explanations", tables.explainers(evaluation)),
         _reproduction(evaluation, options),
     ]
-    return Page(
-        f"Which {evaluation.compared} for {evaluation.data.name}?",
-        evaluation.description,
-        [section for section in sections if section.blocks],
-    )
+    shown, name = [section for section in sections if section.blocks], evaluation.data.name
+    if evaluation.asking:
+        return Page(f"Does asking help on {name}?", evaluation.asking.description, shown)
+    return Page(f"Which {evaluation.compared} for {name}?", evaluation.description, shown)
 
 
 def summary(evaluation: Measurements) -> Section:
@@ -71,7 +70,9 @@ def summary(evaluation: Measurements) -> Section:
     small_print = [*evaluation.notices, *[GENERATED] * evaluation.data.generated]
     blocks.append(Facts(glossary(evaluation)))
     blocks += [Text(line, "note") for line in small_print]
-    return Section("Without asking" if evaluation.asking else "The answer", blocks)
+    if evaluation.asking:
+        return Section("Without asking", [Text(evaluation.description, "muted"), *blocks])
+    return Section("The answer", blocks)
 
 
 def glossary(evaluation: Measurements) -> dict[str, str]:

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 _WIDTH, _HEIGHT = 440, 370
 _LINE, _LETTER = 13, 6.2
 """The room that a label takes, in pixels."""
+_LEAST_GAP = 0.001
 _DASHES = ("solid", "dashed", "dotted")
 _ROLES = {"The answer": GOOD, "On the frontier": ACCENT, "Beaten on both": MUTED}
 
@@ -82,6 +83,8 @@ def differences(gaps: Mapping[Metric, Mapping[str, Estimate]], baseline: str) ->
             axes.set(
                 ylim=(len(own) - 0.5, -0.5), xlabel=f"{metric.name} minus {shortened(baseline)}'s"
             )
+            if max(map(abs, axes.get_xlim())) < _LEAST_GAP:  # Identical lists differ by rounding.
+                axes.set_xlim(-_LEAST_GAP, _LEAST_GAP)
             axes.locator_params("x", nbins=4)
             axes.tick_params("y", length=0, grid_alpha=0)
             axes.spines.left.set_visible(False)
