@@ -141,7 +141,7 @@ def test_bars_and_reasons_agree_with_each_member_s_satisfaction(cli):
     _, pick, served = cli("recommend", "sample", "ana", "bo", "-k", 1)[1].splitlines()
     assert served.split()[1:3] == ["93%", "25%"]
     assert pick.split()[3:5] == ["████▋", "█▎"]
-    assert pick.endswith("below second, though for bo it is far behind the first.")
+    assert pick.endswith("below second, though it is far behind the favourite of bo.")
 
 
 def test_a_bar_of_ratings_is_full_only_at_the_top_of_the_scale(cli, tmp_path):

@@ -84,7 +84,7 @@ def _facts(case: Case, ranks: MemberRanks, place: int, behind: list[str]) -> Ite
         yield one_line.unanimous(joint)
     elif worst <= min(high, 5):
         far = rounded(case.utilities[:, place]) < rounded(_FAR * case.decided.plain.best_totals(1))
-        yield one_line.never_below(worst, those(case, far))
+        yield one_line.never_below(worst, sorted(those(case, far)), members)
     shared = _shared(widest, eligible)
     floor = _floor(case, place) if worst <= eligible else None
     also = one_line.also(shared, floor)

@@ -4,6 +4,7 @@ import math
 
 from evenhand.explain.wording.phrases import (
     MOST_NAMED,
+    among,
     count,
     exactly,
     opening,
@@ -25,9 +26,9 @@ def unanimous(joint: bool) -> str:
     return "No one ranks anything higher." if joint else "Everyone's first choice."
 
 
-def never_below(rank: int, far_behind: list[str]) -> str:
-    though = f", though for {people(far_behind)} it is far behind the first" if far_behind else ""
-    return f"No one ranks it below {ordinal(rank)}{though}."
+def never_below(rank: int, far_behind: list[str], members: int) -> str:
+    though = f", though it is far behind the favourite of {among(far_behind, members)}"
+    return f"No one ranks it below {ordinal(rank)}{though if far_behind else ''}."
 
 
 def choice(rank: int, joint: bool, names: list[str], also: str = "") -> str:
