@@ -39,7 +39,8 @@ def demo(
 ) -> None:
     """Do the whole job on the built-in sample, offline."""
     from evenhand.data.sample import sample
-    from evenhand.evaluation import evaluate
+    from evenhand.evaluation import evaluate, tables
+    from evenhand.evaluation.page import glossary
     from evenhand.recommender.model import fit
 
     data = sample()
@@ -55,8 +56,12 @@ def demo(
 
     _heading("Was that luck?")
     comparison = evaluate(data, _COMPARED, k=_K)
-    say(comparison.description)
-    say(" ".join(comparison.answers[_K].sentences))
+    say(f"The same question for {comparison.cases:,} choices that the model has not seen:")
+    means = tables.means(comparison, _K, list(comparison.headline))
+    print_table(means.headers, means.rows)
+    say(comparison.answers[_K].sentences[0])
+    for name in comparison.headline:
+        say(f"{name}: {glossary(comparison)[name]}", "dim")
     say("Generated data shows that the code works, not that a method is better.", "dim")
     if output is not None:
         comparison.to_html(output / "report.html")
