@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
 from typer import Exit, Option
 
 from evenhand.cli.flags import with_flags
-from evenhand.cli.options.common import Data, Json, Threads
+from evenhand.cli.options.common import Data, Json, Threads, in_panel
 from evenhand.cli.options.fitting import FittingOptions
 from evenhand.cli.options.query import SharedFlags
 from evenhand.cli.options.reading import ReadingOptions
@@ -23,14 +23,7 @@ if TYPE_CHECKING:
     from evenhand.core.dataset import Dataset
 
 _OUTSIDE = re.compile(r"prediction$|predictions\.")
-
-
-def _judging(metavar: str, summary: str) -> Any:
-    return Option(metavar=metavar, help=summary, rich_help_panel="What to judge by")
-
-
-def _closing(metavar: str, summary: str, *names: str) -> Any:
-    return Option(*names, metavar=metavar, help=summary, rich_help_panel="Closing a gap")
+_judging, _closing = in_panel("What to judge by"), in_panel("Closing a gap")
 
 
 @dataclass(frozen=True)

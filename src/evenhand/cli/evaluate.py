@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
 
 from evenhand.cli.flags import with_flags
-from evenhand.cli.options.common import Data, Json, ParallelOptions, number
+from evenhand.cli.options.common import Data, Json, ParallelOptions, in_panel, number
 from evenhand.cli.options.query import query_flags
 from evenhand.cli.options.reading import ReadingOptions
 from evenhand.cli.options.targets import check_ending
@@ -25,14 +25,7 @@ else:
     SharedFlags = query_flags(*GROUP_FIELDS, "at", "k", "strategy")
 
 _CSV_START = b"strategy,k,metric,"
-
-
-def _testing(metavar: str, summary: str) -> Any:
-    return Option(metavar=metavar, help=summary, rich_help_panel="What to test on")
-
-
-def _judging(metavar: str, summary: str) -> Any:
-    return Option(metavar=metavar, help=summary, rich_help_panel="How to judge")
+_testing, _judging = in_panel("What to test on"), in_panel("How to judge")
 
 
 @dataclass(frozen=True)

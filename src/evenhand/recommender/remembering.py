@@ -68,8 +68,7 @@ class Remembering(Directory):
         case, notices, past = self.seat(query)
         case, overruled, turn = take_turns(case, past)
         notices += [*overruled, *notices_of(case, query.k)]
-        gave_way = bool(turn) and bool((past.balance[np.isin(case.names, turn)] > 0).all())
-        return Decision(case, notices, turn, gave_way)
+        return Decision(case, notices, *turn)
 
     def seat(self, query: Query) -> tuple[Case, list[str], Past]:
         """Put a query in the engine's terms, without deciding. A room starts from this.

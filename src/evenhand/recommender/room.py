@@ -308,7 +308,7 @@ class Room:
         seated = self._seated(self._narrowed(k=k, **query))
         case = seated.session.closed()
         notices = [*seated.notices, *notices_of(case, k)]
-        return RoomDecision(case, notices, seated.turn, seated.gave_way)
+        return RoomDecision(case, notices, *seated.turn)
 
     def satisfaction(self, item: Id) -> dict[str, float | None]:
         """Say how well an option would serve each member, for a record of who gave way.

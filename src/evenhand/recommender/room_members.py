@@ -12,7 +12,7 @@ from evenhand.core.arrays import Floats
 from evenhand.core.errors import InputError, quoted, setting
 from evenhand.engine.query import Query
 from evenhand.recommender.room_options import RoomModel
-from evenhand.recommender.turns import take_turns
+from evenhand.recommender.turns import Turn, take_turns
 from evenhand.strategies.sequential import Past
 
 _LARGEST = 1e12
@@ -36,8 +36,7 @@ class RoomMember:
 class Seated(NamedTuple):
     session: Session
     notices: list[str]
-    turn: tuple[str, ...]
-    gave_way: bool
+    turn: Turn
 
 
 def known_members(model: RoomModel, members: Mapping[str, RoomMember]) -> list[str]:
@@ -76,8 +75,7 @@ def seat_members(
     session = Session(case, items[items >= 0], questions, seed)
     for seat, name in enumerate(names):
         session.hear(seat, members[name].answers)
-    gave_way = bool(turn) and all(past.balance[names.index(name)] > 0 for name in turn)
-    return Seated(session, [*notices, *overruled], turn, gave_way)
+    return Seated(session, [*notices, *overruled], turn)
 
 
 def _with_balances(past: Past | None, balances: Floats) -> Past:

@@ -1,14 +1,12 @@
 """Arguments that most commands take, and how a pair such as NAME=VALUE is read."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from evenhand.core.errors import InputError, quoted
-
-if TYPE_CHECKING:
-    pass
 
 _DATA = (
     "A feedback file, a folder of tables, a dataset.toml, sample, movielens-100k or movielens-1m"
@@ -18,6 +16,15 @@ Data = Annotated[str, Argument(metavar="DATA", help=f"{_DATA}.")]
 Source = Annotated[str, Argument(metavar="SOURCE", help=f"{_DATA}; or a fitted model's folder.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON document.")]
 Threads = Annotated[int | None, Option(metavar="N", help="Threads to use. Default: one per core.")]
+
+
+def in_panel(title: str) -> Callable[..., Any]:
+    """A maker of options that --help shows together under this title."""
+
+    def option(metavar: str, summary: str, *names: str) -> Any:
+        return Option(*names, metavar=metavar, help=summary, rich_help_panel=title)
+
+    return option
 
 
 @dataclass(frozen=True)
