@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import UTC
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from evenhand.core.dataset import Dataset
 from evenhand.core.errors import InputError, quoted
 from evenhand.core.groups import Groups
 from evenhand.engine.panels import check_size
+from evenhand.engine.request import Batch
 from evenhand.engine.resolve import situation
 
 # Seconds up to the year 9999; anything else is left to the calendar to refuse.
@@ -40,8 +42,8 @@ class Occasion:
 
 def coded(
     requests: pl.DataFrame, data: Dataset, users: pl.Enum, usual: Occasion
-) -> tuple[Groups, pl.Series]:
-    """The good requests as groups, and every request's error or null.
+) -> tuple[Batch, pl.Series]:
+    """The good requests as a batch, and every request's error or null.
 
     A request's own context cells win over the usual ones, and both over what its time implies.
     """
@@ -59,7 +61,11 @@ def coded(
         contexts.filter(good).to_numpy(writable=True),
         times.filter(good).fill_null(np.nan).to_numpy(writable=True),
     )
-    return groups, errors
+    if not dated.any():
+        return Batch(groups), errors
+    day_end = partial(calendar.day_end, contexts=data.contexts)
+    ends = _tried(day_end, [written.set(~dated, None).filter(good)], pl.Float64())[0]
+    return Batch(groups, until=ends.to_numpy()), errors
 
 
 def _members(written: pl.Series, data: Dataset, users: pl.Enum) -> tuple[pl.Series, pl.Series]:

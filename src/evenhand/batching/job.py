@@ -61,13 +61,13 @@ class Job:
 
     def _together(self, requests: pl.DataFrame, notices: list[str]) -> pl.DataFrame:
         data = self.preferences.data
-        groups, errors = coded(requests, data, self._users, self.usual)
+        batch, errors = coded(requests, data, self._users, self.usual)
         good = np.flatnonzero(errors.is_null().to_numpy())
-        jobs = [(Batch(groups), self.rules, good)]
+        jobs = [(batch, self.rules, good)]
         if any(name in requests and name not in self._dimensions for name in COLUMNS):
             cells = requests.drop(self._dimensions, strict=False)[good]
             own, lengths, own_errors = own_conditions(cells, data, self.query.k, notices)
-            errors, batch = errors.scatter(good, own_errors), Batch(groups, own=own)
+            errors, batch = errors.scatter(good, own_errors), replace(batch, own=own)
             alike = ((k, np.flatnonzero(np.equal(lengths, k))) for k in set(lengths) - {0})
             jobs = [(batch.take(at), replace(self.rules, k=k), good[at]) for k, at in alike]
         parts = [pl.DataFrame(schema={"row": int, **OUTPUT}).drop("group", "error")]

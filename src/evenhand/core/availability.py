@@ -33,6 +33,13 @@ class Availability:
             _open_windows(available, timed, self.item[near], first, last)
         return available
 
+    def during(self, start: float, end: float, items: int) -> Bools:
+        """The items that are available at some time from `start` up to `end`."""
+        available = np.ones(items, dtype=np.bool_)
+        available[self.item] = False
+        available[self.item[(self.start < end) & (self.end > start)]] = True
+        return available
+
 
 @kernel
 def _open_windows(available: Bools, order: Ints, item: Ints, first: Ints, last: Ints) -> None:

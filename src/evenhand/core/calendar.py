@@ -87,6 +87,13 @@ def moment(at: Moment, contexts: Contexts) -> datetime:
         ) from error
 
 
+def day_end(at: Moment | None, contexts: Contexts) -> float:
+    """Where a date alone ends, in seconds since 1970. It is NaN for anything else."""
+    if at is None or not re.match(DATE_ALONE, written(at)):
+        return np.nan
+    return moment(f"{written(at)}T23:59:59", contexts).timestamp() + 1
+
+
 def situation(at: Moment, contexts: Contexts) -> dict[str, str]:
     """The day and slot of a moment, for those of the two that the data has."""
     when = moment(at, contexts)

@@ -86,6 +86,8 @@ def _refuse_outliers(table: Table, values: Floats, outside: Bools) -> None:
             f"set {setting('columns', {'amount': table.header('rating')})} for minutes or plays"
         )
     problem = "is far outside the other ratings, or on no usual scale"
+    if values[outside][0] < 0 and len(np.unique(values[outside])) > _MOST_CODES:
+        problem = "is below 0, where no usual scale goes"
     table.refuse(outside, "rating", f"{problem}. Correct it, or {', or '.join(cures)}.")
 
 

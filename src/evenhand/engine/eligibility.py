@@ -71,8 +71,14 @@ def _shortlist(eligible: Bools, preferences: Preferences, batch: Batch, rules: R
 
 
 def _availability(eligible: Bools, preferences: Preferences, batch: Batch, rules: Rules) -> None:
-    if preferences.data.availability is not None:
-        eligible &= preferences.data.available(batch.groups.time)
+    if (schedule := preferences.data.availability) is None:
+        return
+    times, items = batch.groups.time, eligible.shape[1]
+    available = schedule.at(times, items)
+    for end in () if batch.until is None else np.unique(batch.until[~np.isnan(batch.until)]):
+        same_day = batch.until == end
+        available[same_day] = schedule.during(times[same_day][0], end, items)
+    eligible &= available
 
 
 def _where(eligible: Bools, preferences: Preferences, batch: Batch, rules: Rules) -> None:

@@ -92,7 +92,7 @@ def _length(case: Case, asked_k: int) -> list[str]:
     listed, list_rules = len(case.listed), case.rules.list_rules
     if listed >= asked_k:
         return []
-    short = f"The list has {listed} of the {asked_k} items asked for:"
+    short = f"The list has {listed} of the {counted(asked_k, 'item')} asked for:"
     if listed < case.eligible.sum():
         if list_rules and not list_rules.allows(case.plain, case.listed[None]).any():
             # Under a budget, k is only a ceiling.

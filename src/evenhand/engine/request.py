@@ -44,6 +44,8 @@ class Batch:
     """Offsets and items: a shortlist of its own for each group."""
     own: Sequence[OwnConditions] = field(default=(), kw_only=True)
     """One for each group, or none at all."""
+    until: Floats | None = field(default=None, kw_only=True)
+    """For a group that gave a date alone, the end of that day. NaN where its time is an instant."""
 
     def __len__(self) -> int:
         return len(self.groups)
@@ -56,4 +58,5 @@ class Batch:
             offsets, positions = take_ragged(candidates[0], groups)
             candidates = offsets, candidates[1][positions]
         own = [self.own[group] for group in groups.tolist()] if self.own else ()
-        return Batch(self.groups.take(groups), weights, candidates, own=own)
+        until = None if self.until is None else self.until[groups]
+        return Batch(self.groups.take(groups), weights, candidates, own=own, until=until)

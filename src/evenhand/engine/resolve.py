@@ -54,7 +54,8 @@ def resolve(preferences: Preferences, query: Query) -> tuple[Case, list[str]]:
     seats = dict(zip(names, users, strict=True))
     preferences, rules, more = resolve_rules(preferences, query, seats)
     groups = Groups.of([users], *situation(data, query.context, query.at))
-    batch = Batch(groups, _seat_weights(seats, query.weights))
+    until = None if query.at is None else np.array([calendar.day_end(query.at, data.contexts)])
+    batch = Batch(groups, _seat_weights(seats, query.weights), until=until)
     return Case(preferences, batch, rules, tuple(names)), [*more, *notices]
 
 

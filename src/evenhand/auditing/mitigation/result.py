@@ -175,7 +175,8 @@ class Mitigation:
         preferences, rules, _ = resolve_rules(self.model.preferences, Query(**setup.query))
         strategy = rules.strategy
         if len(asked):
-            strategy = self.method.strategy(self.trial, preferences, rules, asked, setup.threads)
+            listed, threads = asked.groups, setup.threads
+            strategy = self.method.strategy(self.trial, preferences, rules, listed, threads)
         settings = {**setup.query, "strategy": strategy}
         return batch(
             self.model, requests, context=context, at=at, threads=setup.threads, **settings
