@@ -61,6 +61,7 @@ def test_the_terminals_qr_code_is_the_links():
     [
         ([], "Name some options"),
         (["Pizza", "--where", "a=b"], "--source"),
+        (["Pizza", "--budget", "price=9"], "--budget narrows"),
         (["Pizza", "--host", "127.0.0.1"], "needs --lan"),
         (["Pizza", " "], "cannot be blank"),
     ],
@@ -125,9 +126,10 @@ def test_the_host_can_do_it_all_at_the_keyboard_and_next_time_turns_carry_over(t
 @pytest.mark.slow
 def test_a_room_over_a_catalogue(catalogue, tmp_path):
     catalogue.save(tmp_path / "model")
-    words = ("--source", "model", "--where", "genre=comedy", "--port", 0)
+    words = ("--source", "model", "--where", "genre!=drama", "--port", 0)
+    words += ("--limit", "Kit:genre!=horror", "--at-most", "genre=1")
     with RoomCommand(tmp_path, *words) as command, httpx.Client(timeout=120) as client:
-        assert party_of(command, client).tell({"Di": {"f2": 1, "f3": 5}}).close() == ["f3", "f2"]
+        assert party_of(command, client).tell({"Di": {"f2": 1, "f3": 5}}).close() == ["f3"]
 
 
 @pytest.fixture

@@ -7,13 +7,17 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from evenhand.cli.options.fitting import FittingOptions
+from evenhand.cli.options.query import query_flags
 from evenhand.cli.options.reading import ReadingOptions
 from evenhand.cli.output import notify
 from evenhand.cli.serve import ServingOptions
 from evenhand.core.errors import InputError, import_extra, setting
 
 if TYPE_CHECKING:
+    from evenhand.cli.options.query import SharedFlags as RoomFlags
     from evenhand.service.state import Service
+else:
+    RoomFlags = query_flags("k", "strategy", "weights", "only", "backoff", "fill")
 
 
 def room(
@@ -24,10 +28,6 @@ def room(
     source: Annotated[
         str | None,
         Option("--source", metavar="SOURCE", help="Choose from this data's, or model's, items."),
-    ] = None,
-    where: Annotated[
-        list[str] | None,
-        Option(metavar="COND", help="Only items that meet it, such as genres=Comedy. It repeats."),
     ] = None,
     title: Annotated[str, Option(metavar="TEXT", help="Shown at the top of every phone.")] = "",
     questions: Annotated[
@@ -41,6 +41,7 @@ def room(
         bool, Option("--new", help="Start afresh, though the same command left a room open.")
     ] = False,
     *,
+    rules: RoomFlags,
     serving: ServingOptions,
     reading: ReadingOptions,
     fitting: FittingOptions,
@@ -51,8 +52,11 @@ def room(
             "Name some options, as in: evenhand room Pizza Sushi Thai. "
             f"Or choose from your data's items with {setting('source')}."
         )
-    if where and source is None:
-        raise InputError(f"{setting('where')} narrows a catalogue. Give one: {setting('source')}.")
+    settings = {name: value for name, value in rules.settings().items() if value}
+    if settings and source is None:
+        raise InputError(
+            f"{setting(next(iter(settings)))} narrows a catalogue. Give one: {setting('source')}."
+        )
     if host and not lan:
         raise InputError(
             f"{setting('host')} opens the room to others, so it needs {setting('lan')}."
@@ -63,7 +67,7 @@ def room(
     from evenhand.service.rooms.requests import NewRoom
     from evenhand.service.rooms.streams import Hub
 
-    typed = {"options": options} if source is None else {"only": options or None, "where": where}
+    typed = {"options": options} if source is None else {"only": options or None, **settings}
     context = reading.situation() if source else None
     # Typer has checked the types, and `setup` checks the rest.
     setup = NewRoom.model_construct(

@@ -1,6 +1,6 @@
 """The bodies that the service accepts. A field that it does not know is an error."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from fastapi import Path
@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag, create_mo
 
 from evenhand.core.errors import InputError, setting
 from evenhand.core.ids import as_id
-from evenhand.engine.query import FIELDS, Query
+from evenhand.engine.query import FIELDS, LIST_FIELDS, Query
 from evenhand.ledger.errors import NotFoundError
 from evenhand.ledger.limits import LARGEST_ID
 from evenhand.recommender.base import Recommender
@@ -50,15 +50,15 @@ _FORMS: dict[str, Any] = {
 }
 
 
-def _query_fields(shaping_list: bool) -> dict[str, Any]:
-    """The fields of `Query` that do, or do not, shape a list, as Pydantic declares fields."""
+def query_fields(names: Iterable[str]) -> dict[str, Any]:
+    """These fields of `Query`, as Pydantic declares fields."""
     declared = {}
-    for name, about in FIELDS.items():
-        if name != "members" and about.shapes_list == shaping_list:
-            kind = Literal[about.choices] if about.choices else _FORMS[about.form]
-            default = getattr(Query, name)
-            described = Field(default, description=about.summary)
-            declared[name] = kind | None if default is None else kind, described
+    for name in names:
+        about = FIELDS[name]
+        kind = Literal[about.choices] if about.choices else _FORMS[about.form]
+        default = getattr(Query, name)
+        described = Field(default, description=about.summary)
+        declared[name] = kind | None if default is None else kind, described
     return declared
 
 
@@ -90,8 +90,9 @@ if TYPE_CHECKING:
     GatheringBody = MembersBody
     ListBody = MembersBody
 else:
-    GatheringBody = create_model("GatheringBody", __base__=MembersBody, **_query_fields(False))
-    ListBody = create_model("ListBody", __base__=GatheringBody, **_query_fields(True))
+    _GATHERING = [name for name in FIELDS if name not in ("members", *LIST_FIELDS)]
+    GatheringBody = create_model("GatheringBody", __base__=MembersBody, **query_fields(_GATHERING))
+    ListBody = create_model("ListBody", __base__=GatheringBody, **query_fields(LIST_FIELDS))
 
 
 class RecommendationBody(ListBody):

@@ -3,7 +3,7 @@
 from evenhand.core.errors import InputError, quoted
 from evenhand.ledger.errors import ConflictError
 from evenhand.service.rooms import limits
-from evenhand.service.rooms.asking import Asking, engine_name
+from evenhand.service.rooms.asking import Asking
 from evenhand.service.rooms.records import Answer, MemberRecord, look, one_line
 
 
@@ -15,7 +15,7 @@ def answer(asking: Asking, member: MemberRecord, item: str, value: Answer) -> No
     if member.answers.get(item) == value:
         return
     _count_change(member)
-    asking.engine.answer(engine_name(member), item, value)
+    asking.engine.answer(member.engine_name, item, value)
     member.answers.pop(item, None)
     member.answers[item] = value
     member.waiting = [other for other in member.waiting if other != item]
@@ -40,6 +40,8 @@ def add_option(asking: Asking, member: MemberRecord | None, title: str) -> str:
     title = one_line(title, "An option", limits.TITLE)
     listed = {look(item): item for item in room.listed}
     item = listed.get(look(title)) or asking.engine.add(title)
+    if item not in asking.engine:
+        raise InputError(f"{quoted(item)} does not meet the room's conditions.", "title")
     if item in room.listed:
         return item
     if len(room.listed) >= limits.OPTIONS:

@@ -12,11 +12,7 @@ from evenhand.core.lazy import cached_property
 from evenhand.recommender.remembering import Remembering
 from evenhand.recommender.room import Room
 from evenhand.service.rooms.records import MemberRecord, RoomRecord
-
-
-def engine_name(member: MemberRecord) -> str:
-    """A guest goes by their seat, so that no name that they type can be mistaken for a person."""
-    return member.person or f"|{member.seat}"
+from evenhand.service.rooms.rules import query_of
 
 
 def rehearse(engine: Room) -> None:
@@ -37,14 +33,16 @@ class Asking:
     def engine(self) -> Room:
         room, setup = self.room, self.room.setup
         build = self.model.room if setup.options is None else partial(Room, setup.options)
-        engine = build(questions=setup.questions, vetoes=room.vetoes, seed=room.seed, **setup.query)
+        query = query_of(self.model, room)
+        query, added = ({"only": ()}, {}) if query is None else (query, room.added)
+        engine = build(questions=setup.questions, vetoes=room.vetoes, seed=room.seed, **query)
         # An item may have changed, or left the catalogue, since it was added or answered.
-        for item, from_catalogue in room.added.items():
+        for item, from_catalogue in added.items():
             if not from_catalogue or item in self.model.data.items:
                 with suppress(InputError):
                     engine.add(item)
         for member in room.members:
-            name = engine_name(member)
+            name = member.engine_name
             engine.join(name, guest=member.person is None, balance=member.balance)
             for item, value in member.answers.items():
                 with suppress(InputError):
@@ -60,15 +58,15 @@ class Asking:
         if self.room.closed:
             return
         member.waiting = [item for item in member.waiting if item in self.engine]
-        if not member.waiting and (item := self.engine.question(engine_name(member))) is not None:
+        if not member.waiting and (item := self.engine.question(member.engine_name)) is not None:
             member.waiting.append(item)
 
     def questions_left(self, member: MemberRecord) -> int:
         """The most that the member may still be asked."""
-        left = self.engine.questions_left(engine_name(member))
+        left = self.engine.questions_left(member.engine_name)
         if self.room.setup.options is None:
             return left
-        return min(left, len(self.room.listed) - len(member.answers))
+        return max(min(left, len(self.engine.options) - len(member.answers)), 0)
 
     def refresh(self) -> None:
         """Call after any change to the members, the options or the answers."""

@@ -3,14 +3,17 @@
 import time
 from contextlib import suppress
 
+import numpy as np
 import sqlalchemy as sa
 
+from evenhand.core.arrays import Ints
 from evenhand.core.errors import InputError, quoted
+from evenhand.engine.case import Case
 from evenhand.ledger.errors import ConflictError, NotFoundError
 from evenhand.ledger.records import Choice
 from evenhand.ledger.transaction import Transaction
 from evenhand.recommender.remembering import Remembering
-from evenhand.service.rooms.asking import Asking, engine_name
+from evenhand.service.rooms.asking import Asking
 from evenhand.service.rooms.cards import cards_of
 from evenhand.service.rooms.reasons import reasons_for
 from evenhand.service.rooms.records import MemberRecord, RoomRecord
@@ -18,6 +21,7 @@ from evenhand.service.rooms.replies import Card
 from evenhand.service.rooms.store import RoomChange
 from evenhand.service.rooms.turns import balance_of, write_turns
 from evenhand.service.state import Service
+from evenhand.strategies.list_rules import grow_within
 
 _SHOWN = 3
 """The pick and two runners-up."""
@@ -33,20 +37,31 @@ def close(service: Service, model: Remembering, room: RoomRecord) -> None:
         # The room before this one may have been recorded since they joined.
         member.balance = balance_of(model, room, member)
     engine, card = Asking(model, room).engine, cards_of(service, model, room)
-    # One at a time: a list of three is chosen to be fair as a whole, and only one of them is used.
     decision = engine.decide()
-    picks = list(decision.items)
-    while 0 < len(picks) < _SHOWN and (more := engine.decide(veto=[p.item for p in picks]).items):
-        picks += more
+    case, best = decision.case, _best_few(decision.case)
+    picks = [case.data.items[item] for item in best]
     answering = [m for m in room.members if any(value != "skip" for value in m.answers.values())]
-    reasons = reasons_for(picks, len(answering), bool(decision.turn))
-    room.result = [{**card(p.item), "reason": why} for p, why in zip(picks, reasons, strict=True)]
-    shares = {pick.item: engine.satisfaction(pick.item) for pick in picks}
+    reasons = reasons_for(case, best, len(answering), bool(decision.turn))
+    room.result = [{**card(p), "reason": why} for p, why in zip(picks, reasons, strict=True)]
+    shares = {pick: engine.satisfaction(pick) for pick in picks}
     for member in room.members:
         member.waiting = []
     # Someone who said nothing cannot be said to have given way.
     for member in answering:
-        member.satisfaction = {item: shares[item][engine_name(member)] for item in shares}
+        member.satisfaction = {item: shares[item][member.engine_name] for item in shares}
+
+
+def _best_few(case: Case) -> Ints:
+    """The pick, then the next best that keep the list rules.
+
+    Each is judged alone. A list of three would be fair as a whole, and only one of them is used.
+    """
+    if not len(case.listed):
+        return case.listed
+    scores = case.rules.strategy.gains(case.panel, np.empty((1, 0), np.int32), 1).copy()
+    scores[0, case.listed[0]] = np.nanmax(scores) + 1
+    slates = grow_within(case.panel, _SHOWN, case.rules.list_rules, lambda *_: scores)
+    return slates.items[0, : slates.lengths[0]]
 
 
 def record(change: RoomChange, item: str | None) -> None:

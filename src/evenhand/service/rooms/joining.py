@@ -2,11 +2,14 @@
 
 import math
 import time
+from collections.abc import Sequence
 from itertools import count
 
 import sqlalchemy as sa
 
-from evenhand.core.errors import InputError, quoted, setting
+from evenhand.core.conditions import check_conditions, item_columns
+from evenhand.core.errors import InputError, blaming, quoted, setting
+from evenhand.engine.query import listed_ids
 from evenhand.ledger.errors import ConflictError
 from evenhand.ledger.transaction import Transaction
 from evenhand.recommender.remembering import Remembering
@@ -14,6 +17,8 @@ from evenhand.service.rooms import limits
 from evenhand.service.rooms.asking import Asking
 from evenhand.service.rooms.records import MemberRecord, RoomRecord, look, one_line
 from evenhand.service.rooms.replies import too_many
+from evenhand.service.rooms.requests import NewMember
+from evenhand.service.rooms.rules import data_of
 from evenhand.service.rooms.store import RoomChange
 from evenhand.service.rooms.turns import balance_of
 
@@ -21,13 +26,41 @@ _MINUTE = 60
 
 
 def join(
-    change: RoomChange, model: Remembering, key_hash: str, name: str | None, person: str | None
+    change: RoomChange, model: Remembering, key_hash: str, body: NewMember, person: str | None
 ) -> MemberRecord:
     """Seat a guest with a name, or a person. A key that has a seat already gets that seat."""
     room = change.room
-    if seated := room.member_with(key_hash):
-        return seated
+    member = room.member_with(key_hash)
+    if member and (body.limits is None or member.limits == list(listed_ids(body.limits))):
+        return member
     room.check_open()
+    member = member or _seat(change, model, key_hash, body.name, person)
+    if body.limits is not None:
+        member.limits, member.waiting = _checked_limits(model, room, listed_ids(body.limits)), []
+    Asking(model, room).refresh()
+    return member
+
+
+def leave(room: RoomRecord, model: Remembering, seat: int) -> None:
+    """Remove a member and their answers, if they are still there."""
+    room.members = [member for member in room.members if member.seat != seat]
+    if not room.closed:
+        Asking(model, room).refresh()
+
+
+def _checked_limits(model: Remembering, room: RoomRecord, texts: Sequence[str]) -> list[str]:
+    data = data_of(model, room.setup)
+    if texts and not item_columns(data):
+        raise InputError("These options state no facts for a limit to go by. Veto one.", "limits")
+    with blaming("limits"):
+        check_conditions(data, texts)
+    return list(texts)
+
+
+def _seat(
+    change: RoomChange, model: Remembering, key_hash: str, name: str | None, person: str | None
+) -> MemberRecord:
+    room = change.room
     _count_join(room)
     if person is None:
         name = _guest_name(room, name)
@@ -38,15 +71,7 @@ def join(
     member.balance = balance_of(model, room, member)
     room.seats_given += 1
     room.members.append(member)
-    Asking(model, room).refresh()
     return member
-
-
-def leave(room: RoomRecord, model: Remembering, seat: int) -> None:
-    """Remove a member and their answers, if they are still there."""
-    room.members = [member for member in room.members if member.seat != seat]
-    if not room.closed:
-        Asking(model, room).refresh()
 
 
 def _count_join(room: RoomRecord) -> None:

@@ -8,16 +8,19 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from evenhand.core.conditions import check_conditions
 from evenhand.core.errors import InputError, blaming, setting
 from evenhand.engine.item_names import find_item
 from evenhand.ledger.errors import ConflictError
 from evenhand.ledger.room_tables import rooms
 from evenhand.recommender.remembering import Remembering
+from evenhand.recommender.room import Room
 from evenhand.service.rooms import keys, limits
 from evenhand.service.rooms.asking import Asking, rehearse
 from evenhand.service.rooms.records import RoomRecord, Setup
 from evenhand.service.rooms.replies import too_many
 from evenhand.service.rooms.requests import NewRoom
+from evenhand.service.rooms.rules import data_of
 from evenhand.service.rooms.store import RoomChange, RoomStore, count_rooms, insert_room
 
 _OPENING_LOCK = int.from_bytes(b"eh-rooms")
@@ -45,8 +48,10 @@ def open_room(
     secret: str,
     owner: str | None = None,
     series: str | None = None,
+    before: Setup | None = None,
 ) -> Hosted:
     """Open a room. The same `secret` gives the same room and key again, until the room expires."""
+    _check_settings(model, setup, before.query if before else {})
     request_hash = _request_hash(model, secret, owner)
     room_id = keys.new_secret()
     room = RoomRecord(
@@ -59,13 +64,11 @@ def open_room(
         request=keys.hashed(json.dumps(vars(setup))),
         seed=randbits(31),
     )
-    with blaming("only"):
-        for name in setup.query.get("only", ()):
-            find_item(model.data, name)
     engine = Asking(model, room).engine
     room.vetoes = engine.vetoes
     if not engine.options:
-        raise InputError(f"There is nothing to choose from. Give some {setting('options')}.")
+        remedy = "Loosen the conditions" if setup.query else f"Give some {setting('options')}"
+        raise InputError(f"There is nothing to choose from. {remedy}.")
     rehearse(engine)
     store.expire()
     with store.database.writing() as connection:
@@ -91,8 +94,8 @@ def open_next(
     before = store.load(row.id) if row.content and row.expires > time.time() else None
     if before and not before.closed:
         raise ConflictError("Close this room before opening the next.")
-    setup = body.setup(_carried_over(before) if before else None)
-    hosted = open_room(store, model, setup, host_key, row.owner, row.series)
+    carried = carried_over(before) if before else None
+    hosted = open_room(store, model, body.setup(carried), host_key, row.owner, row.series, carried)
 
     def point_to_it(change: RoomChange) -> None:
         change.room.next = hosted.room.id
@@ -122,10 +125,30 @@ def _request_hash(model: Remembering, secret: str, owner: str | None) -> str:
     return keys.hashed(keys.derive(salt_of(model), secret, "request", owner))
 
 
-def _carried_over(room: RoomRecord) -> Setup:
-    if room.setup.options is None:
-        return room.setup
-    return replace(room.setup, options=room.setup.options | {title: {} for title in room.added})
+def carried_over(room: RoomRecord) -> Setup:
+    """What the next room starts from: the added options too, but not this room's time."""
+    options, query = room.setup.options, room.setup.query
+    if options is not None:
+        options = options | {title: {} for title in room.added}
+    return replace(room.setup, options=options, query={n: query[n] for n in query if n != "at"})
+
+
+def _check_settings(model: Remembering, setup: Setup, carried: dict[str, Any]) -> None:
+    """Refuse typos. What is `carried` over from the last room was checked when it was given."""
+    query = {name: value for name, value in setup.query.items() if value != carried.get(name)}
+    if not query:
+        return
+    data = data_of(model, setup)
+    for name in ("only", "veto"):
+        with blaming(name):
+            for item in query.get(name, ()):
+                find_item(data, item)
+    with blaming("limits"):
+        check_conditions(data, query.pop("limits", {}).get("anyone", ()))
+    if setup.options is None:
+        model.room(**query)
+    else:
+        Room(setup.options, **query)
 
 
 def _check_space(connection: sa.Connection, room: RoomRecord) -> None:

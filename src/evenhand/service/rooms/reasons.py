@@ -1,22 +1,20 @@
 """The sentences that every phone shows. They name nobody, and give no answer or bound on one."""
 
-from collections.abc import Sequence
-
-from evenhand.recommender.decision import Pick
+from evenhand.core.arrays import Ints
+from evenhand.engine.case import Case
 
 _CROWD = 3
 """With fewer members, comparing two options would tell one member about the other."""
 _TIE = 1e-6
 
 
-def reasons_for(picks: Sequence[Pick], answering: int, taking_turns: bool) -> list[str]:
+def reasons_for(case: Case, picks: Ints, answering: int, taking_turns: bool) -> list[str]:
     """For the pick and then each runner-up. `answering` counts the members who gave an opinion."""
-    if not picks:
+    if not len(picks):
         return []
-    best, *others = picks
     if answering == 0:
         return ["Nobody gave an opinion, so this is only a guess."] * len(picks)
-    if len(best.utilities) == 1:
+    if len(case.names) == 1:
         lead = "It suits you best."
     elif taking_turns:
         lead = "It suits the group best, counting more for whoever gave way before."
@@ -24,15 +22,21 @@ def reasons_for(picks: Sequence[Pick], answering: int, taking_turns: bool) -> li
         lead = "The best balance of pleasing you all and leaving nobody out."
     if answering < _CROWD:
         return [lead, "The next best.", "The next best after that."][: len(picks)]
-    if not best.estimated:
+    guessed, utilities = (
+        case.estimated(picks).any(axis=0),
+        case.plain.table[case.plain.rows][:, picks],
+    )
+    if not guessed[0]:
         lead += " Everyone had a say on it."
-    return [lead, *(_against(best, other) for other in others)]
+    overall, lowest = (
+        each[1:] - each[0] for each in (utilities.sum(axis=0), utilities.min(axis=0))
+    )
+    return [lead, *map(_against, overall, lowest, guessed[1:] | guessed[0])]
 
 
-def _against(best: Pick, other: Pick) -> str:
-    hedge = "Probably liked" if best.estimated or other.estimated else "Liked"
-    ours, theirs = best.utilities.values(), other.utilities.values()
-    overall, lowest = sum(theirs) - sum(ours), min(theirs) - min(ours)
+def _against(overall: float, lowest: float, guessed: bool) -> str:
+    """From how far a runner-up's sum and its lowest lie above the pick's."""
+    hedge = "Probably liked" if guessed else "Liked"
     if overall < -_TIE:
         return f"{hedge} less overall."
     if lowest < -_TIE:

@@ -24,8 +24,13 @@ class Setup:
     options: dict[str, Attributes] | None = None
     """None for a room over the catalogue."""
     query: dict[str, Any] = field(default_factory=dict)
-    """Keywords for `Model.room`, such as `where`."""
+    """Fields of a question, such as `where`. All of `limits` are under the name "anyone"."""
     questions: int = 10
+
+    @property
+    def has_facts(self) -> bool:
+        """Whether any typed option has attributes, which conditions can name."""
+        return any((self.options or {}).values())
 
 
 @dataclass
@@ -36,6 +41,8 @@ class MemberRecord:
     """The id of someone who joined with a personal key."""
     name: str
     balance: float = 0.0
+    limits: list[str] = field(default_factory=list)
+    """Those given on joining. Like answers, they are shown to nobody else."""
     answers: dict[str, Answer] = field(default_factory=dict)
     """Oldest first."""
     waiting: list[str] = field(default_factory=list)
@@ -46,6 +53,11 @@ class MemberRecord:
     """With each item of the result. It is worked out on closing, and shown to nobody."""
     kept: bool = False
     """Whether they added their answers to their history."""
+
+    @property
+    def engine_name(self) -> str:
+        """A guest goes by their seat, so that no name that they type is mistaken for a person."""
+        return self.person or f"|{self.seat}"
 
 
 @dataclass

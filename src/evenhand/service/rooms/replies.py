@@ -6,6 +6,7 @@ from fastapi import HTTPException
 from typing_extensions import TypedDict
 
 from evenhand.ledger.records import written_time
+from evenhand.service.facets import Facet
 from evenhand.service.rooms.records import Answer, RoomRecord
 
 
@@ -20,7 +21,7 @@ class OpenedRoom(TypedDict):
 
 
 class Invitation(TypedDict):
-    """`person` is whose personal key was sent, if one was."""
+    """`person` is whose personal key was sent, if one was. A limit may name `attributes`."""
 
     title: str
     state: Literal["open", "closed"]
@@ -28,6 +29,7 @@ class Invitation(TypedDict):
     catalogue: bool
     members: int
     person: str | None
+    attributes: list[Facet]
 
 
 class RoomLink(TypedDict):
@@ -108,15 +110,20 @@ class OwnAnswers(TypedDict):
 
     seat: int
     answers: list[OwnAnswer]
+    limits: list[str]
     can_keep: bool
     kept: bool
 
 
 class RoomOptions(TypedDict):
-    """Those that were typed or added. With `catalogue`, the catalogue's items are options too."""
+    """Those that were typed or added. With `catalogue`, the catalogue's items are options too.
+
+    The host also gets the `settings` that the next room would keep, as `POST /v1/rooms` takes them.
+    """
 
     catalogue: bool
     options: list[Card]
+    settings: dict[str, Any] | None
 
 
 class RoomDeleted(TypedDict):

@@ -14,9 +14,10 @@ from evenhand.ledger.errors import ConflictError
 from evenhand.ledger.records import written_time
 from evenhand.ledger.room_tables import rooms
 from evenhand.service.calls import Call, Routes
+from evenhand.service.facets import facets_of
 from evenhand.service.requests import Text
 from evenhand.service.rooms import answering, closing, joining, keys, limits, opening, roles, turns
-from evenhand.service.rooms.asking import Asking, engine_name
+from evenhand.service.rooms.asking import Asking
 from evenhand.service.rooms.cards import cards_of
 from evenhand.service.rooms.records import MemberRecord
 from evenhand.service.rooms.replies import (
@@ -34,6 +35,7 @@ from evenhand.service.rooms.replies import (
     status_of,
 )
 from evenhand.service.rooms.requests import NewAnswer, NewMember, NewOption, NewRoom, RoomChoice
+from evenhand.service.rooms.rules import data_of
 from evenhand.service.rooms.store import RoomChange, RoomStore, no_such_room
 from evenhand.service.rooms.streams import EventStream, Hub, running
 
@@ -83,7 +85,7 @@ def open_next_room(call: Call, room: str, body: NewRoom | None = None) -> Opened
 @routes.get(f"{ROOM}/invitation", who="anyone")
 def room_invitation(call: Call, room: str) -> Invitation:
     """Anyone with the link: what they would be joining."""
-    status = status_of(_store(call).load(room))
+    status = status_of(record := _store(call).load(room))
     return {
         "title": status["title"],
         "state": status["state"],
@@ -91,6 +93,7 @@ def room_invitation(call: Call, room: str) -> Invitation:
         "catalogue": status["catalogue"],
         "members": len(status["members"]),
         "person": call.person,
+        "attributes": facets_of(data_of(call.model, record.setup)),
     }
 
 
@@ -101,18 +104,20 @@ def join_room(call: Call, room: str, body: NewMember, retry: RetryKey = None) ->
     A guest who sends their key from an earlier room of the series keeps it, and their turn.
     """
     key = _key_for_joining(call, room, retry)
-    member = _store(call).change(
-        room,
-        lambda change: joining.join(change, call.model, keys.hashed(key), body.name, call.person),
-    )
-    if key != call.key and not call.person and member.name != as_id(body.name):
-        raise ConflictError("That idempotency key was used to join under another name.")
+
+    def join(change: RoomChange) -> MemberRecord:
+        member = joining.join(change, call.model, keys.hashed(key), body, call.person)
+        if key != call.key and not call.person and member.name != as_id(body.name):
+            raise ConflictError("That idempotency key was used to join under another name.")
+        return member
+
+    member = _store(call).change(room, join)
     return {"key": key, "seat": member.seat, "name": member.name}
 
 
 @routes.delete(f"{ROOM}/members/{{seat}}", who="anyone")
 def remove_room_member(call: Call, room: str, seat: int) -> RoomStatus:
-    """Host: remove someone and their answers. MemberRecord: leave."""
+    """Host: remove someone and their answers. Member: leave."""
 
     def remove(change: RoomChange) -> RoomStatus:
         caller = roles.member_or_host(call, change.room)
@@ -176,6 +181,7 @@ def own_answers(call: Call, room: str) -> OwnAnswers:
     return {
         "seat": member.seat,
         "answers": [{**card(item), "value": value} for item, value in member.answers.items()],
+        "limits": member.limits,
         "can_keep": bool(closing.ratings_of(call.model, record, member)),
         "kept": member.kept,
     }
@@ -185,9 +191,13 @@ def own_answers(call: Call, room: str) -> OwnAnswers:
 def room_options(call: Call, room: str) -> RoomOptions:
     """Member or host: the options that were typed or added."""
     record = _store(call).load(room)
-    roles.member_or_host(call, record)
-    options = list(map(cards_of(call.service, call.model, record), record.listed))
-    return {"catalogue": record.setup.options is None, "options": options}
+    member, engine = roles.member_or_host(call, record), Asking(call.model, record).engine
+    card, kept = cards_of(call.service, call.model, record), opening.carried_over(record)
+    return {
+        "catalogue": record.setup.options is None,
+        "options": [card(item) for item in record.listed if item in engine],
+        "settings": None if member else {**kept.query, "questions": kept.questions},
+    }
 
 
 @routes.post(f"{ROOM}/options", who="anyone", status=201, body_bytes=SMALL)
@@ -297,7 +307,7 @@ def _as_member(
     def checked(change: RoomChange) -> RoomQuestion:
         member, asking = roles.member(call, change.room), Asking(call.model, change.room)
         edit(asking, member)
-        name, card = engine_name(member), cards_of(call.service, call.model, change.room)
+        name, card = member.engine_name, cards_of(call.service, call.model, change.room)
         question: RoomQuestion = {
             "item": None,
             "title": None,
