@@ -26,6 +26,13 @@ TASTES = {
     "Bo": {"Pizza": 1, "Sushi": 5, "Thai": 4, "Tacos": 2},
     "Cy": {"Pizza": 5, "Sushi": 2, "Thai": 4, "Tacos": 2},
 }
+MENU = {
+    "Satay": {"cuisine": "Thai", "price": 15, "allergens": ["peanuts", "soy"]},
+    "Curry": {"cuisine": "Thai", "price": 12, "allergens": ["fish"]},
+    "Pad see ew": {"cuisine": "Thai", "price": 10, "allergens": ["soy"]},
+    "Pizza": {"cuisine": "Italian", "price": 4, "allergens": ["gluten"]},
+    "Special": {"cuisine": "French", "price": 30},
+}
 FILMS = {
     "item": ["f1", "f2", "f3", "f4", "f5"],
     "title": ["Night Train", "Big Laugh", "Small Laugh", "The Cellar", "Long Walk"],

@@ -1,12 +1,25 @@
 """The phone page in Chromium, against real servers."""
 
 import socket
+import time
 from contextlib import ExitStack
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.rooms.friends import FOOD, TASTES, TOKEN, Party, RoomCommand, bearer, ok, personal_key
+from evenhand.service.rooms import limits
+from evenhand.service.rooms.streams import Hub
+from tests.rooms.friends import (
+    FOOD,
+    MENU,
+    TASTES,
+    TOKEN,
+    Party,
+    RoomCommand,
+    bearer,
+    ok,
+    personal_key,
+)
 from tests.rooms.phones import Phone
 from tests.services import running_chromium
 
@@ -220,3 +233,29 @@ def test_a_person_sees_pictures_and_chooses_to_keep_their_answers(browser, clien
         phone.tap("Add my answers to my history", "Add them")
         phone.sees("Your answers are in your history")
     assert ok(client.get("/v1/users/newcomer/export", headers=bearer(TOKEN)))["ratings"]
+
+
+def test_a_guests_limit_and_the_rooms_rules_go_on_after_it_expires(browser, client, monkeypatch):
+    party = Party.open(client, options=MENU, where="price<15")
+    with Phone(browser, link_of(party, True)) as phone:
+        phone.tap("Join in")
+        for heading in ("Anything you can't have?", "allergens"):
+            phone.page.get_by_text(heading, exact=True).tap()
+        phone.tap("fish")
+        phone.check()
+        phone.join("Kit")
+        party.tell({"Di": {"Curry": 5, "Pad see ew": 4, "Pizza": 2}})
+        phone.answer_all({"Pad see ew": 5, "Pizza": 4})
+        assert party.close() == ["Pad see ew", "Pizza"]
+        phone.tap("We went with it")
+        phone.sees("You went with")
+        tomorrow = time.time() + limits.ROOM_SECONDS
+        monkeypatch.setattr("evenhand.service.rooms.store._now", lambda: int(tomorrow))
+        monkeypatch.setattr(limits, "ROOM_SECONDS", 2 * limits.ROOM_SECONDS)
+        client.service.once(Hub).store.expire()
+        phone.sees("This room is gone")
+        phone.tap("Open the next room", "Open it", "Join in")
+        phone.sees("You have 1 limit")
+        phone.tap("Join")
+        phone.sees("1 of at most 3")
+        phone.sees("allergens")

@@ -2,15 +2,8 @@
 
 import pytest
 
-from tests.rooms.friends import FOOD, TOKEN, Party, bearer, ok, personal_key
+from tests.rooms.friends import FOOD, MENU, TOKEN, Party, bearer, ok, personal_key
 
-MENU = {
-    "Satay": {"cuisine": "Thai", "price": 15, "allergens": ["peanuts", "soy"]},
-    "Curry": {"cuisine": "Thai", "price": 12, "allergens": ["fish"]},
-    "Pad see ew": {"cuisine": "Thai", "price": 10, "allergens": ["soy"]},
-    "Pizza": {"cuisine": "Italian", "price": 4, "allergens": ["gluten"]},
-    "Special": {"cuisine": "French", "price": 30},
-}
 TASTE = dict(zip(MENU, (5, 4, 3, 2, 1), strict=True))
 FILMS = {"f4": 5, "f2": 4, "f3": 3, "f5": 2, "f1": 1}
 

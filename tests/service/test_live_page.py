@@ -211,9 +211,14 @@ def test_a_room_starts_from_the_page_under_its_wishes(visit, diner):
     page = seated(visit(diner))
     page.get_by_text("Any wishes?").click()
     press(facet(page, "cuisine"), "Thai")
+    page.get_by_role("switch", name="At most one of each").first.check()
+    press(page.locator("#list > li").first, "Veto")
     press(page, "Start a room")
+    expect(page.get_by_role("dialog")).to_contain_text("the catalogue (cuisine: Thai)")
     check_screen(page)
     with page.expect_request("**/v1/rooms") as opening:
         press(page, "Open it")
     page.wait_for_url("**/room/*")
-    assert opening.value.post_data_json["where"] == ["cuisine=Thai"]
+    sent = opening.value.post_data_json
+    assert (sent["where"], sent["at_most"]) == (["cuisine=Thai"], {"cuisine": 1})
+    assert len(sent["veto"]) == 1

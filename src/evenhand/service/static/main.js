@@ -9,7 +9,7 @@ import { openPerson, ownThings } from "./person.js";
 import { picks } from "./picks.js";
 import { mountStart } from "./room/start.js";
 import { startSetup } from "./setup.js";
-import { changed, everyone, onChange, service, state } from "./state.js";
+import { changed, everyone, onChange, roomSettings, service, state } from "./state.js";
 import { welcome } from "./welcome.js";
 import { showWishes } from "./wishes.js";
 
@@ -103,7 +103,7 @@ async function startAlone(name) {
 
 async function start() {
   Object.assign(service, await get("me"));
-  mountStart(byId("rooms"), post, () => state.where);
+  mountStart(byId("rooms"), post, roomSettings);
   if (service.user) return startAlone(service.user);
   const [model, { contexts }, strategies] = await Promise.all([get("model"), get("contexts"), get("strategies"), recallCompany()]);
   if (model.generated) byId("about").textContent = "This data's people and titles are generated, not real.";

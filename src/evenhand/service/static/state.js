@@ -45,6 +45,12 @@ export const question = () => ({
   detail: state.details ? "full" : "shared",
 });
 
+/** A room has members of its own, and one way to decide. */
+export function roomSettings() {
+  const { members, guests, strategy, detail, ...settings } = question();
+  return settings;
+}
+
 export function join(...names) {
   for (const name of names) state.guests.delete(name);
   state.members = [...new Set([...state.members, ...names])];

@@ -16,9 +16,10 @@ let listed = { options: [] };
 
 /** Load what the room was opened with, and what was added. The host keeps it for the next room. */
 export async function loadOptions() {
-  listed = await call("GET", "/options");
-  const typed = listed.catalogue ? [] : listed.options.map((option) => option.title);
-  if (mine().host) note({ options: typed, catalogue: listed.catalogue });
+  listed = await (mine().host ? asHost : call)("GET", "/options");
+  const { catalogue, settings } = listed;
+  const options = catalogue ? [] : listed.options.map(({ title, attributes }) => [title, attributes]);
+  if (mine().host) note({ options, catalogue, settings });
 }
 
 export async function loadLink() {

@@ -1,5 +1,6 @@
 // Joining: as a guest with a name, or as oneself with a personal key.
 
+import { conditionEditor, parsed } from "../conditions.js";
 import { byId } from "../dom.js";
 import { call, mine, note } from "./calls.js";
 import { recall, remember, secret } from "./memory.js";
@@ -7,6 +8,7 @@ import { act, counted, reveal, setText } from "./view.js";
 
 let invitation;
 let withKey = false;
+let limits = [];
 
 /** The service's own page keeps its key under this name, until the tab closes. */
 export const signedInKey = () => sessionStorage.getItem("token");
@@ -16,6 +18,14 @@ export function invite(given) {
   const before = recall(`series/${invitation.series}`);
   byId("name").value ||= before.name ?? "";
   withKey = Boolean(invitation.person || before.person);
+  const { attributes } = invitation;
+  const setLimits = (conditions) => {
+    limits = conditions;
+    setText("limits-heading", limits.length ? `You have ${counted(limits.length, "limit")}` : "Anything you can't have?");
+  };
+  setLimits((before.limits ?? []).filter((limit) => attributes.some(({ name }) => name === parsed(limit).name)));
+  byId("limit-editor").replaceChildren(conditionEditor({ attributes, conditions: limits, onchange: setLimits, operator: "!=" }));
+  reveal({ limits: attributes.length > 0 });
 }
 
 export function drawJoin() {
@@ -39,10 +49,10 @@ export function setUpJoin(entered) {
     const series = `series/${invitation.series}`;
     if (withKey) {
       const personal = invitation.person ? signedInKey() : byId("personal-key").value.trim();
-      note({ key: (await call("POST", "/members", { body: {}, key: personal })).key });
-      remember(series, { person: true });
+      note({ key: (await call("POST", "/members", { body: { limits }, key: personal })).key });
+      remember(series, { person: true, limits });
     } else {
-      note({ joining: { series, name: byId("name").value, retry: secret() } });
+      note({ joining: { series, name: byId("name").value, limits, retry: secret() } });
       await joinAsGuest();
     }
     await entered();
@@ -51,11 +61,11 @@ export function setUpJoin(entered) {
 
 /** The attempt is remembered until it is answered, so that a reload half-way through finds the same seat. */
 export async function joinAsGuest() {
-  const { series, name, retry } = mine().joining;
+  const { series, name, limits, retry } = mine().joining;
   try {
-    const { key } = await call("POST", "/members", { body: { name }, key: recall(series).key ?? null, retry });
+    const { key } = await call("POST", "/members", { body: { name, limits }, key: recall(series).key ?? null, retry });
     note({ key });
-    remember(series, { person: false, key, name });
+    remember(series, { person: false, key, name, limits });
   } finally {
     note({ joining: undefined });
   }

@@ -1,12 +1,13 @@
 // The form that opens a room, on the service's page and after a room's result.
 
+import { inWords } from "../conditions.js";
 import { element } from "../dom.js";
 import { remember, secret } from "./memory.js";
 import { sheet } from "./sheet.js";
 
 const STYLE = new URL("opening.css", import.meta.url);
 
-/** `open(body, retryKey)` makes the call. `catalogue` says what an empty list of options means, if anything. */
+/** `open(body, retryKey)` makes the call. With `catalogue`, the settings of a room over it, the options may be left empty. */
 export function openingSheet({ heading, title = "", options = [], catalogue, extra, open }) {
   if (!document.querySelector(`link[href="${STYLE}"]`)) {
     document.head.append(element("link", { rel: "stylesheet", href: STYLE }));
@@ -14,13 +15,14 @@ export function openingSheet({ heading, title = "", options = [], catalogue, ext
   const name = element("input", { maxlength: 100, placeholder: "Dinner tonight", value: title });
   const list = element("textarea", { rows: 6, placeholder: "Pizza\nSushi\nThai" }, options.join("\n"));
   list.required = !catalogue;
+  const conditions = (catalogue?.where ?? []).map(inWords).join("; ");
   const retries = {};
   sheet({
     title: heading,
     content: [
       element("label", {}, "What are you choosing?", name),
       element("label", {}, "Options, one on each line", list),
-      catalogue && element("p", { class: "quiet" }, `Leave it empty to choose from ${catalogue}.`),
+      catalogue && element("p", { class: "quiet" }, `Leave it empty to choose from the catalogue${conditions && ` (${conditions})`}.`),
       extra,
     ],
     action: "Open it",

@@ -67,15 +67,25 @@ export function drawResult(arriving, live) {
   if (document.activeElement.closest("[hidden]")) byId("pick-title").focus();
 }
 
+/** The settings are sent again, since the service forgets them when the room expires. */
+function nextRoom({ title, options: typed }) {
+  const { options = [], catalogue, settings } = mine();
+  if (!typed) return { ...settings, title };
+  const before = new Map(options);
+  const described = typed.map((option) => [option, before.get(option) ?? {}]);
+  const hasFacts = !catalogue && described.some(([, attributes]) => Object.keys(attributes).length);
+  return hasFacts ? { ...settings, title, options: Object.fromEntries(described) } : { questions: settings?.questions, title, options: typed };
+}
+
 function openNext() {
-  const { title, options, catalogue } = mine();
+  const { title, options = [], catalogue, settings } = mine();
   openingSheet({
     heading: "The next room",
     title,
-    options,
-    catalogue: catalogue && "the catalogue",
+    options: options.map(([option]) => option),
+    catalogue: catalogue && settings,
     async open(body) {
-      const room = await asHost("POST", "/next", { body });
+      const room = await asHost("POST", "/next", { body: nextRoom(body) });
       remember(`room/${roomId}`, { next: room.id });
       return room;
     },

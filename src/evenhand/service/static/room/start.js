@@ -14,14 +14,14 @@ function earlierRooms() {
     "The same friends again? Turns carry over if you go on from ", hosted.slice(0, EARLIER_SHOWN).flatMap(link), ".");
 }
 
-/** `where()` gives the page's conditions, which narrow a room over the catalogue. */
-export function mountStart(parent, post, where) {
+/** `settings()` gives the page's wishes, vetoes and occasion, which hold for a room over the catalogue. */
+export function mountStart(parent, post, settings) {
   const start = () => openingSheet({
     heading: "Start a room",
-    catalogue: ["the catalogue", where().join(" and ")].filter(Boolean).join(", where "),
+    catalogue: settings(),
     extra: earlierRooms(),
     open: (body, retry) =>
-      post("rooms", body.options ? body : { ...body, where: where() }, { "Idempotency-Key": retry }),
+      post("rooms", body.options ? body : { ...body, ...settings() }, { "Idempotency-Key": retry }),
   });
   parent.append(button("Start a room", { class: "primary", onclick: start }));
 }
