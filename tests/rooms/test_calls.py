@@ -1,5 +1,6 @@
 """A room from opening to its pick, with the retries and mistakes that phones and people make."""
 
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -171,9 +172,15 @@ def test_awkward_text_stays_as_it_was_typed(client):
 @pytest.mark.parametrize("value", [0, 6, 2.5, True, "3", "yes", None])
 def test_an_answer_is_1_to_5_skip_or_veto(party, value):
     party.join("Ana")
-    assert (
-        party.call("Ana", "POST", "/answers", {"item": "Thai", "value": value}).status_code == 422
-    )
+    response = party.call("Ana", "POST", "/answers", {"item": "Thai", "value": value})
+    assert response.status_code == 422
+    assert re.fullmatch(r'"value": [^.]+ or .skip. or .veto.\.', response.json()["detail"])
+
+
+def test_an_item_of_the_catalogue_is_answered_and_undone_by_its_title(client):
+    party = Party.open(client).tell({"Di": {"Big Laugh": 2, "f2": 4, "The Cellar": 5}})
+    ok(party.call("Di", "DELETE", "/answers?item=The Cellar"))
+    assert party.answers("Di") == {"f2": 4}
 
 
 @pytest.mark.parametrize(

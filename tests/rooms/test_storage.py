@@ -120,7 +120,7 @@ def test_a_stream_too_many_is_refused_until_one_closes(party, monkeypatch, limit
 def test_a_room_expires_with_its_answers_and_its_turns_go_on(catalogue, where, monkeypatch):
     rivals = {"Anastasia": {"Pizza": 5, "Sushi": 2}, "Bo": {"Pizza": 2, "Sushi": 5}}
     with serving(catalogue, where) as client:
-        Party.open(client, options=["Never chosen"])
+        idle = Party.open(client, options=["Never chosen"])
         party = Party.open(client, title="Secret", options=["Pizza", "Sushi"]).tell(rivals)
         first = party.close()[0]
         party.went()
@@ -133,6 +133,7 @@ def test_a_room_expires_with_its_answers_and_its_turns_go_on(catalogue, where, m
 
         monkeypatch.undo()
         assert party.call("Bo", "POST", "/next").status_code == 404
+        assert "Start a new one" in idle.call("host", "POST", "/next").json()["detail"]
         following = party.next(options=["Pizza", "Sushi"])
         for name in rivals:
             following.join(name, party.keys[name])

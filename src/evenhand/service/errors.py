@@ -30,7 +30,8 @@ REFUSALS: dict[int | str, dict[str, Any]] = {
 _CLIENT_LEFT = 499
 """nginx's status for it. Only the metrics ever see it."""
 _MOST_FAULTS = 3
-_UNION_MEMBER = re.compile(r"(int|float|(constrained-|function-|(list)?\[).*)")
+_EXPECTED = "Input should be "
+_UNION_MEMBER = re.compile(r"(int|float|(constrained-|function-|(list|literal)?\[).*)")
 """The names of a union's members, which Pydantic puts among the fields of a path."""
 
 
@@ -52,16 +53,25 @@ async def _bad_input(_: Request, error: InputError) -> Response:
 
 async def _bad_request(_: Request, error: RequestValidationError) -> Response:
     """One sentence per fault, without the values: FastAPI's own reply would echo the body."""
-    faults: dict[str, str] = {}
+    faults: dict[str, list[str]] = {}
     for fault in error.errors():
         if fault["type"] == "json_invalid" or isinstance(fault.get("input"), bytes):
             return refusal(422, "Send valid JSON, with Content-Type: application/json.")
         path = [step for step in map(str, fault["loc"][1:]) if not _UNION_MEMBER.fullmatch(step)]
-        faults.setdefault(".".join(path) or "body", fault["msg"])
-        if len(faults) == _MOST_FAULTS:
+        place = ".".join(path) or "body"
+        if place not in faults and len(faults) == _MOST_FAULTS:
             break
-    message = " ".join(f"{quoted(place)}: {text}." for place, text in faults.items())
+        faults.setdefault(place, []).append(fault["msg"])
+    message = " ".join(f"{quoted(place)}: {_any_of(texts)}." for place, texts in faults.items())
     return refusal(422, message, field=next(iter(faults)).partition(".")[0])
+
+
+def _any_of(complaints: list[str]) -> str:
+    """A field with several forms gets a complaint from each. The first alone would mislead."""
+    if not all(text.startswith(_EXPECTED) for text in complaints):
+        return complaints[0]
+    forms = dict.fromkeys(text.removeprefix(_EXPECTED) for text in complaints)
+    return _EXPECTED + " or ".join(forms)
 
 
 async def _unavailable(_: Request, error: LedgerUnavailableError) -> Response:

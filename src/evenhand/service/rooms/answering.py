@@ -10,8 +10,8 @@ from evenhand.service.rooms.records import Answer, MemberRecord, look, one_line
 def answer(asking: Asking, member: MemberRecord, item: str, value: Answer) -> None:
     """Set an answer, and ask the next question. Sending the same answer again changes nothing."""
     asking.room.check_open()
-    if item not in asking.engine:
-        raise InputError(f"This room has no option with the id {quoted(item)}.", setting="item")
+    if (item := _id_of(asking, item)) not in asking.engine:
+        raise InputError(f"This room has no option {quoted(item)}.", setting="item")
     if member.answers.get(item) == value:
         return
     _count_change(member)
@@ -25,7 +25,7 @@ def answer(asking: Asking, member: MemberRecord, item: str, value: Answer) -> No
 def undo(asking: Asking, member: MemberRecord, item: str) -> None:
     """Take an answer back, and ask it again before the question that had followed it."""
     asking.room.check_open()
-    if item not in member.answers:
+    if (item := _id_of(asking, item)) not in member.answers:
         return
     _count_change(member)
     del member.answers[item]
@@ -53,6 +53,14 @@ def add_option(asking: Asking, member: MemberRecord | None, title: str) -> str:
     room.added[item] = room.setup.options is None and item in asking.model.data.items
     asking.refresh()
     return item
+
+
+def _id_of(asking: Asking, name: str) -> str:
+    """An item of the catalogue may be named by its title, as in any question."""
+    if name in asking.room.listed or asking.room.setup.options is not None:
+        return name
+    data = asking.model.data
+    return name if (item := data.find_item(name)) < 0 else data.items[item]
 
 
 def _count_change(member: MemberRecord) -> None:

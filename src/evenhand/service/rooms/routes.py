@@ -10,7 +10,7 @@ from fastapi import Header, Query, Response
 from fastapi.responses import FileResponse
 
 from evenhand.core.ids import as_id
-from evenhand.ledger.errors import ConflictError
+from evenhand.ledger.errors import ConflictError, NotFoundError
 from evenhand.ledger.records import written_time
 from evenhand.ledger.room_tables import rooms
 from evenhand.service.calls import Call, Routes
@@ -36,7 +36,7 @@ from evenhand.service.rooms.replies import (
 )
 from evenhand.service.rooms.requests import NewAnswer, NewMember, NewOption, NewRoom, RoomChoice
 from evenhand.service.rooms.rules import data_of
-from evenhand.service.rooms.store import RoomChange, RoomStore, no_such_room
+from evenhand.service.rooms.store import RoomChange, RoomStore
 from evenhand.service.rooms.streams import EventStream, Hub, running
 
 RetryKey = Annotated[
@@ -75,7 +75,7 @@ def open_next_room(call: Call, room: str, body: NewRoom | None = None) -> Opened
     store = _store(call)
     row = store.row(rooms.c.id == room) if keys.is_room_id(room) else None
     if row is None:
-        raise no_such_room()
+        raise NotFoundError("That room is gone, and left no turns to carry over. Start a new one.")
     if row.host_hash != roles.key_hash_of(call):
         roles.host(call, store.load(room))
     assert call.key
