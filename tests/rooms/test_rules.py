@@ -158,3 +158,9 @@ def test_the_next_room_keeps_each_setting_that_is_left_out(client):
     party = party.next(options=FOOD)
     assert result(party, {"Thai": 5})[0] == "Thai"
     assert result(party.next(where="genre=horror"), FILMS) == ["f4"]
+
+
+def test_part_of_a_title_gets_a_suggestion_and_a_whole_one_the_verdict(client):
+    party = Party.open(client, where="genre=drama")
+    for typed, said in (("train", "Night Train"), ("the cellar", "does not meet")):
+        assert said in party.call("host", "POST", "/options", {"title": typed}).json()["detail"]

@@ -1,6 +1,7 @@
 """What a member does while the room is open."""
 
-from evenhand.core.errors import InputError, quoted
+from evenhand.core.errors import InputError, blaming, quoted
+from evenhand.engine.item_names import find_item
 from evenhand.ledger.errors import ConflictError
 from evenhand.service.rooms import limits
 from evenhand.service.rooms.asking import Asking
@@ -39,7 +40,7 @@ def add_option(asking: Asking, member: MemberRecord | None, title: str) -> str:
     room.check_open()
     title = one_line(title, "An option", limits.TITLE)
     listed = {look(item): item for item in room.listed}
-    item = listed.get(look(title)) or asking.engine.add(title)
+    item = listed.get(look(title)) or _put_forward(asking, title)
     if item not in asking.engine:
         raise InputError(f"{quoted(item)} does not meet the room's conditions.", "title")
     if item in room.listed:
@@ -53,6 +54,17 @@ def add_option(asking: Asking, member: MemberRecord | None, title: str) -> str:
     room.added[item] = room.setup.options is None and item in asking.model.data.items
     asking.refresh()
     return item
+
+
+def _put_forward(asking: Asking, title: str) -> str:
+    try:
+        return asking.engine.add(title)
+    except InputError:
+        # Loose text fails any condition. It was probably meant for an item, so suggest near ones.
+        if asking.room.setup.options is None:
+            with blaming("title"):
+                find_item(asking.model.data, title)
+        raise
 
 
 def _id_of(asking: Asking, name: str) -> str:

@@ -33,3 +33,6 @@ export function sheet({ title, content, action = "Done", submit, onclose }) {
   document.body.append(dialog);
   dialog.showModal();
 }
+
+export const confirmSheet = (title, text, action, submit) =>
+  sheet({ title, content: () => [element("p", {}, text)], action, submit });

@@ -2,7 +2,7 @@
 
 import { button, byId, element } from "../dom.js";
 import { call, mine, note } from "./calls.js";
-import { confirmSheet, sheet } from "./sheet.js";
+import { confirmSheet, sheet } from "../sheet.js";
 import { GRADES, act, counted, moves, optionCard, reveal, setText, speak, state } from "./view.js";
 
 // The second tap of a double tap must not answer the next card.
@@ -102,9 +102,9 @@ function addOption() {
   const title = element("input", { maxlength: 100, required: "", autocomplete: "off", enterkeyhint: "done" });
   sheet({
     title: "Add an option",
-    content: [element("label", {}, "What else could it be?", title)],
+    content: () => [element("label", {}, "What else could it be?", title)],
     action: "Add it",
-    async run() {
+    async submit() {
       const card = await call("POST", "/options", { body: { title: title.value } });
       if (state.me) showCard(card);
       else speak(`Added ${card.title}.`);

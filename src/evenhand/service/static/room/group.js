@@ -3,7 +3,7 @@
 import { button, byId, element, fill } from "../dom.js";
 import { showCard, undo } from "./asking.js";
 import { asHost, call, mine, note } from "./calls.js";
-import { confirmSheet, sheet } from "./sheet.js";
+import { confirmSheet, sheet } from "../sheet.js";
 import { GRADES, act, avatar, counted, reveal, setText, speak, state } from "./view.js";
 
 const AVATARS_SHOWN = 5;
@@ -126,7 +126,7 @@ async function handOver() {
   const warning = "Whoever scans this can show the pick and remove people, so keep it to yourself.";
   sheet({
     title: "Host from a phone",
-    content: [element("div", { class: "qr" }, qrCode(qr, "A QR code of the host's link")), element("p", {}, warning)],
+    content: () => [element("div", { class: "qr" }, qrCode(qr, "A QR code of the host's link")), element("p", {}, warning)],
   });
 }
 

@@ -3,15 +3,10 @@
 import { inWords } from "../conditions.js";
 import { element } from "../dom.js";
 import { remember, secret } from "./memory.js";
-import { sheet } from "./sheet.js";
-
-const STYLE = new URL("opening.css", import.meta.url);
+import { sheet } from "../sheet.js";
 
 /** `open(body, retryKey)` makes the call. With `catalogue`, the settings of a room over it, the options may be left empty. */
 export function openingSheet({ heading, title = "", options = [], catalogue, extra, open }) {
-  if (!document.querySelector(`link[href="${STYLE}"]`)) {
-    document.head.append(element("link", { rel: "stylesheet", href: STYLE }));
-  }
   const name = element("input", { maxlength: 100, placeholder: "Dinner tonight", value: title });
   const list = element("textarea", { rows: 6, placeholder: "Pizza\nSushi\nThai" }, options.join("\n"));
   list.required = !catalogue;
@@ -19,14 +14,14 @@ export function openingSheet({ heading, title = "", options = [], catalogue, ext
   const retries = {};
   sheet({
     title: heading,
-    content: [
+    content: () => [
       element("label", {}, "What are you choosing?", name),
       element("label", {}, "Options, one on each line", list),
       catalogue && element("p", { class: "quiet" }, `Leave it empty to choose from the catalogue${conditions && ` (${conditions})`}.`),
       extra,
     ],
     action: "Open it",
-    async run() {
+    async submit() {
       const typed = list.value.split("\n").map((line) => line.trim()).filter(Boolean);
       const body = { title: name.value.trim(), ...(typed.length && { options: typed }) };
       const room = await open(body, (retries[JSON.stringify(body)] ??= secret()));

@@ -4,7 +4,7 @@ import { button, byId, element, fill } from "../dom.js";
 import { asHost, call, mine, roomId } from "./calls.js";
 import { forget, remember } from "./memory.js";
 import { openingSheet } from "./opening.js";
-import { confirmSheet } from "./sheet.js";
+import { confirmSheet } from "../sheet.js";
 import { act, moves, optionCard, personColour, reveal, setText, state } from "./view.js";
 
 const CONFETTI = 36;
