@@ -132,6 +132,12 @@ def test_a_room_over_a_catalogue(catalogue, tmp_path):
         assert party_of(command, client).tell({"Di": {"f2": 1, "f3": 5}}).close() == ["f3"]
 
 
+def test_a_room_opens_on_a_ledger_that_has_people_and_no_items(catalogue, tmp_path):
+    catalogue.remembering(tmp_path / "evenhand.db").rate("newcomer", {"f2": 5})
+    with RoomCommand(tmp_path, *FOOD, "--port", 0) as command, httpx.Client(timeout=120) as client:
+        assert party_of(command, client).tell(TASTES).close()[0] == "Thai"
+
+
 @pytest.fixture
 def network():
     """Two new network namespaces joined to each other only. Gives the command to enter each."""

@@ -22,15 +22,12 @@ def reasons_for(case: Case, picks: Ints, answering: int, taking_turns: bool) -> 
         lead = "The best balance of pleasing you all and leaving nobody out."
     if answering < _CROWD:
         return [lead, "The next best.", "The next best after that."][: len(picks)]
-    guessed, utilities = (
-        case.estimated(picks).any(axis=0),
-        case.plain.table[case.plain.rows][:, picks],
-    )
+    guessed = case.estimated(picks).max(axis=0)
+    utilities = case.plain.table[case.plain.rows][:, picks]
     if not guessed[0]:
         lead += " Everyone had a say on it."
-    overall, lowest = (
-        each[1:] - each[0] for each in (utilities.sum(axis=0), utilities.min(axis=0))
-    )
+    sums, lows = utilities.sum(axis=0), utilities.min(axis=0)
+    overall, lowest = sums[1:] - sums[0], lows[1:] - lows[0]
     return [lead, *map(_against, overall, lowest, guessed[1:] | guessed[0])]
 
 
