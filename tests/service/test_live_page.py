@@ -212,7 +212,7 @@ def test_a_room_starts_from_the_page_under_its_wishes(visit, diner):
     page.get_by_text("Any wishes?").click()
     press(facet(page, "cuisine"), "Thai")
     page.get_by_role("switch", name="At most one of each").first.check()
-    press(page.locator("#list > li").first, "Veto")
+    page.get_by_role("button", name="Veto").first.click()
     press(page, "Start a room")
     expect(page.get_by_role("dialog")).to_contain_text("the catalogue (cuisine: Thai)")
     check_screen(page)
