@@ -341,10 +341,15 @@ def _attributes(rows: Sequence[Attributes], index: Ints) -> dict[str, Attribute]
     for owner, row in by_owner.items():
         for name, value in row.items():
             cells = value if isinstance(value, list | tuple | set) else [value]
-            labels = [as_id(cell) for cell in cells if cell is not None]
+            labels = [as_id(part) for cell in cells if cell is not None for part in _parts(cell)]
             columns.setdefault(folded(name), {})[owner] = list(filter(None, labels))
     owners = range(len(by_owner))
     return {name: Attribute.of(c.get(o, ()) for o in owners) for name, c in columns.items()}
+
+
+def _parts(cell: object) -> Sequence[object]:
+    """As in a file, `a|b` is two values. A web address stays whole."""
+    return cell.split("|") if isinstance(cell, str) and "://" not in cell else [cell]
 
 
 def _undescribed(data: Dataset, items: Vocabulary) -> Dataset:

@@ -24,6 +24,8 @@ _MISSING = ("unknown", "(no genres listed)")
 _FORMS = "Write it as genres=Comedy, genres=Comedy|Drama, genres!=Horror or year>=2000."
 _AND = re.compile(r"&(?=[^&<>=]+[<>=])")
 """An ampersand that another condition follows. The one in `genre=R&B` is part of the value."""
+_LISTING = re.compile(r"[,;/](?!\d)| and | & ", re.IGNORECASE)
+"""What people put between the values of a list. Before a digit, it is part of a number."""
 
 
 class ItemColumn:
@@ -71,8 +73,8 @@ class ItemColumn:
         if condition.sign in ("=", "!="):
             holding = np.zeros(self.size, dtype=np.bool_)
             offsets, holders = self._holders
-            for code in map(self.codes.get, self.keys(condition)):
-                if code is not None:
+            for key in self.keys(condition):
+                for code in self.naming.get(key, ()):
                     holding[holders[offsets[code] : offsets[code + 1]]] = True
             return holding if condition.sign == "=" else self.present & ~holding
         compare = {"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal}
@@ -83,6 +85,16 @@ class ItemColumn:
         """The values that a condition names, as they are compared."""
         whole = _key(condition.value)
         return [whole] if whole in self.codes else list(map(_key, condition.value.split("|")))
+
+    @cached_property
+    def naming(self) -> dict[str, list[int]]:
+        """For each value, the labels that are it or list it, as "peanuts, soy" lists peanuts."""
+        naming = {key: [code] for key, code in self.codes.items()}
+        for code, label in enumerate(self.labels):
+            if len(parts := _LISTING.split(label)) > 1:
+                for part in parts:
+                    naming.setdefault(_key(part.strip()), []).append(code)
+        return naming
 
     @cached_property
     def _holders(self) -> tuple[Ints, Ints]:
@@ -140,7 +152,11 @@ def check_conditions(data: Dataset, texts: Iterable[str]) -> tuple[Cut, ...]:
     for condition in conditions:
         column = require_column(data, condition.attribute, condition.sign not in ("=", "!="))
         for key in _unknown_values(column, condition):
-            near = did_you_mean(key, column.labels) or f" They have: {some(column.labels)}."
+            near = (
+                did_you_mean(key, column.labels)
+                or did_you_mean(key, column.naming)
+                or f" They have: {some(column.labels)}."
+            )
             raise InputError(f"No item has {quoted(key)} as its {condition.attribute}.{near}")
     return conditions
 
@@ -156,7 +172,7 @@ def check_limits(data: Dataset, texts: Iterable[str]) -> tuple[str, ...]:
         column, name = find_column(data, condition.attribute), condition.attribute
         unknown = [name] if column is None else _unknown_values(column, condition)
         for key in unknown:
-            known = item_columns(data) if column is None else column.labels
+            known = item_columns(data) if column is None else [*column.labels, *column.naming]
             if near := did_you_mean(key, known, cutoff=0.8):
                 raise InputError(
                     f"In the limit {quoted(condition)}, no item has {quoted(key)}.{near}"
@@ -193,7 +209,7 @@ def _parsed(text: str) -> tuple[Cut, ...]:
 def _unknown_values(column: ItemColumn, condition: Cut) -> list[str]:
     """A number that no item has is no typo: `year=2031` simply matches nothing."""
     keys = column.keys(condition) if condition.sign in ("=", "!=") else []
-    return [key for key in keys if key not in column.codes and np.isnan(number_in(key))]
+    return [key for key in keys if key not in column.naming and np.isnan(number_in(key))]
 
 
 def _key(label: str) -> str:

@@ -322,6 +322,8 @@ class Panel:
         Returns:
             The utilities in the same shape, with 0 for the padding.
         """
+        if not self.width:
+            return np.zeros(items.shape)
         cells = self.rows[:, None] * np.int64(self.width) + items
         return np.where(items >= 0, self.table.take(cells), 0.0)
 

@@ -44,6 +44,7 @@ class DecisionDict(TypedDict):
     notices: list[str]
     weights: NotRequired[dict[str, float]]
     satisfaction: NotRequired[dict[str, float | None]]
+    ideal: NotRequired[dict[str, float]]
     context_used: NotRequired[dict[str, dict[str, str]]]
 
 
@@ -128,6 +129,14 @@ class Decision:
     def weights(self) -> dict[str, float]:
         """Each member's weight as it was used, not rescaled. For `fargo`, their influence."""
         return by_member(self.case, self.case.weights)
+
+    @property
+    def ideal(self) -> dict[str, float]:
+        """The utility that fills each member's bar: the top rating, or else their best item's."""
+        if self.case.quoted_scale is not None:
+            return dict.fromkeys(self.members, 1.0)
+        best = self.case.decided.plain.best_totals(1).round(9).tolist()
+        return {name: own or 1.0 for name, own in zip(self.members, best, strict=True)}
 
     @property
     def satisfaction(self) -> dict[str, float | None]:
@@ -229,7 +238,7 @@ class Decision:
         }
         if detail:
             document["weights"], document["satisfaction"] = self.weights, self.satisfaction
-            document["context_used"] = self.context_used
+            document["ideal"], document["context_used"] = self.ideal, self.context_used
         return document
 
     def to_json(self, detail: bool = True) -> str:

@@ -20,7 +20,7 @@ def show_decision(decision: "Decision") -> None:
         return
     served = {n: "-" if s is None else f"{s:.0%}" for n, s in decision.satisfaction.items()}
     columns = decision.members if len(decision.members) <= _MOST_COLUMNS else []
-    full, blocks = _full_bars(decision), can_show(_EIGHTHS)
+    full, blocks = decision.ideal, can_show(_EIGHTHS)
     rows: list[list[object]] = [
         [rank, pick.label, *(_bar(pick, n, full[n], blocks) for n in columns), pick.reason]
         for rank, pick in enumerate(decision.items, 1)
@@ -35,15 +35,6 @@ def show_decision(decision: "Decision") -> None:
         say("~ estimated from a blank", "dim")
     if any(pick.unknown for pick in decision.items):
         say("? unknown, counted as 0", "dim")
-
-
-def _full_bars(decision: "Decision") -> dict[str, float]:
-    """The utility that fills each member's bar: the top rating, or else that of their best item."""
-    case = decision.case
-    if case.quoted_scale is not None:
-        return dict.fromkeys(case.names, 1.0)
-    best = case.decided.plain.best_totals(1).tolist()
-    return {name: own or 1.0 for name, own in zip(case.names, best, strict=True)}
 
 
 def _yardstick(decision: "Decision") -> str:

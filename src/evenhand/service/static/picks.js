@@ -10,7 +10,7 @@ import { facts, finder, lookUp, poster, summary, titleOf } from "./items.js";
 import { changed, question, state } from "./state.js";
 
 const OTHERS = 5;
-const KEY = "Bars show how much each of you likes a pick, against the most liked one here. ~ is an estimate, ? is unknown.";
+const KEY = "Bars show how much each of you likes a pick, against the best that they could get. ~ is an estimate, ? is unknown.";
 
 const worded = (text) =>
   state.where.reduce((said, condition) => said.replaceAll(condition, () => inWords(condition)), plain(text));
@@ -40,13 +40,13 @@ function explainer(words, entry) {
   return [opener, box];
 }
 
-function utilityBars(pick, members, longest) {
+function utilityBars(pick, members, ideal) {
   const figure = (name) =>
     pick.unknown.includes(name) ? "?" : (pick.estimated.includes(name) ? "~" : "") + percent(pick.utilities[name]);
-  return bars(members.map((name) => ({ name, size: pick.utilities[name] / longest, figure: figure(name) })));
+  return bars(members.map((name) => ({ name, size: pick.utilities[name] / ideal[name], figure: figure(name) })));
 }
 
-function pickCard(pick, members, longest) {
+function pickCard(pick, members, ideal) {
   const [choose, outcome] = chooser(pick);
   const [why, box] = explainer("Why?", pick);
   const veto = button("Veto", {
@@ -60,7 +60,7 @@ function pickCard(pick, members, longest) {
   return element("li", { class: "pick card" },
     element("div", { class: "item" }, poster(pick),
       element("div", {}, element("h3", {}, titleOf(pick)), facts(pick), element("p", { class: "reason" }, pick.reason))),
-    pick.utilities && utilityBars(pick, members, longest),
+    pick.utilities && utilityBars(pick, members, ideal),
     element("div", { class: "actions" }, choose, why, veto),
     outcome, box);
 }
@@ -87,10 +87,8 @@ export const picks = {
     return { ...answer, items: answer.items.map(described) };
   },
   show(answer) {
-    const { items, members, satisfaction } = answer;
-    // Shares of viewing time are all small, so bars are drawn against the largest one shown.
-    const longest = items.reduce((most, pick) => Math.max(most, ...Object.values(pick.utilities ?? {})), 0) || 1;
-    fill(byId("list"), items.map((pick) => pickCard(pick, members, longest)), byId("picks"));
+    const { items, members, satisfaction, ideal } = answer;
+    fill(byId("list"), items.map((pick) => pickCard(pick, members, ideal)), byId("picks"));
     fill(byId("served"), [
       satisfaction && items.length && card("How this list serves each of you",
         satisfactionBars(answer), quiet("100% is the list that you would pick alone.")),
