@@ -2,7 +2,9 @@
 
 Python's threads share one interpreter lock. A light request lets go of it at every NumPy or
 database call, and each time it would wait for a heavy one's whole turn to get it back. So work that
-has proved heavy pauses at its checkpoints while any light request is in hand.
+has proved heavy pauses at its checkpoints while any light request is in hand. For the same reason
+light requests start one after another: side by side they would spend most of their time on handing
+the lock over.
 """
 
 import asyncio
@@ -12,7 +14,8 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from time import thread_time
-from typing import TypeVar
+from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
 
 from starlette.requests import ClientDisconnect
 from starlette.types import Receive
@@ -24,6 +27,8 @@ Returned = TypeVar("Returned")
 
 _LIGHT_SECONDS = 0.02
 """Work that has used more processor time than this is heavy."""
+_TURN = 0.005
+"""The next request starts after this long at most, as the last may be waiting for the database."""
 _PAUSE, _SLICE = 0.03, 0.01
 """Under a steady flow of light requests, heavy work still gets a slice after each pause."""
 _SWITCH_INTERVALS = sys.getswitchinterval(), 0.0002
@@ -33,6 +38,7 @@ _SWITCH_INTERVALS = sys.getswitchinterval(), 0.0002
 class Scheduler:
     def __init__(self) -> None:
         self._threads = ThreadPoolExecutor(limits.THREADS, "request")
+        self._turns = WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Lock]()
         self._changed = threading.Condition()
         self._light: set[object] = set()
         self._heavy: set[object] = set()
@@ -50,7 +56,7 @@ class Scheduler:
         self, request: object, work: Callable[[], Returned], receive: Receive
     ) -> Returned:
         """Do a request's work in a thread, until it is done, out of time, or no longer wanted."""
-        loop, wanted, watchers = asyncio.get_running_loop(), True, list[asyncio.Task[None]]()
+        loop, wanted = asyncio.get_running_loop(), True
 
         async def watch() -> None:
             nonlocal wanted
@@ -80,15 +86,19 @@ class Scheduler:
                 if request in self._heavy:
                     self._move(request, heavy=False)
 
-        # Most requests end before the timer, and never pay for a task.
-        timer = loop.call_later(_LIGHT_SECONDS, lambda: watchers.append(loop.create_task(watch())))
+        started: list[asyncio.Future[Any]] = []
         try:
-            return await loop.run_in_executor(self._threads, in_thread)
+            async with self._turns.setdefault(loop, asyncio.Lock()):
+                started.append(running := loop.run_in_executor(self._threads, in_thread))
+                await asyncio.wait([running], timeout=_TURN)
+            # Most requests have ended by now, and never pay for a task.
+            if not running.done():
+                started.append(loop.create_task(watch()))
+            return await running
         finally:
             wanted = False
-            timer.cancel()
-            for watcher in watchers:
-                watcher.cancel()
+            for future in started:
+                future.cancel()
 
     def _move(self, request: object, heavy: bool) -> None:
         """Take a request out of the light ones, and into or out of the heavy ones."""
