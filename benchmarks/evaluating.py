@@ -78,7 +78,8 @@ def _write(folder, users, count):
 
 def _assert_same(new, old):
     assert len(old) > 10
-    np.testing.assert_allclose([new[name] for name in old], list(old.values()), atol=1e-6)
+    ours, theirs = (np.array([side[name] for name in old], dtype=float) for side in (new, old))
+    np.testing.assert_allclose(ours, theirs, atol=1e-6)
 
 
 def _run(job, folder, scorer):

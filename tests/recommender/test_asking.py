@@ -243,11 +243,14 @@ def test_rows_below_the_least_amount_do_not_keep_a_member_in_a_context():
     model = eh.fit(eh.read(frame, context=["day"]), "shares:min_amount=3")
     decision = model.recommend(["ana", "bo"], context={"day": "sunday"}, backoff="group")
     assert decision.to_dict()["context_used"] == {"ana": {}, "bo": {}}
-    assert 'go on from "cy"' in model.recommend(["ana", "cy"]).notices[0]
+    assert 'from "cy" says nothing of other items' in model.recommend(["ana", "cy"]).notices[0]
 
 
 @pytest.mark.parametrize("scorer", ["ease", "item-knn", "user-knn"])
 def test_popularity_is_not_told_as_a_members_own_taste(scorer):
     rows = [("ana", "odd"), *((user, item) for user in "bcd" for item in "xy"), ("b", "z")]
     model = eh.fit(eh.read(pd.DataFrame(rows, columns=["user", "item"])), scorer)
-    assert 'go on from "ana", so' in model.recommend(["ana", "c"], k=1).notices[0]
+    assert (
+        'from "ana" says nothing of other items, so'
+        in model.recommend(["ana", "c"], k=1).notices[0]
+    )

@@ -38,6 +38,12 @@ def take_ragged(offsets: Ints, rows: Ints) -> tuple[Ints, Ints]:
     return taken, (starts - taken[:-1]).repeat(sizes) + np.arange(taken[-1])
 
 
+def distinct(values: Ints) -> Ints:
+    """As `np.unique`, which hashes, and takes tens of times as long on a million integers."""
+    ordered = np.sort(values, axis=None)
+    return np.append(ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]])
+
+
 def aligned(*shape: int) -> Any:
     """Uninitialised float32 that starts on a cache line, so that no vector straddles two."""
     size = 4 * int(np.prod(shape))

@@ -225,7 +225,7 @@ def _names(titles: pl.Series, keys: pl.DataFrame) -> pl.DataFrame:
     between = pl.col("pieces").list.slice(1, pl.col("pieces").list.len() - 2)
     bracketed = items.filter(pl.col("year").is_not_null(), pl.col("pieces").list.len() > 2)
     bracketed = bracketed.select("row", "year", name=between).explode("name")
-    bare = pl.col("name").str.strip_chars_end(") ").str.strip_prefix("a.k.a. ")
+    bare = pl.col("name").cast(pl.String).str.strip_chars_end(") ").str.strip_prefix("a.k.a. ")
     given = keys.filter(kind="title").join(items.select("row", "year"), on="row")
     kinds = [
         (items.select("row", "year", name=first), False, False),

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from evenhand.core.arrays import Floats, Ints, offsets_of, owners_of, take_ragged
+from evenhand.core.arrays import Floats, Ints, distinct, offsets_of, owners_of, take_ragged
 from evenhand.core.calendar import DAY, SLOT_START_MINUTES
 from evenhand.core.dataset import Dataset
 from evenhand.core.errors import InputError
@@ -193,7 +193,7 @@ def _company(panel: _Panel, events: int, random: np.random.Generator) -> tuple[I
     # Visitors come from the next few people along, so that friends meet more than once.
     visitor = (panel.homes[home[hosts] + 1] + random.integers(0, 12, len(hosts))) % len(panel.clout)
     seats = np.concatenate([event[present], hosts]).astype(np.int64) * len(panel.clout)
-    seats = np.unique(seats + np.concatenate([member[present], visitor]))
+    seats = distinct(seats + np.concatenate([member[present], visitor]))
     return (seats // len(panel.clout)).astype(np.int32), seats % len(panel.clout)
 
 

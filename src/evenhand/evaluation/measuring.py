@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from evenhand.core.arrays import Floats, Ints
+from evenhand.core.arrays import Floats, Ints, distinct
 from evenhand.core.dataset import Dataset
 from evenhand.core.errors import InputError
 from evenhand.core.feedback import Feedback
@@ -47,8 +47,7 @@ class Likes:
     def of(cls, train: Dataset, held: Feedback, new_only: bool) -> "Likes":
         """`new_only` leaves out the items that a user had in training too."""
         liked = train.likes(held.value)
-        pairs = np.sort(pair_codes(train, held.user[liked], held.item[liked]))
-        pairs = pairs[np.diff(pairs, prepend=-1) != 0]
+        pairs = distinct(pair_codes(train, held.user[liked], held.item[liked]))
         if new_only:
             pairs = pairs[
                 ~among(pair_codes(train, train.feedback.user, train.feedback.item), pairs)

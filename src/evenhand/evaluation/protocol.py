@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from evenhand.core.arrays import Bools, Ints
+from evenhand.core.arrays import Bools, Ints, distinct
 from evenhand.core.dataset import Choices, Dataset
 from evenhand.core.errors import InputError, quoted, setting
 from evenhand.core.feedback import Feedback
@@ -63,7 +63,7 @@ class Protocol:
         if self.held_out is not None and self.trials.chosen is None:
             return Likes.of(self.train, self.held_out, new_only=False).pairs
         groups, chosen = self.trials.groups, np.asarray(self.trials.chosen)
-        return np.unique(pair_codes(self.train, groups.members, chosen[groups.owners]))
+        return distinct(pair_codes(self.train, groups.members, chosen[groups.owners]))
 
     def likes(self, new_only: bool) -> Likes | None:
         return None if self.held_out is None else Likes.of(self.train, self.held_out, new_only)
@@ -233,7 +233,7 @@ def _asked(held: Choices, train: Dataset, ephemeral: bool) -> Ints:
 
 
 def _counted(trials: Trials, ephemeral: bool) -> str:
-    sets, people = np.unique(fingerprints(trials.groups)), np.unique(trials.groups.members)
+    sets, people = distinct(fingerprints(trials.groups)), np.unique(trials.groups.members)
     return (
         f"Group choices: {len(trials):,}, by {len(sets):,} {'ephemeral ' * ephemeral}"
         f"group{'s' * (len(sets) > 1)} of {len(people):,} people in all"

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Literal
 
 import numpy as np
 
-from evenhand.core.arrays import Floats, Ints
+from evenhand.core.arrays import Floats, Ints, distinct
 from evenhand.core.compute.ranking import rounded
 from evenhand.core.dataset import Dataset
 from evenhand.core.lazy import cached_property
@@ -81,7 +81,7 @@ class _Crowd:
     @classmethod
     def of(cls, data: Dataset) -> "_Crowd":
         rows, width = data.feedback.take(data.likes(data.feedback.value)), len(data.items)
-        user, item = np.divmod(np.unique(rows.user.astype(np.int64) * width + rows.item), width)
+        user, item = np.divmod(distinct(rows.user.astype(np.int64) * width + rows.item), width)
         likes = Rows.of(user, item, np.ones(len(user)), (len(data.users), width)).to_scipy()
         return cls(likes, likes.sum(axis=0))
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evenhand.core.arrays import Ints, offsets_of, owners_of, take_ragged
+from evenhand.core.arrays import Ints, distinct, offsets_of, owners_of, take_ragged
 from evenhand.core.dataset import Choices
 from evenhand.core.lazy import cached_property
 
@@ -32,7 +32,7 @@ class ChoiceLog:
     def _items_by_user(self) -> tuple[Ints, Ints]:
         """Each pair once, so that a lookup does not grow with repeated choices."""
         groups, width = self.choices.groups, int(self.choices.item.max()) + 1
-        pairs = np.unique(groups.members * np.int64(width) + self.choices.item[groups.owners])
+        pairs = distinct(groups.members * np.int64(width) + self.choices.item[groups.owners])
         return _offsets(pairs // width), (pairs % width).astype(np.int32)
 
 

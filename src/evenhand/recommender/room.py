@@ -52,7 +52,7 @@ class Room:
         vetoes: The most for one member. By default one for every four options, and at most three.
         seed: Settles ties between equally good questions.
         model: What `Model.room` passes. The options are then suggestions beside its items.
-        {query}
+        query: Fields of `Query` that hold for the whole room, such as `where` and `limits`.
 
     Raises:
         InputError: An option or a setting is wrong.

@@ -1,12 +1,14 @@
 """Item-based neighbourhoods. Only each item's nearest neighbours are kept."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 
 from evenhand.core.arrays import Arrays, Floats, Ints, offsets_of
-from evenhand.core.compute.kernels import kernel
+from evenhand.core.compute.kernels import lean_kernel
+from evenhand.core.compute.simd import prefetch
 from evenhand.core.dataset import Dataset
 from evenhand.core.errors import InputError
 from evenhand.core.lazy import cached_property
@@ -59,11 +61,16 @@ class ItemKnn(Linear):
         machine.require(48 * int(slots[-1]), self.name, data, instead="als")
         lengths = np.sqrt(fans.sums(fans.value**2))
         kept = Rows(slots, np.zeros(slots[-1], np.int32), np.zeros(slots[-1]), items)
-        met, histogram = np.empty(items + 1, np.int32), np.empty(_BINS, np.int32)
-        dots, cosines = np.full(items, -0.0), np.empty(items)
-        out = (slots, kept.column, kept.value)
-        given = (*fans.arrays, *cells.arrays, lengths, self.overlap)
-        _keep_nearest(*given, dots, met, cosines, histogram, *out)
+        given, threads = (*fans.arrays, *cells.arrays, lengths, self.overlap), machine.cores()
+
+        def share(first: int) -> None:
+            met, histogram = np.empty(items + 1, np.int32), np.empty(_BINS, np.int32)
+            room = np.full(items, -0.0), met, np.empty(items), histogram
+            own = np.arange(first, items, threads)
+            _keep_nearest(own, *given, *room, slots, kept.column, kept.value)
+
+        with ThreadPoolExecutor(threads) as pool:
+            list(pool.map(share, range(threads)))
         # Links run from a rated item to a scored one. To predict, the scored item's neighbours
         # count; to rank, the rated item's.
         links = kept.nonzero().transposed if self._predicts(data) else kept.nonzero()
@@ -106,8 +113,9 @@ class ItemKnn(Linear):
         return Rows.from_state(self.state, "links", len(self.data.items))
 
 
-@kernel
+@lean_kernel
 def _keep_nearest(
+    items: Ints,
     fan_offsets: Ints,
     fan: Ints,
     fan_value: Floats,
@@ -126,23 +134,25 @@ def _keep_nearest(
 ) -> None:
     """Fill each item's slots with its highest positive cosines, ties going to the lower id."""
     bits = dots.view(np.int64)
-    for item in range(len(lengths)):
+    for item in items:
         count = 0
         for cell in range(fan_offsets[item], fan_offsets[item + 1]):
-            weight = fan_value[cell]
+            weight, after = fan_value[cell], fan[min(cell + 1, len(fan) - 1)]
+            prefetch(column[offsets[after] : offsets[after + 1]])
+            prefetch(value[offsets[after] : offsets[after + 1]])
             for own in range(np.uint64(offsets[fan[cell]]), np.uint64(offsets[fan[cell] + 1])):
                 # Without a branch: -0.0 marks an item not yet met, and no sum leaves it so.
                 other = np.uint32(column[own])
                 met[count] = other
                 count += bits[other] == _NOT_MET
                 dots[other] += weight * value[own] + 0.0
-        highest = 1e-300
+        highest, length = 1e-300, lengths[item]
         for place in range(count):
             other = np.uint32(met[place])
-            cosine = dots[other] / (lengths[item] * lengths[other] + overlap)
-            cosine = 0.0 if other == item or dots[other] < 1e-12 else cosine
-            cosines[place], dots[other] = np.rint(1e12 * cosine) / 1e12, -0.0
-            highest = cosines[place] if cosines[place] > highest else highest
+            cosine = dots[other] / (length * lengths[other] + overlap)
+            cosine = 0.0 if (other == item) | (dots[other] < 1e-12) else cosine
+            cosine, dots[other] = np.rint(1e12 * cosine) / 1e12, -0.0
+            cosines[place], highest = cosine, cosine if cosine > highest else highest
         # A histogram finds the bin in which the slots run out. Only that bin is sorted.
         histogram[:], scale = 0, (len(histogram) - 1) / highest
         for place in range(count):

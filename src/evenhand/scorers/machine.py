@@ -5,6 +5,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from evenhand.core.dataset import Dataset
 from evenhand.core.errors import InputError, setting
@@ -14,7 +15,9 @@ CONTAINER_LIMITS = (
     Path("/sys/fs/cgroup/memory.max"),
     Path("/sys/fs/cgroup/memory/memory.limit_in_bytes"),
 )
-_BLAS_LIMIT = threading.RLock()
+_BLAS_LOCK = threading.Lock()
+_BLAS_LIMITS: list[Any] = []
+"""One for each fit in progress. The first knows the number of threads to go back to."""
 
 
 def available() -> int:
@@ -52,9 +55,14 @@ def cores() -> int:
 def one_blas_thread() -> Iterator[None]:
     """Hold BLAS to one thread, since its rounding depends on how many it has.
 
-    The limit applies to the whole process, so a lock keeps two fits from resetting each other's.
+    The limit applies to the whole process, so only the last fit to end lifts it.
     """
     from threadpoolctl import threadpool_limits
 
-    with _BLAS_LIMIT, threadpool_limits(1, "blas"):
+    with _BLAS_LOCK:
+        _BLAS_LIMITS.append(threadpool_limits(1, "blas"))
+    try:
         yield
+    finally:
+        with _BLAS_LOCK:
+            _BLAS_LIMITS.pop().restore_original_limits()

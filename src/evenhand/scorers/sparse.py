@@ -61,7 +61,8 @@ class Rows:
 
     @cached_property
     def transposed(self) -> "Rows":
-        order = np.argsort(self.column, kind="stable")
+        # Keys of up to 16 bits are sorted by radix, several times faster.
+        order = np.argsort(self.column.astype(np.min_scalar_type(self.width)), kind="stable")
         shape = (self.width, len(self))
         return Rows.of(self.column[order], self.row[order], self.value[order], shape)
 
@@ -73,7 +74,9 @@ class Rows:
         return Rows(self.offsets, self.column, value, self.width)
 
     def nonzero(self) -> "Rows":
-        kept = np.flatnonzero(self.value)
+        if self.value.all():
+            return self
+        kept = np.flatnonzero(self.value != 0)
         offsets = np.searchsorted(kept, self.offsets)
         return Rows(offsets, self.column[kept], self.value[kept], self.width)
 

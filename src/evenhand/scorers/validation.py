@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from evenhand.core.arrays import Bools, Floats, Ints, owners_of, take_ragged
+from evenhand.core.arrays import Bools, Floats, Ints, distinct, owners_of, take_ragged
 from evenhand.core.compute import ranking
 from evenhand.core.compute.kernels import fast_kernel
 from evenhand.core.dataset import Choices, Dataset
@@ -57,7 +57,7 @@ class Validation:
             sample = replace(sample, item_attributes={}, tags=None)
         pairs = rows.user * np.int64(len(data.items)) + rows.item
         held = _held_out(sample, pairs, random)
-        likes = np.unique(pairs[held & data.likes(rows.value) & _endorses(sample)])
+        likes = distinct(pairs[held & data.likes(rows.value) & _endorses(sample)])
         judged = np.unique(likes // len(data.items)).astype(np.int32)
         if len(likes) < FEWEST_LIKES or len(judged) < FEWEST_PEOPLE:
             return None
@@ -91,7 +91,7 @@ class Validation:
             scores[people.owners, people.item] = 0.0
             shares = 1 / np.bincount(person)[person]
             products += shares @ scores[person, item][:, None] ** np.array(POWERS)
-            _add_even_moments(scores, np.empty(scores.shape[1]), squares)
+            squares += _even_moments(scores.ravel())
         return POWERS[int(np.argmax(products**2 / np.maximum(squares, 1e-300)))]
 
     def _scored(self, scorer: Scorer) -> Iterator[tuple[People, Floats, Ints, Ints]]:
@@ -109,16 +109,16 @@ class Validation:
 
 
 @fast_kernel
-def _add_even_moments(utilities: Floats, raised: Floats, moments: Floats) -> None:
-    """For each of POWERS, the sum of all the utilities to twice that power."""
-    for own in utilities:
-        raised[:] = 1.0
-        for power in range(len(POWERS)):
-            total = 0.0
-            for item in range(len(raised)):
-                raised[item] *= own[item] * own[item]
-                total += raised[item]
-            moments[power] += total
+def _even_moments(utilities: Floats) -> tuple[float, ...]:
+    """For each of the seven POWERS, the sum of the utilities to twice that power."""
+    m1 = m2 = m3 = m4 = m5 = m6 = m7 = 0.0
+    for place in range(len(utilities)):
+        one = utilities[place] * utilities[place]
+        two = one * one
+        three, four = two * one, two * two
+        m1, m2, m3, m4 = m1 + one, m2 + two, m3 + three, m4 + four
+        m5, m6, m7 = m5 + four * one, m6 + four * two, m7 + four * three
+    return m1, m2, m3, m4, m5, m6, m7
 
 
 def _endorses(data: Dataset) -> Bools:

@@ -45,18 +45,19 @@ class EqualShares(Strategy):
         keys = panel.owners[backers] * np.int64(panel.width) + backed
         starts = np.append(np.flatnonzero(np.diff(keys, prepend=-1)), len(keys))
         cells, cost, backers = keys[starts[:-1]], costs[backed[starts[:-1]]], backers.copy()
+        group = cells // panel.width
         slates, buying = Slates.empty(len(panel), k), np.ones(len(panel), dtype=np.bool_)
         for place in range(k):
             check_time()
             above = slates.items[:, :place]
             unused, prices = rules.allows(panel, above), np.full(votes.shape, np.inf)
-            on_sale = unused.flat[cells] & buying[cells // panel.width]
+            on_sale = unused.flat[cells] & buying[group]
             prices.flat[cells] = _prices(starts, backers, panel.shares, money, cost, on_sale)
             ending = buying & ~(unused & np.isfinite(prices)).any(axis=1)
             buying &= ~ending
             # Phragmén starts with what is left of each member's money as credit.
             loads = np.where(ending[panel.owners], -money, loads)
-            if (completing := ~buying[cells // panel.width]).any():
+            if (completing := ~buying[group]).any():
                 support = np.add.reduceat(panel.shares[backers], starts[:-1])
                 burden = np.add.reduceat((panel.shares * loads)[backers], starts[:-1])
                 with np.errstate(over="ignore"):

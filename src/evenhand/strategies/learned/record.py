@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evenhand.core.arrays import Arrays, Bools, Floats, Ints
+from evenhand.core.arrays import Arrays, Bools, Floats, Ints, distinct
 from evenhand.core.dataset import Choices, Dataset
 from evenhand.core.groups import Groups
 from evenhand.core.merging import fingerprints
@@ -37,7 +37,7 @@ class ChoiceRecord:
     @classmethod
     def of(cls, data: Dataset) -> "ChoiceRecord":
         choices, rows, items = data.choices, data.feedback, len(data.items)
-        pairs = np.unique(pair_codes(data, rows.user, rows.item))
+        pairs = distinct(pair_codes(data, rows.user, rows.item))
         return cls(
             data,
             Links.of(identities(choices.groups), choices.item, enjoyment(data, choices), items),
