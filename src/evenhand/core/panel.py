@@ -89,6 +89,8 @@ class Panel:
     signal: Floats | None = None
     expected_best: Floats | None = None
     _memo: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
+    _own: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
+    """Each member's favourites and best totals, which no weight changes."""
 
     @classmethod
     def single(cls, utilities: Floats, weights: Floats | None = None) -> "Panel":
@@ -271,9 +273,9 @@ class Panel:
             Seats x k, padded with -1.
         """
         arrays = self.table, self.known, self.rows, self.owners, self.eligible
-        longest = self._memo.get("favourites")
+        longest = self._own.get("favourites")
         if longest is None or longest.shape[1] < k:
-            longest = self._memo["favourites"] = ranking.favourites(*arrays, k)
+            longest = self._own["favourites"] = ranking.favourites(*arrays, k)
         return np.ascontiguousarray(longest[:, :k])
 
     def mid_ranks(self) -> Floats:
@@ -348,7 +350,9 @@ class Panel:
             Each seat's total. It is 0 where every utility is 0 at 9 decimals, so that nothing
             is divided by rounding noise.
         """
-        return self.once(("best", k), lambda: self._best_totals(k))
+        if k not in self._own:
+            self._own[k] = self._best_totals(k)
+        return cast("Floats", self._own[k])
 
     def _best_totals(self, k: int) -> Floats:
         favourites = self.pick(self.favourites(k))
@@ -395,6 +399,19 @@ class Panel:
             signal=None if self.signal is None else self.signal[groups],
             expected_best=None if self.expected_best is None else self.expected_best[seats],
         )
+
+    def reweighted(self, weights: Floats) -> "Panel":
+        """Change the weights alone.
+
+        Args:
+            weights: One for each seat.
+
+        Returns:
+            A panel that shares what this one has found of each member's favourites.
+        """
+        other = replace(self, weights=weights)
+        vars(other).update(_own=self._own, owners=self.owners, sizes=self.sizes)
+        return other
 
     def narrowed(self, columns: Ints) -> "Panel":
         """Keep only some items.

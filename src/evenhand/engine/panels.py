@@ -51,7 +51,7 @@ def plain_panel(preferences: Preferences, batch: Batch, rules: Rules) -> Panel:
 
 def strategy_panel(preferences: Preferences, batch: Batch, rules: Rules, plain: Panel) -> Panel:
     """The plain panel with the strategy's weights, the filling and the strategy's signal."""
-    panel = replace(plain, weights=seat_weights(preferences, batch, rules))
+    panel = plain.reweighted(seat_weights(preferences, batch, rules))
     if rules.fill is not None:
         panel = rules.fill.apply(panel, batch.groups, preferences)
     return rules.strategy.prepare(panel, batch.groups, preferences)

@@ -1,8 +1,6 @@
 """The default scorer, which picks another by the shape of the data and by validation."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from functools import reduce
 from typing import Any, ClassVar
 
 import numpy as np
@@ -129,17 +127,18 @@ def _by_validation(data: Dataset, seed: int) -> tuple[Scorer, str]:
     def tried(scorer: Scorer) -> _Trial:
         return _Trial.of(cuts, [cut.fitted(_changed(scorer, calibration=1), seed) for cut in cuts])
 
-    # Two fits at once take twice the memory, which only small data can spare.
-    whole = len(data.feedback) <= most_rows
-    roomy = whole and 4 * Ease.bytes_needed(data) < machine.available()
-    with ThreadPoolExecutor(min(2, machine.cores()) if roomy else 1) as pool:
-        trials = list(pool.map(tried, candidates))
-        best = reduce(lambda best, trial: trial if trial.beats(best) else best, trials)
-        found = {trial.scorer.name: trial.ndcg.mean() for trial in trials}
-        # The best setting depends on the data's size, so a sample would mislead.
-        option, values = _SETTINGS[best.scorer.name]
-        tuned = pool.map(tried, [_changed(best.scorer, **{option: v}) for v in values if whole])
-        best = next((trial for trial in tuned if trial.beats(best)), best)
+    best, found = None, {}
+    for scorer in candidates:
+        trial = tried(scorer)
+        found[scorer.name] = trial.ndcg.mean()
+        best = trial if best is None or trial.beats(best) else best
+    assert best is not None
+    # The best setting depends on the data's size, so a sample would mislead.
+    option, values = _SETTINGS[best.scorer.name]
+    for value in values if len(data.feedback) <= most_rows else ():
+        if (trial := tried(_changed(best.scorer, **{option: value}))).beats(best):
+            best = trial
+            break
     # The weight of recent rows changes only how a history is read, so nothing is fitted again.
     # A strong one costs much where it does not help, so it needs more evidence.
     for errors, recency in enumerate(() if np.isnan(data.feedback.time).all() else _RECENCIES, 1):

@@ -5,7 +5,6 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
 from evenhand.core.dataset import Dataset
 from evenhand.core.errors import InputError, setting
@@ -15,9 +14,7 @@ CONTAINER_LIMITS = (
     Path("/sys/fs/cgroup/memory.max"),
     Path("/sys/fs/cgroup/memory/memory.limit_in_bytes"),
 )
-_BLAS_LOCK = threading.Lock()
-_BLAS_LIMITS: list[Any] = []
-"""One for each fit in progress. The first knows the number of threads to go back to."""
+_BLAS_LIMIT = threading.RLock()
 
 
 def available() -> int:
@@ -55,14 +52,9 @@ def cores() -> int:
 def one_blas_thread() -> Iterator[None]:
     """Hold BLAS to one thread, since its rounding depends on how many it has.
 
-    The limit applies to the whole process, so only the last fit to end lifts it.
+    The limit applies to the whole process, so a lock keeps two fits from resetting each other's.
     """
     from threadpoolctl import threadpool_limits
 
-    with _BLAS_LOCK:
-        _BLAS_LIMITS.append(threadpool_limits(1, "blas"))
-    try:
+    with _BLAS_LIMIT, threadpool_limits(1, "blas"):
         yield
-    finally:
-        with _BLAS_LOCK:
-            _BLAS_LIMITS.pop().restore_original_limits()

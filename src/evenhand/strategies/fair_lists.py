@@ -89,7 +89,7 @@ class Covering(Greedy):
         satisfies = panel.once(self, lambda: self._satisfies(panel))
         lists = above[panel.owners]
         given = (np.take_along_axis(satisfies, lists, axis=1) & (lists >= 0)).sum(axis=1)
-        return replace(panel, weights=panel.weights * (given == self.m - 1)).count(satisfies)
+        return panel.reweighted(panel.weights * (given == self.m - 1)).count(satisfies)
 
     def backers(self, panel: Panel, above: Ints, item: int, k: int) -> Bools:
         satisfies = panel.once(self, lambda: self._satisfies(panel))

@@ -153,7 +153,7 @@ class Repaying(Balanced):
         return Welfare.of(panel, panel.weights, floors(panel, 1), alpha, 1)
 
     def _of_list(self, panel: Panel, k: int) -> Welfare:
-        usual = np.nan_to_num(panel.satisfaction(self._without_past(panel, k)[1].items, k))
+        usual = np.fmax(panel.satisfaction(self._without_past(panel, k)[1].items, k), 0)
         # Doubled aversion keeps one member's gain from excusing another's loss. Even the lowest
         # weight leaves a member's level at about 70% of the others'.
         weights = panel.weights.clip(2**-self.fairness, 1)
@@ -163,7 +163,7 @@ class Repaying(Balanced):
         """The panel with equal weights, and its lists."""
 
         def decided() -> tuple[Panel, Slates]:
-            equal = replace(panel, weights=np.ones(len(panel.rows)))
+            equal = panel.reweighted(np.ones(len(panel.rows)))
             return equal, _balanced(self.fairness).select(equal, k)
 
         return panel.once((Repaying, self.fairness, k), decided)
