@@ -1,7 +1,7 @@
 """A million users and a million items with `auto`: python -m benchmarks.million
 
-`auto` takes neighbours for short histories and factors for long ones, so both are run. Each job is
-one process, which reads a Parquet file, fits, saves, loads, and answers.
+Histories are short in one job and long in the other. Each job is one process,
+which reads a Parquet file, fits, saves, loads, and answers.
 """
 
 import sys
