@@ -41,9 +41,10 @@ function explainer(words, entry) {
 }
 
 function utilityBars(pick, members, ideal) {
+  const size = (name) => pick.utilities[name] / ideal[name];
   const figure = (name) =>
-    pick.unknown.includes(name) ? "?" : (pick.estimated.includes(name) ? "~" : "") + percent(pick.utilities[name]);
-  return bars(members.map((name) => ({ name, size: pick.utilities[name] / ideal[name], figure: figure(name) })));
+    pick.unknown.includes(name) ? "?" : (pick.estimated.includes(name) ? "~" : "") + percent(size(name));
+  return bars(members.map((name) => ({ name, size: size(name), figure: figure(name) })));
 }
 
 function pickCard(pick, members, ideal) {
