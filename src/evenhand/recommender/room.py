@@ -43,7 +43,8 @@ class Room:
 
     Members may join, answer and change their minds in any order. Questions and decisions depend
     only on who is there, the options, the latest answers and the seed, so a room can be rebuilt
-    from those. One room is for one thread at a time.
+    from those. One room is for one thread at a time. It also takes the fields of `Query` that can
+    hold for a whole room, such as `where` and `limits`.
 
     Args:
         options: What to choose among: texts, or each text with its attributes. Options that share
@@ -52,7 +53,6 @@ class Room:
         vetoes: The most for one member. By default one for every four options, and at most three.
         seed: Settles ties between equally good questions.
         model: What `Model.room` passes. The options are then suggestions beside its items.
-        query: Fields of `Query` that hold for the whole room, such as `where` and `limits`.
 
     Raises:
         InputError: An option or a setting is wrong.
