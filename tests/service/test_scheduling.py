@@ -13,7 +13,7 @@ from evenhand.core.time_limit import check_time
 from evenhand.service import limits, scheduling
 from evenhand.service.app import create_app
 from evenhand.strategies.aggregates import Average
-from tests.service.clients import eventually, on_a_socket
+from tests.service.clients import bearer, eventually, on_a_socket
 
 pytestmark = pytest.mark.slow
 
@@ -113,3 +113,12 @@ def test_without_uvloop_replies_are_not_held_back_by_nagles_algorithm(app):
         [connection] = server.server_state.connections
         accepted = connection.transport.get_extra_info("socket")
         assert accepted.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
+
+
+def test_a_slow_look_at_a_personal_key_leaves_the_body_to_be_read(home, monkeypatch):
+    key, owner = home.add_key("ana"), home.ledger.key_owner
+    monkeypatch.setattr(home.ledger, "key_owner", lambda sent: time.sleep(0.1) or owner(sent))
+    with on_a_socket(create_app(home)) as (_, url):
+        body = {"member": "ana", "ratings": {"x": 3}}
+        answer = httpx.post(f"{url}/v1/feedback", json=body, headers=bearer(key), timeout=20)
+    assert answer.status_code == 201

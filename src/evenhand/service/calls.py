@@ -93,7 +93,9 @@ class Call(Request):
 
     async def run(self, work: Callable[..., Returned], *arguments: Any) -> Returned:
         """Do blocking work in a thread, under the time limit, for as long as the client waits."""
-        return await self.service.scheduler.run(id(self), partial(work, *arguments), self.receive)
+        # Listening for the client's leaving would swallow a body that is still to be read.
+        receive = self.receive if hasattr(self, "_body") else None
+        return await self.service.scheduler.run(id(self), partial(work, *arguments), receive)
 
 
 @dataclass(frozen=True)

@@ -53,12 +53,12 @@ class Scheduler:
             self._move(request, heavy=False)
 
     async def run(
-        self, request: object, work: Callable[[], Returned], receive: Receive
+        self, request: object, work: Callable[[], Returned], receive: Receive | None
     ) -> Returned:
         """Do a request's work in a thread, until it is done, out of time, or no longer wanted."""
         loop, wanted = asyncio.get_running_loop(), True
 
-        async def watch() -> None:
+        async def watch(receive: Receive) -> None:
             nonlocal wanted
             while (await receive())["type"] != "http.disconnect":
                 pass
@@ -92,8 +92,8 @@ class Scheduler:
                 started.append(running := loop.run_in_executor(self._threads, in_thread))
                 await asyncio.wait([running], timeout=_TURN)
             # Most requests have ended by now, and never pay for a task.
-            if not running.done():
-                started.append(loop.create_task(watch()))
+            if receive is not None and not running.done():
+                started.append(loop.create_task(watch(receive)))
             return await running
         finally:
             wanted = False
