@@ -164,3 +164,14 @@ def test_part_of_a_title_gets_a_suggestion_and_a_whole_one_the_verdict(client):
     party = Party.open(client, where="genre=drama")
     for typed, said in (("train", "Night Train"), ("the cellar", "does not meet")):
         assert said in party.call("host", "POST", "/options", {"title": typed}).json()["detail"]
+
+
+@pytest.mark.parametrize("rule", ["where", "host's limit", "guest's limit"])
+def test_a_value_that_is_only_listed_among_others_is_still_kept_out(client, rule):
+    options = {"Satay": {"allergens": "peanuts, soy"}, "Dal": {"allergens": "none"}}
+    condition = "allergens!=peanuts"
+    settings = {"where": {"where": condition}, "host's limit": {"limits": {"Kit": condition}}}
+    party = Party.open(client, options=options, **settings.get(rule, {}))
+    if rule == "guest's limit":
+        ok(join(party, "Kit", [condition]))
+    assert result(party, {"Satay": 5, "Dal": 3}) == ["Dal"]

@@ -62,11 +62,11 @@ def _known(data: Dataset, texts: Iterable[str]) -> list[str]:
         column, by_value = find_column(data, cut.attribute), cut.sign in ("=", "!=")
         if column is None or not (by_value or column.numeric.any()):
             raise _UnmeetableError
-        if by_value and not column.codes.keys() >= set(keys := column.keys(cut)):
+        if by_value and not column.naming.keys() >= set(keys := column.keys(cut)):
             held = [
                 text
                 for text, key in zip(cut.value.split("|"), keys, strict=True)
-                if key in column.codes
+                if key in column.naming
             ]
             cut = replace(cut, value="|".join(held) or _NO_VALUE)
         known.append(str(cut))
