@@ -139,7 +139,6 @@ def _allow_many_connections() -> None:
 
 def _warm(model: Remembering) -> None:
     """Load, or compile, the kernels of a list and of a room before a caller has to wait."""
-    if len(model.data.items):
-        with contextlib.suppress(InputError):
-            model.recommend(list(islice(model.data.members, 2))).to_dict()
+    with contextlib.suppress(InputError):
+        model.recommend(list(islice(model.data.members, 2))).to_dict()
     rehearse(Room(["a", "b", "c"]))
