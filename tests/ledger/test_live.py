@@ -2,6 +2,9 @@
 
 import gc
 import itertools
+import pickle
+import subprocess
+import sys
 import threading
 import time
 from dataclasses import dataclass
@@ -117,6 +120,14 @@ def test_the_refit_of_a_server_that_died_is_taken_over(where, monkeypatch):
         assert (status["version"], status["failures"]) == (2, 1)
         with pytest.raises(eh.InputError, match="took over"):
             shared.publish(dead, b"late", "digest")
+
+
+@pytest.mark.parametrize("share", [0, 0.5])
+def test_a_refit_whose_server_died_while_sending_the_job_ends_in_silence(share):
+    job = pickle.dumps(list(range(1000)))
+    command = [sys.executable, "-c", "from evenhand.recommender.refit_process import main; main()"]
+    ended = subprocess.run(command, input=job[: int(share * len(job))], capture_output=True)
+    assert (ended.returncode, ended.stdout, ended.stderr) == (1, b"", b"")
 
 
 def test_stopping_ends_the_refit_and_leaves_the_request_open(tmp_path):

@@ -48,9 +48,15 @@ def kill_a_refit(client, *servers):
     failures = about(client)["failures"]
     client.post("/v1/model/refit").raise_for_status()
     parents = [psutil.Process(server.process.pid) for server in servers]
-    for child in eventually(lambda: [one for parent in parents for one in parent.children()]):
-        child.kill()
-    return eventually(lambda: (m := about(client))["failures"] > failures and m)
+
+    def failed():
+        # Each time, since the first child found may be the last refit, done but still exiting.
+        for child in (one for parent in parents for one in parent.children()):
+            with suppress(psutil.NoSuchProcess):
+                child.kill()
+        return (now := about(client))["failures"] > failures and now
+
+    return eventually(failed)
 
 
 @pytest.fixture

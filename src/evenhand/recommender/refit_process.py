@@ -81,7 +81,10 @@ class RefitProcess:
 
 
 def main() -> None:
-    job: RefitJob = pickle.load(sys.stdin.buffer)
+    try:
+        job: RefitJob = pickle.load(sys.stdin.buffer)
+    except (EOFError, pickle.UnpicklingError):
+        sys.exit(1)  # The parent went before it had sent the whole job.
     threading.Thread(target=_end_with_parent, daemon=True).start()
     reasons, sys.stdout = sys.stdout, sys.stderr
     try:
