@@ -22,7 +22,7 @@ def test_one_setting_makes_the_page_and_the_calls_work(home, tmp_path, slash):
     with (
         on_a_socket(create_app(home, Access(public_url=public))) as (_, url),
         running_nginx(tmp_path, port, f"/family/tv{slash}", url + slash) as certificate,
-        httpx.Client(verify=ssl.create_default_context(cafile=certificate)) as client,
+        httpx.Client(verify=ssl.create_default_context(cafile=certificate), timeout=120) as client,
         running_chromium() as browser,
     ):
         page = browser.new_page(ignore_https_errors=True)

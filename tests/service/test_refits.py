@@ -224,7 +224,9 @@ def test_workers_share_a_port_and_their_counts_and_a_dead_one_is_replaced(tmp_pa
                 assert httpx.get(f"{url}/v1/people", timeout=120).json()["people"] == ["ivo"]
             finally:
                 asleep.resume()
-        assert 'route="/v1/people",status="200"} 2.0' in httpx.get(f"{url}/metrics").text
+        counted = 'route="/v1/people",status="200"} 2.0'
+        # A request is counted once its reply has gone, which may be after the worker was suspended.
+        eventually(lambda: counted in httpx.get(f"{url}/metrics", timeout=120).text)
         first.kill()
         workers = eventually(
             lambda: first not in (now := supervisor.children()) and now[1:] and now

@@ -108,7 +108,7 @@ def test_work_ends_at_the_time_limit(http, endless, monkeypatch):
 
 
 def test_without_uvloop_replies_are_not_held_back_by_nagles_algorithm(app):
-    with on_a_socket(app, loop="asyncio") as (server, url), httpx.Client() as client:
+    with on_a_socket(app, loop="asyncio") as (server, url), httpx.Client(timeout=120) as client:
         client.get(f"{url}/livez")
         [connection] = server.server_state.connections
         accepted = connection.transport.get_extra_info("socket")

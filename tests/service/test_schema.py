@@ -10,6 +10,8 @@ from schemathesis.specs.openapi.checks import response_schema_conformance, statu
 from evenhand.service.app import create_app
 
 CHECKS = [not_a_server_error, response_schema_conformance, status_code_conformance]
+# A first request may have kernels to compile.
+SENDING = {"base_url": "http://localhost", "checks": CHECKS, "timeout": 120}
 # Generated ids name nobody, so those requests stop early. With real ones they reach the engine.
 REAL = {"members": ["ana", "bo"], "member": "ana", "item": "x", "choice": 1}
 REAL |= {"user": "ana", "group": "flat"}
@@ -19,12 +21,12 @@ def fuzz(operation, mode):
     @settings(max_examples=settings().max_examples // 3, suppress_health_check=list(HealthCheck))
     @given(operation.as_strategy(generation_mode=mode))
     def send(case):
-        case.call_and_validate(base_url="http://localhost", checks=CHECKS)
+        case.call_and_validate(**SENDING)
         parts = [p for p in (case.body, case.path_parameters) if isinstance(p, dict)]
         if operation.method != "delete" and any(part.keys() & REAL for part in parts):
             for part in parts:
                 part.update({name: REAL[name] for name in part.keys() & REAL})
-            case.call_and_validate(base_url="http://localhost", checks=CHECKS)
+            case.call_and_validate(**SENDING)
 
     send()
 

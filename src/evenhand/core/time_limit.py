@@ -2,8 +2,10 @@
 
 What a question costs depends on the strategy, which may be a user's own, so work is timed rather
 than estimated. The clock is the thread's processor time, which a busy machine does not run down.
+It stands still while kernels compile, or a first request would be refused for the machine's sake.
 """
 
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
@@ -12,6 +14,27 @@ from time import thread_time
 from evenhand.core.errors import InputError
 
 _checks: ContextVar[tuple[Callable[[], None], ...]] = ContextVar("checks", default=())
+
+
+class WorkClock(threading.local):
+    """Each thread's processor time, less its pauses. Pauses may be nested."""
+
+    _pauses = 0
+    _paused_seconds = 0.0
+
+    def now(self) -> float:
+        return thread_time() - self._paused_seconds
+
+    def pause(self) -> None:
+        self._paused_seconds -= 0.0 if self._pauses else thread_time()
+        self._pauses += 1
+
+    def resume(self) -> None:
+        self._pauses -= 1
+        self._paused_seconds += 0.0 if self._pauses else thread_time()
+
+
+CLOCK = WorkClock()
 
 
 def check_time() -> None:
@@ -32,10 +55,10 @@ def checked_by(check: Callable[[], None]) -> Iterator[None]:
 
 def within(seconds: float) -> AbstractContextManager[None]:
     """Have `check_time` raise an InputError once the block has used this much processor time."""
-    start = thread_time()
+    start = CLOCK.now()
 
     def check() -> None:
-        if thread_time() - start > seconds:
+        if CLOCK.now() - start > seconds:
             raise InputError(
                 f"This takes more than the limit of {seconds:g} seconds. Ask for a shorter list, "
                 "fewer members or one item's explanation, or use another strategy or method."

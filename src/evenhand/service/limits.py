@@ -21,7 +21,7 @@ PAGE = 100
 FACET_VALUES = 200
 """The values of one attribute that a page is offered."""
 WORK_SECONDS = 30
-"""Of processor time, for any one request. It leaves room to compile a strategy on first use."""
+"""Of processor time, for any one request. Compiling kernels does not count."""
 EXPLAINING_SECONDS = 10
 """Of that, for explanations. A counterfactual decides again, up to thousands of times."""
 THREADS = 256

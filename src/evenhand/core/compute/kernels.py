@@ -14,6 +14,8 @@ from numba.core import event
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
 
+from evenhand.core.time_limit import CLOCK
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
@@ -53,16 +55,19 @@ def fast_kernel(function: Function) -> Function:
     return _compiled(function, _nrt=False, fastmath={"reassoc", "contract"})
 
 
-class _Announcer(event.Listener):  # type: ignore[misc]
+class _Compiling(event.Listener):  # type: ignore[misc]
+    """Says once why the program is slow, and keeps that time off the caller's limit."""
+
     announced = False
 
     def on_start(self, _: object) -> None:
+        CLOCK.pause()
         if not self.announced:
             self.announced = True
             logging.getLogger("evenhand").info("Compiling for this machine; later runs are faster.")
 
     def on_end(self, _: object) -> None:
-        """Only the start is announced."""
+        CLOCK.resume()
 
 
-event.register("numba:compile", _Announcer())
+event.register("numba:compile", _Compiling())
