@@ -11,7 +11,7 @@ import numpy as np
 
 from evenhand.asking.prior import Prior
 from evenhand.core.arrays import Bools, Floats, Ints
-from evenhand.core.compute.kernels import kernel, lean_kernel
+from evenhand.core.compute.kernels import kernel_helper, lean_kernel
 
 UNASKED, SKIPPED = 0, -1
 """What `Beliefs.answers` holds in place of an answer from 1 to 5."""
@@ -95,25 +95,29 @@ class Beliefs:
         start = people.mean, people.own, people.covariance, prior.loadings, prior.shared
         alone = self._offered, self._heard, self._mean, self._variance, self.covariance
         results = self.expected, self.deviation, self.utility, self.best
-        _update(self.answers, self.eligible, self._rows, start, alone, results, tuple(self.tuning))
+        _, members, options = self.answers.shape
+        scratch = np.empty(members), np.empty(len(prior.loadings)), np.empty(options)
+        given = self.answers, self.eligible, self._rows, tuple(self.tuning)
+        _update(*given, start, alone, results, scratch)
 
 
-@kernel
+@lean_kernel
 def _update(
     answers: Ints,
     eligible: Bools,
     rows: Ints,
+    constants: tuple[float, ...],
     start: tuple[Floats, Floats, Floats, Floats, Floats],
     alone: tuple[Bools, Ints, Floats, Floats, Floats],
     results: tuple[Floats, Floats, Floats, Floats],
-    constants: tuple[float, ...],
+    scratch: tuple[Floats, Floats, Floats],
 ) -> None:
     noise, caution, crowd_caution, hope, usual_extremes, softening, usual_spread = constants[:7]
     prior_mean, own, prior_covariance, loadings, shared = start
     offered, heard, mean, variance, covariance = alone
     expected, deviation, utility, best = results
     rooms, members, options = answers.shape
-    lowest, gain, spread = np.empty(members), np.empty(len(loadings)), np.empty(options)
+    lowest, gain, spread = scratch
     for room in range(rooms):
         stale = False
         for option in range(options):
@@ -160,7 +164,7 @@ def _update(
                     best[room, seat] = max(best[room, seat], min(centre + hope * doubt, 1.0))
 
 
-@lean_kernel
+@kernel_helper
 def _condition(
     said: Ints,
     loadings: Floats,
@@ -212,12 +216,12 @@ def _condition(
         variance[option] *= squares / count
 
 
-@lean_kernel
+@kernel_helper
 def _keenness(answer: int, lowest: float) -> float:
     return lowest if answer == 1 else (answer - 1) / 4
 
 
-@lean_kernel
+@kernel_helper
 def _keenness_of_one(said: Ints, usual_extremes: float, softening: float) -> float:
     """What this member's 1 is worth: 0, unless they hardly use the middle of the scale.
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from evenhand.asking.beliefs import UNASKED, Beliefs
 from evenhand.core.arrays import Bools, Floats, Ints
-from evenhand.core.compute.kernels import kernel, lean_kernel
+from evenhand.core.compute.kernels import kernel_helper, lean_kernel
 
 NO_QUESTION = -1
 FEWEST_QUESTIONS = 3
@@ -45,7 +45,9 @@ def next_questions(beliefs: Beliefs, seat: int, left: Ints, shares: Floats, orde
     room = beliefs.answers, beliefs.eligible, left, shares
     fixed = beliefs.prior.loadings, order, _draws(members)
     constants = beliefs.tuning.delegation, beliefs.tuning.curiosity
-    _choose(seat, room, state, *fixed, constants, asked, gains)
+    by_option = np.empty((2, len(order))), np.empty(_CANDIDATES, np.int64), np.empty(_CANDIDATES)
+    scratch = *by_option, np.empty((3, _DRAWS)), np.empty(members), np.empty(len(fixed[0]))
+    _choose(seat, room, state, *fixed, constants, scratch, asked, gains)
     heard = np.count_nonzero(beliefs.answers[:, seat] > 0, axis=1)
     # Someone who is alone has most likely come first, and the others will need their answers.
     wanted = (members == 1) | (heard < FEWEST_QUESTIONS)
@@ -67,7 +69,7 @@ def _draws(members: int) -> Floats:
     return np.asarray(quantiles[(steps[:, None] * np.arange(_DRAWS) + shifts) % _DRAWS])
 
 
-@kernel
+@lean_kernel
 def _choose(
     seat: int,
     rooms: tuple[Ints, Bools, Ints, Floats],
@@ -76,20 +78,18 @@ def _choose(
     order: Ints,
     draws: Floats,
     constants: tuple[float, float],
+    scratch: tuple[Floats, Ints, Floats, Floats, Floats, Floats],
     asked: Ints,
     gains: Floats,
 ) -> None:
     answers, eligible, left, shares = rooms
     expected, deviation, utility, best, covariance = state
     delegation, curiosity = constants
-    members, options = answers.shape[1:]
-    losses, outcomes = np.empty((2, options)), np.empty((3, draws.shape[1]))
-    candidates, values = np.empty(_CANDIDATES, np.int64), np.empty(_CANDIDATES)
-    per_best, scratch = np.empty(members), np.empty(len(loadings))
+    losses, candidates, values, outcomes, per_best, links = scratch
     for room in range(len(answers)):
         if left[room, seat] <= 0:
             continue
-        for member in range(members):
+        for member in range(len(per_best)):
             per_best[member] = 1 / best[room, member] if best[room, member] > 0 else 0.0
         group = answers[room], left[room], shares[room], per_best
         belief = expected[room], deviation[room], utility[room]
@@ -107,7 +107,7 @@ def _choose(
             _simulate(seat, option, group, belief, draws, outcomes)
             gain = _mean_excess(outcomes[0], rival)
             # Much of the pick's lead is there already. An answer helps only by undoing it.
-            lead = outcomes[0].mean() - rival if option == pick else 0.0
+            lead = _mean_excess(outcomes[0], 0.0) - rival if option == pick else 0.0
             # Others rule options out too, so about two come into reach with each question left.
             if place < 2 * left[room, seat] or option == pick:
                 gains[room] += gain - lead
@@ -117,13 +117,13 @@ def _choose(
         most, payoff = -1.0, curiosity * np.sqrt(left[room, seat] - 1)
         valued, taste = candidates[:count], covariance[room, seat]
         for place, option in enumerate(valued):
-            told = _told(option, valued, values, loadings, taste, scratch)
+            told = _told(option, valued, values, loadings, taste, links)
             value = values[place] * (1 + payoff * told / deviation[room, seat, option])
             if value > most + _ROUNDING:
                 asked[room], most = option, value
 
 
-@lean_kernel
+@kernel_helper
 def _losses(
     group: tuple[Ints, Ints, Floats, Floats], belief: tuple[Floats, Floats, Floats], losses: Floats
 ) -> None:
@@ -141,7 +141,7 @@ def _losses(
             losses[1, option] += share * _loss(hoped, scale)
 
 
-@lean_kernel
+@kernel_helper
 def _shortlist(losses: Floats, said: Ints, eligible: Bools, order: Ints, candidates: Ints) -> int:
     """Fill `candidates` with the open options of least loss, in order, and count them."""
     count = 0
@@ -158,7 +158,7 @@ def _shortlist(losses: Floats, said: Ints, eligible: Bools, order: Ints, candida
     return count
 
 
-@lean_kernel
+@kernel_helper
 def _simulate(
     seat: int,
     option: int,
@@ -189,7 +189,7 @@ def _simulate(
         without[draw] = _welfare(settled + without[draw] + guess)
 
 
-@lean_kernel
+@kernel_helper
 def _mean_excess(welfare: Floats, rival: float) -> float:
     total = 0.0
     for value in welfare:
@@ -197,7 +197,7 @@ def _mean_excess(welfare: Floats, rival: float) -> float:
     return total / len(welfare)
 
 
-@lean_kernel
+@kernel_helper
 def _told(
     option: int,
     candidates: Ints,
@@ -223,13 +223,13 @@ def _told(
     return float(np.sqrt(max(square / weights - (mean / weights) ** 2, 0.0)))
 
 
-@lean_kernel
+@kernel_helper
 def _loss(utility: float, per_best: float) -> float:
     """A member's term in the power mean. One whom nothing can serve counts as content."""
     level = _FLOOR + (min(max(utility * per_best, 0.0), 1.0) if per_best > 0 else 1.0)
     return 1 / (level * level * level * level)
 
 
-@lean_kernel
+@kernel_helper
 def _welfare(loss: float) -> float:
     return float(1 / np.sqrt(np.sqrt(loss)))

@@ -7,12 +7,11 @@ import numpy as np
 from evenhand.core.arrays import Floats, Ints, take_ragged
 from evenhand.core.groups import Groups
 from evenhand.core.panel import Slates
-from evenhand.engine.chunks import chunks
-from evenhand.engine.decide import Decided, decide
+from evenhand.engine.attempts import attempts
+from evenhand.engine.decide import Decided
 from evenhand.engine.panels import shortlist_plan
 from evenhand.engine.request import Batch, Rules
 from evenhand.engine.run import map_chunks
-from evenhand.engine.shortlist.search import shortlists
 from evenhand.evaluation.measuring import Likes
 from evenhand.metrics import METRICS, Genres, Outcome
 from evenhand.metrics.calibration import genre_mixes
@@ -60,21 +59,12 @@ class MeasuredLists:
             return decided.slates, [satisfaction, *(m.values(outcome) for m in metrics[1:])]
 
         def work(chunk: Batch) -> list[tuple[Ints, tuple[Slates, list[Floats]]]]:
-            """Attempts in order. A group's last one is its exact list."""
-            done, left = [], np.ones(len(chunk), dtype=np.bool_)
-            for short in shortlists(preferences, chunk, rules, plan) if plan else ():
-                done.append((short.groups, measured(chunk.groups.take(short.groups), short)))
-                left[short.groups[short.proven]] = False
-            rest = np.flatnonzero(left)
-            for places in chunks(chunk.groups.take(rest), items):
-                part = chunk.take(rest[places])
-                done.append((rest[places], measured(part.groups, decide(preferences, part, rules))))
-            return done
+            tried = attempts(preferences, chunk, rules)
+            return [(own, measured(chunk.groups.take(own), decided)) for own, decided in tried]
 
-        plan = shortlist_plan(preferences, rules)
-        width = items // _SHORTER if plan else items
-        for places, attempts in map_chunks(work, Batch(groups), width, threads):
-            for own, (part, each) in attempts:
+        width = items // _SHORTER if shortlist_plan(preferences, rules) else items
+        for places, results in map_chunks(work, Batch(groups), width, threads):
+            for own, (part, each) in results:
                 slates.items[places[own]], slates.scores[places[own]] = part.items, part.scores
                 values[:, take_ragged(groups.offsets, places[own])[1]] = each
         return cls(groups, slates, dict(zip(names, values, strict=True)))

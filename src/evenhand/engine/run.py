@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from functools import cache, partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -10,8 +10,8 @@ import numpy as np
 from evenhand.core.arrays import Ints
 from evenhand.core.errors import InputError, setting
 from evenhand.core.panel import Slates
+from evenhand.engine.attempts import exact_lists
 from evenhand.engine.chunks import chunks, shortlist_chunks
-from evenhand.engine.decide import decide
 from evenhand.engine.panels import shortlist_plan
 from evenhand.engine.request import Batch, Rules
 from evenhand.preferences.utilities import Preferences
@@ -26,28 +26,13 @@ def select(
     preferences: Preferences, batch: Batch, rules: Rules, threads: int | None = None
 ) -> Slates:
     """Every group's list, in the batch's order."""
-
-    def whole(chunk: Batch) -> Slates:
-        return decide(preferences, chunk, rules).slates
-
-    items, left = len(preferences.data.items), np.ones(len(batch), dtype=np.bool_)
-    decided = [(np.empty(0, dtype=np.int64), Slates.empty(0, rules.k))]
-    if (plan := shortlist_plan(preferences, rules)) is not None:
-        from evenhand.engine.shortlist.search import shortlists
-
-        def shortlist(chunk: Batch) -> list[tuple[Ints, Slates]]:
-            attempts = shortlists(preferences, chunk, rules, plan)
-            return [(f.groups[f.proven], f.slates.take(np.flatnonzero(f.proven))) for f in attempts]
-
+    items = len(preferences.data.items)
+    if shortlist_plan(preferences, rules) is None:
+        parts = chunks(batch.groups, items)
+    else:
         parts = shortlist_chunks(batch.groups, items, thread_count(threads))
-        for places, attempts in _map(shortlist, batch, parts, threads):
-            for proven, lists in attempts:
-                decided.append((places[proven], lists))
-                left[places[proven]] = False
-    places = np.flatnonzero(left)
-    rest = batch if left.all() else batch.take(places)
-    decided += ((places[at], lists) for at, lists in map_chunks(whole, rest, items, threads))
-    return _in_order(decided)
+    decided = _map(partial(exact_lists, preferences, rules=rules), batch, parts, threads)
+    return _in_order([(np.empty(0, dtype=np.int64), Slates.empty(0, rules.k)), *decided])
 
 
 def _in_order(decided: list[tuple[Ints, Slates]]) -> Slates:

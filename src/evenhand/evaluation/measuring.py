@@ -11,10 +11,10 @@ from evenhand.core.dataset import Dataset
 from evenhand.core.errors import InputError
 from evenhand.core.feedback import Feedback
 from evenhand.core.panel import Panel, Slates
+from evenhand.engine.attempts import exact_lists
 from evenhand.engine.decide import decide
 from evenhand.engine.panels import plain_panel
 from evenhand.engine.request import Batch, Rules
-from evenhand.engine.shortlist.search import lists_from
 from evenhand.evaluation.ties import place_chances
 from evenhand.metrics import Genres, Hits, Metric, Outcome
 from evenhand.metrics.calibration import genre_mixes
@@ -80,7 +80,7 @@ def measure(preferences: Preferences, cases: Trials, plan: MeasurementPlan) -> M
     measured = []
     for rules in plan.runs:
         if cases.candidates is None and rules.fill is None:
-            panel, slates = plain, lists_from(plain, preferences, cases, rules)
+            panel, slates = plain, exact_lists(preferences, cases, rules, plain)
         else:  # Lots and fillings are read from the panel that the strategy saw.
             decided = decide(preferences, cases, rules, plain)
             panel, slates = decided.panel, decided.slates

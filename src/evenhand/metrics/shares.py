@@ -105,7 +105,8 @@ def _splits_above(values: Floats, bundles: Ints, totals: Floats) -> Bools:
     k = values.shape[1]
     splits = np.empty(len(values), dtype=np.bool_)
     # For each subset of the items: the most bundles that it fills, then the most left over.
-    filled, spare = np.zeros(1 << k, dtype=np.int64), np.zeros(1 << k)
+    filled, spare = np.empty(1 << k, dtype=np.int64), np.empty(1 << k)
+    filled[0], spare[0] = 0, 0.0
     for row in range(len(values)):
         splits[row] = False
         for subset in range(1, 1 << k):

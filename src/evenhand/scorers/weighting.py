@@ -8,7 +8,7 @@ That is linear in the rows, so it comes down to one weight for each row.
 import numpy as np
 
 from evenhand.core.arrays import Floats, Ints
-from evenhand.core.compute.kernels import kernel
+from evenhand.core.compute.kernels import kernel_helper, lean_kernel
 from evenhand.core.contexts import UNIVERSAL, Contexts
 from evenhand.core.dataset import Dataset
 from evenhand.core.people import People
@@ -63,7 +63,7 @@ def _rule(
     return read_only(rows), depth, prior if situation.shrink else np.nan, np.empty(len(chain))
 
 
-@kernel
+@kernel_helper
 def _steps(codes: Ints, depth: Ints, prior: float, step: Floats) -> None:
     """Fill `step` with the weight of one person's rows at each depth."""
     last = len(step) - 1
@@ -87,7 +87,7 @@ def _steps(codes: Ints, depth: Ints, prior: float, step: Floats) -> None:
         step[level] /= step[0]
 
 
-@kernel
+@lean_kernel
 def _weigh(
     offsets: Ints, codes: Ints, depth: Ints, prior: float, step: Floats, out: Floats
 ) -> None:
@@ -97,7 +97,7 @@ def _weigh(
             out[row] = step[depth[codes[row]]]
 
 
-@kernel
+@lean_kernel
 def _add_up(
     starts: Ints,
     stops: Ints,

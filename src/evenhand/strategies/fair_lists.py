@@ -231,12 +231,13 @@ def _blend(
     function: int,
 ) -> Floats:
     width = table.shape[1]
-    gains = np.zeros((len(offsets) - 1, width))
+    gains = np.empty((len(offsets) - 1, width))
     sums, squares, least, most = np.empty(width), np.empty(width), np.empty(width), np.empty(width)
     for group in range(len(gains)):
         gain, members, share_sum = gains[group], 0, 0.0
         for item in range(width):
-            sums[item], squares[item], least[item], most[item] = 0.0, 0.0, np.inf, 0.0
+            gain[item] = sums[item] = squares[item] = most[item] = 0.0
+            least[item] = np.inf
         for seat in range(offsets[group], offsets[group + 1]):
             if bests[seat] > 0:
                 row, total, per_best = table[rows[seat]], totals[seat], 1 / bests[seat]

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from evenhand.core.arrays import Bools, Floats, Ints
-from evenhand.core.compute.kernels import kernel, lean_kernel
+from evenhand.core.compute.kernels import kernel, kernel_helper, lean_kernel
 from evenhand.core.compute.ranking import _GRID as GRID
 from evenhand.core.compute.ranking import _HALF as HALF
 from evenhand.core.panel import Panel, Slates
@@ -19,8 +19,6 @@ from evenhand.strategies.shortlist_proofs import RemainderBounds
 _HOPE = 0.5
 """While the list is partial, its empty places count as this share of a member's best."""
 _RUN = 64
-_START: Any = np.int64(0)
-"""A literal 0 would have Numba compile a second version of what it is passed to."""
 
 
 class Welfare(NamedTuple):
@@ -74,7 +72,7 @@ class Welfare(NamedTuple):
         return proven
 
 
-@lean_kernel
+@kernel_helper
 def _term(level: float, alpha: float) -> float:
     if alpha == 5:  # The default needs no call to pow, and so is vectorised.
         return 1 / ((level * level) * (level * level))
@@ -84,7 +82,7 @@ def _term(level: float, alpha: float) -> float:
     return float(np.log(level) if alpha == 1 else np.expm1((1 - alpha) * np.log(level)))
 
 
-@lean_kernel
+@kernel_helper
 def _root(terms: float, alpha: float) -> float:
     """The mean, from the weighted sum of `_term`s."""
     if alpha == 5:
@@ -94,7 +92,7 @@ def _root(terms: float, alpha: float) -> float:
     return float(np.exp(terms if alpha == 1 else np.log1p(terms) / (1 - alpha)))
 
 
-@lean_kernel
+@kernel_helper
 def _mean(welfare: Welfare, levels: Floats, first: int, last: int) -> float:
     """One group's welfare, or NaN if no member can be served."""
     terms = served = 0.0
@@ -104,7 +102,7 @@ def _mean(welfare: Welfare, levels: Floats, first: int, last: int) -> float:
     return _root(terms, welfare.alpha) if served > 0 else np.nan
 
 
-@lean_kernel
+@kernel_helper
 def _slope(welfare: Welfare, seat: int, relative: float) -> float:
     """The mean's derivative by a seat's level, where that level is `relative` times the mean."""
     power = _term(relative, 5.0) / relative if welfare.alpha == 5 else relative**-welfare.alpha
@@ -128,7 +126,7 @@ def _rises(table: Floats, rows: Ints, offsets: Ints, welfare: Welfare, levels: F
     return rises
 
 
-@lean_kernel
+@kernel_helper
 def _set_levels(
     table: Floats, rows: Ints, first: int, last: int, welfare: Welfare, above: Ints, levels: Floats
 ) -> None:
@@ -175,7 +173,7 @@ def _fill(
                     slope *= welfare.per_best[seat]
                     for item in range(len(bounds)):
                         bounds[item] += slope * row[item]
-            item, searched, needed = _highest(bounds), _START, 0.0
+            item, searched, needed = _highest(bounds), np.int64(0), 0.0
             best, best_key, best_sum = -1, -np.inf, 0.0
             while item < len(bounds):
                 terms = total = 0.0
@@ -191,15 +189,15 @@ def _fill(
                     best, best_key, best_sum, scores[group, place] = item, key, total, gain
                     needed = 0.0 if np.isnan(before) else before + gain - intercept - 3 / GRID
                 item = _first_reaching(bounds, searched, needed)
-                searched = item + 1
+                searched = np.int64(item + 1)
             if best >= 0:
                 items[group, place], free[best] = best, False
 
 
-@lean_kernel
+@kernel_helper
 def _highest(values: Floats) -> int:
     """The place of about the highest value, or the end if all are negative."""
-    best, highest, start = len(values), -np.inf, _first_reaching(values, _START, 0.0)
+    best, highest, start = len(values), -np.inf, _first_reaching(values, np.int64(0), 0.0)
     while start < len(values):
         if values[start] > highest:
             best, highest = start, values[start]
@@ -207,9 +205,12 @@ def _highest(values: Floats) -> int:
     return best
 
 
-@lean_kernel
+@kernel_helper
 def _first_reaching(values: Floats, start: Any, floor: float) -> int:
-    """The first place from `start` with at least that value, or the end. Few have it."""
+    """The first place from `start` with at least that value, or the end. Few have it.
+
+    A literal 0 for `start` would have Numba compile a second version.
+    """
     while start + _RUN <= len(values):
         run, reached = values[start : start + _RUN], 0
         for place in range(len(run)):

@@ -13,10 +13,14 @@ import numba
 from numba.core import event
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
+from numba.extending import register_jitable
 
 from evenhand.core.time_limit import CLOCK
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Each wrapper that is left out, here the one for callers in C, is machine code not to be made.
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 class _Cache(FunctionCache):  # type: ignore[misc]
@@ -31,7 +35,7 @@ class _Cache(FunctionCache):  # type: ignore[misc]
 
 
 def _compiled(function: Function, **options: object) -> Function:
-    dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    dispatcher = numba.njit(nogil=True, **_OPTIONS, **options)(function)
     try:
         dispatcher._cache = _Cache(function)
     except RuntimeError:
@@ -48,6 +52,11 @@ def kernel(function: Function) -> Function:
 def lean_kernel(function: Function) -> Function:
     """A kernel that allocates nothing. It counts no references, so its views of arrays are free."""
     return _compiled(function, _nrt=False)
+
+
+def kernel_helper(function: Function) -> Function:
+    """Part of a kernel, which allocates nothing. With no wrapper for Python it compiles faster."""
+    return cast("Function", register_jitable(_nrt=False, **_OPTIONS)(function))
 
 
 def fast_kernel(function: Function) -> Function:

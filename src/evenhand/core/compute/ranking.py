@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evenhand.core.arrays import Bools, Floats, Ints
-from evenhand.core.compute.kernels import kernel, lean_kernel
+from evenhand.core.compute.kernels import kernel, kernel_helper, lean_kernel
 from evenhand.core.compute.simd import BLOCK, ones, reaching, trailing_zeros
 
 _GRID = 1e9
@@ -74,7 +74,7 @@ class _Room(NamedTuple):
         return cls(rough, peaks, np.empty(width, dtype=np.int32), np.empty(k), np.empty(k))
 
 
-@lean_kernel
+@kernel_helper
 def _contenders(values: Floats, allowed: Bools, known: Bools, room: _Room) -> int:
     """Put in the room, in id order, the few items that could be among the k best; count them.
 
@@ -99,7 +99,7 @@ def _contenders(values: Floats, allowed: Bools, known: Bools, room: _Room) -> in
     return count
 
 
-@lean_kernel
+@kernel_helper
 def _enter(
     listed: Ints, count: np.int64, item: int, key: float, total: float, room: _Room
 ) -> np.int64:

@@ -13,9 +13,9 @@ import numpy as np
 from evenhand.core.arrays import Bools, Floats, Ints, take_ragged
 from evenhand.core.panel import Panel, Slates
 from evenhand.engine.chunks import chunks
-from evenhand.engine.decide import Decided, decide, select
+from evenhand.engine.decide import Decided, select
 from evenhand.engine.eligibility import eligible_items
-from evenhand.engine.panels import plain_panel, seat_weights, shortlist_plan
+from evenhand.engine.panels import plain_panel, seat_weights
 from evenhand.engine.request import Batch, Rules
 from evenhand.engine.shortlist.tables import MemberTable
 from evenhand.engine.shortlist.vectors import MemberVectors
@@ -126,24 +126,6 @@ def shortlists(
             finals = final(groups[start : start + step], times)
             waiting[finals.groups] = ~finals.proven
             yield finals
-
-
-def lists_from(plain: Panel, preferences: Preferences, batch: Batch, rules: Rules) -> Slates:
-    """What `decide` gives on the whole panel, by way of a shortlist where one is proven."""
-    slates, left = Slates.empty(len(batch), rules.k), np.ones(len(batch), dtype=np.bool_)
-    plan = shortlist_plan(preferences, rules)
-    for short in shortlists(preferences, batch, rules, plan, plain) if plan else ():
-        slates.items[short.groups], slates.scores[short.groups] = (
-            short.slates.items,
-            short.slates.scores,
-        )
-        left[short.groups] = ~short.proven
-    if left.all():
-        return decide(preferences, batch, rules, plain).slates
-    if len(rest := np.flatnonzero(left)):
-        again = decide(preferences, batch.take(rest), rules, plain.take(rest)).slates
-        slates.items[rest], slates.scores[rest] = again.items, again.scores
-    return slates
 
 
 def _key_weights(plan: ShortlistPlan, weights: Floats, offsets: Ints) -> Floats | None:

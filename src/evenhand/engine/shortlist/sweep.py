@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from evenhand.core.arrays import Bools, Floats, Ints
-from evenhand.core.compute.kernels import lean_kernel
+from evenhand.core.compute.kernels import kernel_helper, lean_kernel
 from evenhand.core.compute.simd import (
     BLOCK,
     ROWS,
@@ -65,7 +65,7 @@ class Pools(NamedTuple):
     keep: int
 
 
-@lean_kernel
+@kernel_helper
 def _score_tile(people: Floats, who: Ints, tile: Floats, out: Floats) -> None:
     """`who` and `out` have room to be read and written up to the next multiple of ROWS."""
     for strip in range(STRIPS):
@@ -73,7 +73,7 @@ def _score_tile(people: Floats, who: Ints, tile: Floats, out: Floats) -> None:
             multiply(people, who[row:], tile[strip], out[row, strip * STRIP :])
 
 
-@lean_kernel
+@kernel_helper
 def _exact(person: Floats, item: Floats) -> float:
     total = 0.0
     for factor in range(len(person)):
@@ -81,7 +81,7 @@ def _exact(person: Floats, item: Floats) -> float:
     return total
 
 
-@lean_kernel
+@kernel_helper
 def _thin(pools: Pools, pool: int, eligible: Bools) -> None:
     """Raise a pool's floor until about `keep` items are left, or fewer where many of them tie."""
     values, items, count = pools.values[pool], pools.items[pool], 0
@@ -115,7 +115,7 @@ def _thin(pools: Pools, pool: int, eligible: Bools) -> None:
     pools.counts[pool], pools.floors[pool] = count, high
 
 
-@lean_kernel
+@kernel_helper
 def _collect(pools: Pools, pool: int, values: Floats, items: Ints, eligible: Bools) -> None:
     for start in range(0, TILE, BLOCK):
         marks = above(values, start, pools.floors[pool])
@@ -203,7 +203,7 @@ def sweep(
     return read
 
 
-@lean_kernel
+@kernel_helper
 def _raised(value: Any, power: int, one: Any) -> Any:
     """`value ** power` for a power up to 7, in a form that is vectorised."""
     square = value * value
@@ -211,7 +211,7 @@ def _raised(value: Any, power: int, one: Any) -> Any:
     return low * (square * square if power & 4 else one)
 
 
-@lean_kernel
+@kernel_helper
 def _add_to_keys(
     keys: Floats, raw: Floats, scale: Any, power: int, weight: Any, least: bool
 ) -> None:
@@ -232,7 +232,7 @@ def _add_to_keys(
             keys[place] += weight * _raised(part if part < one else one, power, one)
 
 
-@lean_kernel
+@kernel_helper
 def _raise_best(vectors: Floats, seats: Seats, seat: int, raw: Floats, items: Ints) -> None:
     """Whatever could be the best in float64 is worked out in float64."""
     for start in range(0, TILE, BLOCK):

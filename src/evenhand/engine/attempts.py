@@ -1,0 +1,48 @@
+"""Decide for a chunk by the quickest exact way: from shortlists, and else from every item."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from evenhand.core.arrays import Ints
+from evenhand.core.panel import Panel, Slates
+from evenhand.engine.chunks import chunks
+from evenhand.engine.decide import Decided, decide
+from evenhand.engine.panels import shortlist_plan
+from evenhand.engine.request import Batch, Rules
+from evenhand.preferences.utilities import Preferences
+
+
+def attempts(
+    preferences: Preferences, batch: Batch, rules: Rules, plain: Panel | None = None
+) -> Iterator[tuple[Ints, Decided]]:
+    """Places in the batch, with what was decided for them. A group's last attempt is exact.
+
+    Pass `plain` if every item is already scored.
+    """
+    if (plan := shortlist_plan(preferences, rules)) is None:
+        yield np.arange(len(batch)), decide(preferences, batch, rules, plain)
+        return
+    from evenhand.engine.shortlist.search import shortlists
+
+    left = np.ones(len(batch), dtype=np.bool_)
+    for shortlist in shortlists(preferences, batch, rules, plan, plain):
+        left[shortlist.groups[shortlist.proven]] = False
+        yield shortlist.groups, shortlist
+    rest = np.flatnonzero(left)
+    for part in chunks(batch.groups.take(rest), len(preferences.data.items)):
+        places = rest[part]
+        scored = None if plain is None else plain.take(places)
+        yield places, decide(preferences, batch.take(places), rules, scored)
+
+
+def exact_lists(
+    preferences: Preferences, batch: Batch, rules: Rules, plain: Panel | None = None
+) -> Slates:
+    """The lists that `decide` gives."""
+    if shortlist_plan(preferences, rules) is None:
+        return decide(preferences, batch, rules, plain).slates
+    slates = Slates.empty(len(batch), rules.k)
+    for places, decided in attempts(preferences, batch, rules, plain):
+        slates.items[places], slates.scores[places] = decided.slates.items, decided.slates.scores
+    return slates
