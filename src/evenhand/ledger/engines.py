@@ -19,6 +19,7 @@ _PASSWORD = re.compile(r"password=|^[^/\\]*:[^/\\]*@")
 _FORMS = "A ledger is a SQLite file's path, or a URL such as postgresql://user@host/database."
 # Transactions are begun by hand, so that a read costs one statement. Errors omit people's values.
 _COMMON = {"isolation_level": "AUTOCOMMIT", "hide_parameters": True, "pool_timeout": TIMEOUT}
+_COMMON |= {"pool_use_lifo": True}  # The last connection that was used has the warmest cache.
 
 
 def locate(where: str | os.PathLike[str]) -> Path | sa.URL:

@@ -2,9 +2,7 @@
 
 Python's threads share one interpreter lock. A light request lets go of it at every NumPy or
 database call, and each time it would wait for a heavy one's whole turn to get it back. So work that
-has proved heavy pauses at its checkpoints while any light request is in hand. For the same reason
-light requests start one after another: side by side they would spend most of their time on handing
-the lock over.
+has proved heavy pauses at its checkpoints while any light request is in hand.
 """
 
 import asyncio
@@ -22,13 +20,14 @@ from starlette.types import Receive
 
 from evenhand.core.time_limit import checked_by, within
 from evenhand.service import limits
+from evenhand.service.work_queue import WorkQueue
 
 Returned = TypeVar("Returned")
 
 _LIGHT_SECONDS = 0.02
 """Work that has used more processor time than this is heavy."""
-_TURN = 0.005
-"""The next request starts after this long at most, as the last may be waiting for the database."""
+_UNWATCHED = 0.1
+"""After this many seconds, a request listens for its client's leaving. Most never pay for that."""
 _PAUSE, _SLICE = 0.03, 0.01
 """Under a steady flow of light requests, heavy work still gets a slice after each pause."""
 _SWITCH_INTERVALS = sys.getswitchinterval(), 0.0002
@@ -38,7 +37,7 @@ _SWITCH_INTERVALS = sys.getswitchinterval(), 0.0002
 class Scheduler:
     def __init__(self) -> None:
         self._threads = ThreadPoolExecutor(limits.THREADS, "request")
-        self._turns = WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Lock]()
+        self._queues = WeakKeyDictionary[asyncio.AbstractEventLoop, WorkQueue]()
         self._changed = threading.Condition()
         self._light: set[object] = set()
         self._heavy: set[object] = set()
@@ -86,14 +85,16 @@ class Scheduler:
                 if request in self._heavy:
                     self._move(request, heavy=False)
 
-        started: list[asyncio.Future[Any]] = []
+        if loop not in self._queues:
+            self._queues[loop] = WorkQueue(self._threads)
+        started: list[Any] = [running := self._queues[loop].submit(in_thread)]
+
+        def listen(receive: Receive) -> None:
+            started.append(loop.create_task(watch(receive)))
+
+        if receive is not None:
+            started.append(loop.call_later(_UNWATCHED, listen, receive))
         try:
-            async with self._turns.setdefault(loop, asyncio.Lock()):
-                started.append(running := loop.run_in_executor(self._threads, in_thread))
-                await asyncio.wait([running], timeout=_TURN)
-            # Most requests have ended by now, and never pay for a task.
-            if receive is not None and not running.done():
-                started.append(loop.create_task(watch(receive)))
             return await running
         finally:
             wanted = False
