@@ -44,6 +44,13 @@ def distinct(values: Ints) -> Ints:
     return np.append(ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]])
 
 
+def stable_order(codes: Ints) -> Ints:
+    """The stable order of numbers from 0 up. Keys of up to 16 bits are sorted by radix, and so
+    several times faster.
+    """
+    return np.argsort(codes.astype(np.min_scalar_type(codes.max(initial=0))), kind="stable")
+
+
 def aligned(*shape: int) -> Any:
     """Uninitialised float32 that starts on a cache line, so that no vector straddles two."""
     size = 4 * int(np.prod(shape))

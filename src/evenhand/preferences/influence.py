@@ -51,9 +51,7 @@ def tallies(preferences: Preferences, users: Ints, contexts: Ints, k: int) -> tu
 
 def _tally(preferences: Preferences, log: ChoiceLog, context: int, k: int, users: Ints) -> Ints:
     data, choices = preferences.data, log.choices
-    place, row = log.attended(users)
-    counted = choices.chosen[row] & data.contexts.covers(context, choices.groups.context[row])
-    place, row = place[counted], row[counted]
+    place, row = log.chosen_in(users, context, data.contexts)
     won = np.empty(len(row), dtype=np.bool_)
     step = max(1, _CELLS // len(data.items))
     for start in range(0, len(row), step):

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evenhand.core.arrays import Ints, distinct, offsets_of, owners_of, take_ragged
+from evenhand.core.arrays import Ints, distinct, offsets_of, owners_of, stable_order, take_ragged
+from evenhand.core.contexts import Contexts
 from evenhand.core.dataset import Choices
 from evenhand.core.lazy import cached_property
 
@@ -17,6 +18,15 @@ class ChoiceLog:
         """Pairs of a place in `users` and a row of the log at which that user was present."""
         return _looked_up(*self._rows_by_user, users)
 
+    def chosen_in(self, users: Ints, context: int, contexts: Contexts) -> tuple[Ints, Ints]:
+        """As `attended`, but only the rows that were chosen, in a context that this one covers."""
+        offsets, rows = self._rows_by_user
+        taken, positions = take_ragged(offsets, np.minimum(users, len(offsets) - 2))
+        covered = np.flatnonzero(contexts.covers(context, self._contexts_by_user.take(positions)))
+        place, row = owners_of(taken).take(covered), rows.take(positions.take(covered))
+        chosen = self.choices.chosen[row]
+        return place[chosen], row[chosen]
+
     def chosen_items(self, users: Ints) -> tuple[Ints, Ints]:
         """Pairs of a place in `users` and an item that one of that user's groups chose."""
         if not len(self.choices):
@@ -26,7 +36,12 @@ class ChoiceLog:
     @cached_property
     def _rows_by_user(self) -> tuple[Ints, Ints]:
         groups = self.choices.groups
-        return _offsets(groups.members), groups.owners[np.argsort(groups.members, kind="stable")]
+        return _offsets(groups.members), groups.owners[stable_order(groups.members)]
+
+    @cached_property
+    def _contexts_by_user(self) -> Ints:
+        """In the order of `_rows_by_user`, so that each user's are read in one stretch."""
+        return self.choices.groups.context[self._rows_by_user[1]]
 
     @cached_property
     def _items_by_user(self) -> tuple[Ints, Ints]:

@@ -8,7 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from evenhand.core.arrays import Arrays, Floats, Ints, offsets_of, owners_of, take_ragged
+from evenhand.core.arrays import (
+    Arrays,
+    Floats,
+    Ints,
+    offsets_of,
+    owners_of,
+    stable_order,
+    take_ragged,
+)
 from evenhand.core.compute.kernels import lean_kernel
 from evenhand.core.compute.simd import prefetch
 from evenhand.core.compute.simd_rows import add_rows
@@ -61,8 +69,7 @@ class Rows:
 
     @cached_property
     def transposed(self) -> "Rows":
-        # Keys of up to 16 bits are sorted by radix, several times faster.
-        order = np.argsort(self.column.astype(np.min_scalar_type(self.width)), kind="stable")
+        order = stable_order(self.column)
         shape = (self.width, len(self))
         return Rows.of(self.column[order], self.row[order], self.value[order], shape)
 

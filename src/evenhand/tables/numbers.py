@@ -36,7 +36,7 @@ def numbers(
     """
     column = table.column(role)
     if column.dtype.is_numeric():
-        values = column.cast(pl.Float64).to_numpy()
+        values = np.asarray(column.to_numpy(), dtype=np.float64)
     else:
         labels = table.labels(role)
         parsed, wrong, unclear = _parsed(labels.values if text is None else text, table, amounts)

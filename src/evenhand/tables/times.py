@@ -34,7 +34,7 @@ def times(table: Table, role: str, strict: bool = True) -> Times:
         else:
             read = Times(from_local(seconds, zone))
     elif column.dtype.is_numeric() and not _is_compact(column):
-        read = Times(_from_numbers(table, role, column.cast(pl.Float64).to_numpy()))
+        read = Times(_from_numbers(table, role, np.asarray(column.to_numpy(), dtype=np.float64)))
     else:
         read = _from_text(table, role, strict)
     late, early = read.seconds >= _LATEST, read.seconds <= -_LATEST / 2
