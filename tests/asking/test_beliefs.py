@@ -44,6 +44,23 @@ def test_a_member_s_belief_is_the_conditional_of_the_dense_student_t(seed):
     assert (beliefs.utility[0, 0, ~said] < beliefs.expected[0, 0, ~said]).all()
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_beliefs_that_follow_each_change_are_those_of_a_fresh_start(seed):
+    rng = np.random.default_rng(seed)
+    prior = random_prior(rng, 9, shared=0.02)
+    followed = believed(prior, np.zeros((4, 9)))
+    for _ in range(60):
+        for _ in range(rng.integers(3)):
+            followed.answers[0, rng.integers(4), rng.integers(9)] = rng.integers(SKIPPED, 6)
+        followed.eligible[0] = rng.random(9) < 0.8
+        followed.update()
+        fresh = believed(prior, followed.answers[0])
+        for name in ("expected", "deviation", "utility", "covariance"):
+            np.testing.assert_array_equal(getattr(followed, name), getattr(fresh, name))
+        hoped = (fresh.expected + TUNING.hope * fresh.deviation).clip(0, 1)
+        np.testing.assert_allclose(followed.best, (hoped * followed.eligible).max(axis=2))
+
+
 def test_what_the_others_said_of_an_option_moves_the_guess_as_a_shared_effect_would():
     prior = Prior(np.full(2, 0.5), np.zeros((1, 2)), np.full(2, 0.05), np.full(2, 0.02))
     beliefs = believed(prior, [[5, 0], [4, 0], [0, 0]])

@@ -5,7 +5,7 @@ batch of thousands. Beliefs depend on the set of answers, never on the order in 
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -15,6 +15,11 @@ from evenhand.core.compute.kernels import kernel_helper, lean_kernel
 
 UNASKED, SKIPPED = 0, -1
 """What `Beliefs.answers` holds in place of an answer from 1 to 5."""
+_UNHEARD = 6
+"""Unlike any answer, and counted as one, so that the first update works everything out."""
+
+_Group: TypeAlias = tuple[Ints, Floats, Floats, Floats]
+"""One room's answers, each member's keenness for a 1, and their mean and variance alone."""
 
 
 class Tuning(NamedTuple):
@@ -84,19 +89,20 @@ class Beliefs:
         self.expected, self.deviation, self.utility = np.empty((3, *shape))
         self.best = np.empty(rows.shape)
         self.covariance = people.covariance[rows]
-        # Each member on their own answers alone, and the inputs that all this was worked out for.
+        # Each member on their own answers alone, and the answers that this was worked out for.
         self._mean, self._variance = np.empty((2, *shape))
-        self._heard = np.full(shape, SKIPPED - 1, dtype=np.int8)
-        self._offered = self.eligible.copy()
+        self._lowest, self._heard = np.empty(rows.shape), np.full(shape, _UNHEARD, dtype=np.int8)
+        # What each room thinks of each option: see `_pool`.
+        self._pooled = np.empty((shape[0], 3, shape[2]))
 
     def update(self) -> None:
-        """Bring every array up to date. Only members whose answers changed cost much."""
-        people, prior = self._people, self.prior
+        """Bring every array up to date. An answer costs members + options, not their product."""
+        people, prior, (_, members, options) = self._people, self.prior, self.answers.shape
         start = people.mean, people.own, people.covariance, prior.loadings, prior.shared
-        alone = self._offered, self._heard, self._mean, self._variance, self.covariance
-        results = self.expected, self.deviation, self.utility, self.best
-        _, members, options = self.answers.shape
-        scratch = np.empty(members), np.empty(len(prior.loadings)), np.empty(options)
+        alone = self._heard, self._lowest, self._mean, self._variance, self.covariance
+        results = self._pooled, self.expected, self.deviation, self.utility, self.best
+        marks = np.empty(members, dtype=np.bool_), np.empty(options, dtype=np.bool_)
+        scratch = *marks, np.empty(len(prior.loadings)), np.empty(options)
         given = self.answers, self.eligible, self._rows, tuple(self.tuning)
         _update(*given, start, alone, results, scratch)
 
@@ -108,60 +114,96 @@ def _update(
     rows: Ints,
     constants: tuple[float, ...],
     start: tuple[Floats, Floats, Floats, Floats, Floats],
-    alone: tuple[Bools, Ints, Floats, Floats, Floats],
-    results: tuple[Floats, Floats, Floats, Floats],
-    scratch: tuple[Floats, Floats, Floats],
+    alone: tuple[Ints, Floats, Floats, Floats, Floats],
+    results: tuple[Floats, Floats, Floats, Floats, Floats],
+    scratch: tuple[Bools, Bools, Floats, Floats],
 ) -> None:
     noise, caution, crowd_caution, hope, usual_extremes, softening, usual_spread = constants[:7]
     prior_mean, own, prior_covariance, loadings, shared = start
-    offered, heard, mean, variance, covariance = alone
-    expected, deviation, utility, best = results
+    heard, lowest, mean, variance, covariance = alone
+    pooled, expected, deviation, utility, best = results
+    changed, touched, gain, spread = scratch
     rooms, members, options = answers.shape
-    lowest, gain, spread = scratch
     for room in range(rooms):
-        stale = False
-        for option in range(options):
-            stale |= eligible[room, option] != offered[room, option]
-            offered[room, option] = eligible[room, option]
+        touched[:] = False
         for seat in range(members):
-            said, row, changed = answers[room, seat], rows[room, seat], False
-            lowest[seat] = _keenness_of_one(said, usual_extremes, softening)
-            for option in range(options):
-                changed |= said[option] != heard[room, seat, option]
-                heard[room, seat, option] = said[option]
-            if changed:
+            said, row = answers[room, seat], rows[room, seat]
+            changed[seat] = _hear(said, heard[room, seat], touched)
+            if changed[seat]:
+                lowest[room, seat] = _keenness_of_one(said, usual_extremes, softening)
                 before = prior_mean[row], own[row], prior_covariance[row]
                 after = mean[room, seat], variance[room, seat], covariance[room, seat]
-                fixed = lowest[seat], noise, usual_spread
+                fixed = lowest[room, seat], noise, usual_spread
                 _condition(said, loadings, fixed, before, after, gain, spread)
-            stale |= changed
-        if not stale:
-            continue
-        best[room] = 0.0
+        group = answers[room], lowest[room], mean[room], variance[room]
+        beliefs = expected[room], deviation[room], utility[room]
         for option in range(options):
-            # The answers that their givers' tastes do not explain say what the room thinks of it.
-            evidence, precision, guesses = 0.0, 1 / shared[option], 0
-            for seat in range(members):
-                answer = answers[room, seat, option]
-                if answer > 0:
-                    weight = 1 / (own[rows[room, seat], option] + noise)
-                    surprise = _keenness(answer, lowest[seat]) - mean[room, seat, option]
-                    evidence, precision = evidence + weight * surprise, precision + weight
-                else:
-                    guesses += 1
-            # The lowest of n normal draws is about sqrt(2 log n) deviations below their mean.
-            margin = caution + crowd_caution * np.sqrt(2 * np.log(max(guesses, 1)))
-            for seat in range(members):
-                answer = answers[room, seat, option]
-                if answer > 0:
-                    centre, doubt = _keenness(answer, lowest[seat]), 0.0
-                else:
-                    centre = mean[room, seat, option] + evidence / precision
-                    doubt = np.sqrt(variance[room, seat, option] + 1 / precision)
-                expected[room, seat, option], deviation[room, seat, option] = centre, doubt
-                utility[room, seat, option] = max(min(centre, 1.0) - margin * doubt, 0.0)
-                if eligible[room, option]:
-                    best[room, seat] = max(best[room, seat], min(centre + hope * doubt, 1.0))
+            if touched[option]:
+                doubts = shared[option], noise, caution, crowd_caution
+                _pool(option, group, own, rows[room], doubts, pooled[room])
+                for seat in range(members):
+                    if not changed[seat]:
+                        _believe(seat, option, group, pooled[room], beliefs)
+        for seat in range(members):
+            for option in range(options if changed[seat] else 0):
+                _believe(seat, option, group, pooled[room], beliefs)
+            most = 0.0
+            for option in range(options):
+                hoped = expected[room, seat, option] + hope * deviation[room, seat, option]
+                most = hoped if hoped > most and eligible[room, option] else most
+                if most >= 1:
+                    break
+            best[room, seat] = min(most, 1.0)
+
+
+@kernel_helper
+def _hear(said: Ints, heard: Ints, touched: Bools) -> bool:
+    """Whether a member's answers changed. If so, mark the options on which they bear, or bore."""
+    changed = False
+    for option in range(len(said)):
+        changed |= said[option] != heard[option]
+    for option in range(len(said) if changed else 0):
+        touched[option] |= (said[option] > 0) | (heard[option] > 0)
+        heard[option] = said[option]
+    return changed
+
+
+@kernel_helper
+def _pool(
+    option: int, group: _Group, own: Floats, rows: Ints, doubts: tuple[float, ...], pooled: Floats
+) -> None:
+    """What the room thinks of an option, from the answers that their givers' tastes do not explain.
+
+    That is a shift of everyone's mean, its variance, and how cautious a guess is, in deviations.
+    """
+    answers, lowest, mean, _ = group
+    shared, noise, caution, crowd_caution = doubts
+    evidence, precision, guesses = 0.0, 1 / shared, 0
+    for seat in range(len(answers)):
+        if answers[seat, option] > 0:
+            weight = 1 / (own[rows[seat], option] + noise)
+            surprise = _keenness(answers[seat, option], lowest[seat]) - mean[seat, option]
+            evidence, precision = evidence + weight * surprise, precision + weight
+        else:
+            guesses += 1
+    pooled[0, option], pooled[1, option] = evidence / precision, 1 / precision
+    # The lowest of n normal draws is about sqrt(2 log n) deviations below their mean.
+    pooled[2, option] = caution + crowd_caution * np.sqrt(2 * np.log(max(guesses, 1)))
+
+
+@kernel_helper
+def _believe(
+    seat: int, option: int, group: _Group, pooled: Floats, beliefs: tuple[Floats, Floats, Floats]
+) -> None:
+    answers, lowest, mean, variance = group
+    expected, deviation, utility = beliefs
+    if answers[seat, option] > 0:
+        centre, doubt = _keenness(answers[seat, option], lowest[seat]), 0.0
+    else:
+        centre = mean[seat, option] + pooled[0, option]
+        doubt = np.sqrt(variance[seat, option] + pooled[1, option])
+    expected[seat, option], deviation[seat, option] = centre, doubt
+    utility[seat, option] = max(min(centre, 1.0) - pooled[2, option] * doubt, 0.0)
 
 
 @kernel_helper
