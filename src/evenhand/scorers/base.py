@@ -300,16 +300,35 @@ def relative_to_best(scores: Floats) -> Floats:
     Returns:
         The same array, floored at 0, with each row divided by its highest score.
     """
-    to_utilities(scores, scores.max(axis=1, initial=0.0), np.ones(len(scores), dtype=np.int64))
+    to_utilities(scores, 1)
     return scores
 
 
+def to_utilities(
+    scores: Floats, power: int | Ints, best: Floats | None = None, relative: bool = True
+) -> Floats:
+    """In place: clip each row to 0..best, divide it by that best, and raise it to its power.
+
+    If `relative`, the best is at least the row's highest score, and those scores are returned.
+    With neither, it is 1.
+    """
+    highest, powers = np.zeros(len(scores)), np.full(len(scores), power, dtype=np.int64)
+    _to_utilities(scores, powers, highest if best is None else best, relative, highest)
+    return highest
+
+
 @lean_kernel
-def to_utilities(scores: Floats, best: Floats, powers: Ints) -> None:
-    """Clip each row to 0..best, divide it by that best, and raise it to its power."""
+def _to_utilities(
+    scores: Floats, powers: Ints, best: Floats, relative: bool, highest: Floats
+) -> None:
     for person in range(len(scores)):
-        own, divisor = scores[person], best[person] if best[person] > 0 else 1.0
-        power = powers[person]
+        own, power, bits = scores[person], powers[person], np.int64(0)
+        # Positive floats are ordered as their bits are, and a maximum of integers is vectorised.
+        for item in range(len(own) if relative else 0):
+            bits = max(bits, np.float64(own[item]).view(np.int64))
+        highest[person] = np.int64(bits).view(np.float64)
+        divisor = max(highest[person], best[person])
+        divisor = divisor if divisor > 0 else 1.0
         for item in range(len(own)):
             value = 0.0 if own[item] <= 0 else 1.0 if own[item] > divisor else own[item] / divisor
             square = value * value

@@ -22,8 +22,7 @@ class Factorised(Scorer):
     def score(self, people: People, situation: Situation) -> Floats:
         factors = self.factors(people, situation)
         raw = product(factors.people, factors.items)
-        best = raw.max(axis=1, initial=0.0) if factors.relative else np.ones(len(raw))
-        to_utilities(raw, best, np.full(len(raw), factors.power, dtype=np.int64))
+        to_utilities(raw, factors.power, relative=factors.relative)
         return raw
 
 

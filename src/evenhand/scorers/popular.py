@@ -71,14 +71,14 @@ class PopularityFallback(Scorer):
         """Unbounded scores relative to each person's best and calibrated, in place."""
         seen = people.owners, people.item
         own, raw[seen] = raw[seen], 0.0
-        best_new = raw.max(axis=1, initial=0.0)
-        best, raw[seen] = best_new.copy(), own
+        best = np.zeros(len(raw))
         np.maximum.at(best, people.owners, own)
-        to_utilities(raw, best, np.full(len(raw), self.power))
+        best = np.maximum(best, best_new := to_utilities(raw, self.power, best))
+        to_utilities(own.reshape(-1, 1), self.power, best[people.owners])
+        raw[seen] = own
         # Someone whose items no one else knows has scores for those items alone. They keep them,
         # and take the rest from popularity. A model of format 1 leaves the rest at 0.
         if (blank := (best_new if "power" in self.state else best) <= _NOISE).any():
-            own = raw[seen]
             raw[blank] = self._popular.newcomer(situation)
             raw[seen] = np.where(best[people.owners] > _NOISE, own, raw[seen])
         return raw

@@ -67,7 +67,8 @@ def shortlists(
     """
     items, k = len(preferences.data.items), rules.k
     favourites = max(k, plan.favourites) + _SPARE
-    finalists = plan.finalists * -(-batch.groups.sizes // _MEMBERS)
+    # For someone alone, the best items by any key are their favourites.
+    finalists = plan.finalists * -(-batch.groups.sizes // _MEMBERS) * (batch.groups.sizes > 1)
     widths = finalists + batch.groups.sizes * favourites
     waiting = widths <= _LARGEST_SHARE * items
     if not waiting.any():
@@ -98,6 +99,9 @@ def shortlists(
         if times:
             key, most = _key_weights(plan, weights[seats], offsets), int(finalists[groups].max())
             short = some.shortlist(allowed, key, times * most, times * favourites)
+            short = replace(
+                short, limits=np.minimum(short.limits, _key(short.ceilings, key, offsets))
+            )
         else:
             short = some.every_eligible(allowed)
         rows, known = np.arange(len(seats), dtype=np.int32), np.ones(short.table.shape, np.bool_)
@@ -133,6 +137,12 @@ def _key_weights(plan: ShortlistPlan, weights: Floats, offsets: Ints) -> Floats 
         totals: Floats = np.add.reduceat(weights, offsets[:-1])
         return weights / np.repeat(totals, np.diff(offsets))
     return np.ones(len(weights)) if plan.key == "sum" else None
+
+
+def _key(utilities: Floats, weights: Floats | None, offsets: Ints) -> Floats:
+    if weights is None:
+        return np.minimum.reduceat(utilities, offsets[:-1])
+    return np.add.reduceat(weights * utilities, offsets[:-1])
 
 
 def _holds_best_totals(panel: Panel, k: int, rest: RemainderBounds) -> Bools:
