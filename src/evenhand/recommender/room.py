@@ -1,31 +1,27 @@
 """A room: ask each member a few questions, then decide."""
 
-import copy
 import math
 import numbers
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import replace
 from functools import partial
-from itertools import chain
+from itertools import repeat
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
 from evenhand.asking.questions import NO_QUESTION
 from evenhand.asking.session import Answer
-from evenhand.core.arrays import Bools
 from evenhand.core.dataset import Dataset
 from evenhand.core.errors import InputError, did_you_mean, quoted, setting
 from evenhand.core.ids import as_id
 from evenhand.core.words import counted
-from evenhand.engine.eligibility import eligible_items
 from evenhand.engine.item_names import find_item
 from evenhand.engine.notices import notices_of
 from evenhand.engine.query import Id, Query, takes_query
-from evenhand.recommender.item_input import checked_item
 from evenhand.recommender.room_decision import RoomDecision
 from evenhand.recommender.room_members import RoomMember, Seated, known_members, seat_members
-from evenhand.recommender.room_options import RoomModel, with_typed
+from evenhand.recommender.room_offer import NO_SETTINGS, Offer, is_id
+from evenhand.recommender.room_options import RoomModel
 
 if TYPE_CHECKING:
     from evenhand.ledger.records import Choice
@@ -33,7 +29,6 @@ if TYPE_CHECKING:
 Options = Iterable[Id] | Mapping[Any, Mapping[str, Any] | None]
 
 _OPTIONS_PER_VETO, _MOST_VETOES = 4, 3
-_PLAIN = Query()
 _JOINED_FIELDS = ("members", "guests", "weights")
 """The query's fields that `join` takes the place of."""
 
@@ -85,21 +80,17 @@ class Room:
         self.questions = _whole(questions, "questions", 1)
         self._vetoes = None if vetoes is None else _whole(vetoes, "vetoes", 0)
         self._seed, self._model = _whole(seed, "seed", 0), model
-        self._query = Query(**query) if query else _PLAIN
+        settings = Query(**query) if query else NO_SETTINGS
         self._members: dict[str, RoomMember] = {}
-        self._typed: dict[str, dict[str, Any]] = {}
-        self._spellings: dict[str, str] = {}
-        self._suggested: set[str] = set()
         self._live: Seated | None = None
-        self._offer: tuple[Dataset, Bools] | None = None
-        self._model_data = None if model is None else model.data
         self._records: dict[tuple[str, Id | None], Callable[[], Choice]] = {}
         if isinstance(options, str) or not isinstance(options, Iterable):
             raise InputError(f"Give {setting('options')} as a list, not {quoted(options)}.")
-        for option in options:
-            self._put(option, options[option] if isinstance(options, Mapping) else None)
-        if query and (self._typed or model is not None):
-            self._check_settings()
+        given = options.items() if isinstance(options, Mapping) else zip(options, repeat(None))
+        empty = Offer(model, None if model is None else model.data, settings)
+        self._offer = empty.with_options(given)[0]
+        if query and (self._offer.typed or model is not None):
+            self._offer.check_settings()
 
     @property
     def members(self) -> list[str]:
@@ -109,22 +100,19 @@ class Room:
     @property
     def options(self) -> list[str]:
         """The ids that meet the room's own conditions, whatever members have ruled out."""
-        self._catch_up()
-        data, offered = self._offered()
-        return [data.items[item] for item in np.flatnonzero(offered)]
+        return self._current_offer().ids
 
     @property
     def data(self) -> Dataset:
         """The data set that holds the options, with their titles and attributes."""
-        return self._offered()[0]
+        return self._offer.data
 
     @property
     def vetoes(self) -> int:
         """How many options one member may veto."""
         if self._vetoes is not None:
             return self._vetoes
-        options = int(np.count_nonzero(self._offered()[1]))
-        return min(math.ceil(options / _OPTIONS_PER_VETO), _MOST_VETOES)
+        return min(math.ceil(self._offer.count / _OPTIONS_PER_VETO), _MOST_VETOES)
 
     @property
     def settled(self) -> bool:
@@ -146,7 +134,7 @@ class Room:
             InputError: The name is empty, or a number is wrong.
         """
         member = RoomMember(guest, weight, balance)
-        if not _is_id(name):
+        if not is_id(name):
             raise InputError(f"A member needs a name, which is a text, not {quoted(name)}.", "name")
         name = as_id(name)
         if earlier := self._members.get(name):
@@ -179,16 +167,11 @@ class Room:
         Raises:
             InputError: It is empty, or fails the room's own conditions.
         """
-        query = self._query
-        shortlisted = query.only is not None and self._model is None
-        if not (query.where or query.veto or query.budget or query.at is not None or shortlisted):
-            return self._put(option, attributes)
-        trial = copy.copy(self)
-        trial._typed, trial._spellings = dict(self._typed), dict(self._spellings)
-        trial._suggested = set(self._suggested)
-        if trial._put(option, attributes) not in trial:
+        offer, (item,) = self._offer.with_options([(option, attributes)])
+        if offer.can_refuse and item not in offer:
             raise InputError(f"{quoted(option)} does not meet the room's conditions.", "option")
-        return self._put(option, attributes)
+        self._switch_to(offer)
+        return item
 
     def question(self, name: Id) -> str | None:
         """Say what to ask a member next. Asking changes nothing.
@@ -205,9 +188,9 @@ class Room:
         """
         if not self.questions_left(name):
             return None
-        self._catch_up()
+        offer = self._current_offer()
         if self._live is None:
-            self._live = self._seated(self._own_query)
+            self._live = self._seated(offer.query)
         case = self._live.session.case
         item = self._live.session.question(case.names.index(as_id(name)))
         return None if item == NO_QUESTION else case.data.items[item]
@@ -305,7 +288,7 @@ class Room:
         Raises:
             InputError: Nobody has joined, or a setting is wrong.
         """
-        seated = self._seated(self._narrowed(k=k, **query))
+        seated = self._seated(self._current_offer().narrowed(k=k, **query))
         case = seated.session.closed()
         notices = [*seated.notices, *notices_of(case, k)]
         return RoomDecision(case, notices, *seated.turn)
@@ -323,7 +306,7 @@ class Room:
         Raises:
             InputError: Nobody has joined, or the option is unknown.
         """
-        option, session = self._option(item), self._seated(self._own_query).session
+        option, session = self._option(item), self._seated(self._offer.query).session
         keen = session.beliefs.expected[0, :, find_item(session.case.data, option)].clip(0, 1)
         best = np.maximum(session.beliefs.best[0], keen)
         shares = zip(session.case.names, keen.tolist(), best.tolist(), strict=True)
@@ -352,30 +335,12 @@ class Room:
         return self._records[key, item]()
 
     def __contains__(self, item: Id) -> bool:
-        data, offered = self._offered()
-        return (index := data.items.find(as_id(item))) >= 0 and bool(offered[index])
+        return item in self._offer
 
     def __repr__(self) -> str:
-        options = int(np.count_nonzero(self._offered()[1]))
         answers = sum(len(member.answers) for member in self._members.values())
-        sizes = (options, "option"), (len(self._members), "member"), (answers, "answer")
+        sizes = (self._offer.count, "option"), (len(self._members), "member"), (answers, "answer")
         return f"Room({', '.join(counted(*size) for size in sizes)})"
-
-    def _put(self, option: Id, attributes: Mapping[str, Any] | None) -> str:
-        if not _is_id(option):
-            raise InputError(f"An option is a text, not {quoted(option)}.", "option")
-        item = as_id(option)
-        if self._model is not None and (known := self._model.data.find_item(item)) >= 0:
-            item = self._model.data.items[known]
-        elif (spelling := self._spellings.get(item.casefold())) is not None:
-            return spelling
-        else:
-            self._typed[item] = checked_item(item, None, attributes)["attributes"]
-            self._spellings[item.casefold()] = item
-        if self._model is not None:
-            self._suggested.add(item)
-        self._live = self._offer = None
-        return item
 
     def _recording(self, item: Id | None, key: str | None) -> "Callable[[], Choice]":
         if self._model is None or not (choose := getattr(self._model, "choose", None)):
@@ -394,7 +359,7 @@ class Room:
         shares = {n: s for n, s in self.satisfaction(item).items() if n in known and s is not None}
         if not known:
             raise InputError("Guests are not remembered, and the room has nobody else.")
-        situation = {"context": self._query.context, "at": self._query.at}
+        situation = {"context": self._offer.settings.context, "at": self._offer.settings.at}
         return partial(choose, known, item, satisfaction=shares, key=key, **situation)
 
     def _member(self, name: Id) -> RoomMember:
@@ -404,76 +369,26 @@ class Room:
         return member
 
     def _option(self, name: Id) -> str:
-        if name not in self:
-            self._catch_up()
-        data, offered = self._offered()
-        if not offered[item := find_item(data, name)]:
-            raise InputError(f"{quoted(name)} is not one of the room's options.", "item")
-        return data.items[item]
+        return (self._offer if name in self._offer else self._current_offer()).find(name)
 
     def _heard(self, name: Id) -> None:
         if self._live is not None:
             session = self._live.session
             session.hear(session.case.names.index(as_id(name)), self._member(name).answers)
 
-    def _catch_up(self) -> None:
-        """Forget what was worked out, if a ledger has changed the model's items or limits."""
-        if self._model is not None and (data := self._model.data) is not self._model_data:
-            self._model_data, self._live, self._offer = data, None, None
-
-    def _check_settings(self) -> None:
-        """Refuse a wrong setting now, not at the first question."""
-        self._offered()
-        if limits := cast("Mapping[str, Any]", self._query.limits):
-            model = with_typed(self._model, self._typed)
-            model.seat(Query(guests=["|"], limits={"|": [*chain(*limits.values())]}))
-
-    def _offered(self) -> tuple[Dataset, Bools]:
-        """The data, and which of its items would be eligible for a stranger."""
-        if self._offer is None:
-            model = with_typed(self._model, self._typed)
-            if self._query is _PLAIN:
-                self._offer = model.data, np.ones(len(model.data.items), dtype=np.bool_)
-            else:
-                query = replace(self._own_query, limits=None, guests=["|"])
-                case = model.seat(query)[0]
-                self._offer = case.data, eligible_items(case.preferences, case.batch, case.rules)[0]
+    def _current_offer(self) -> Offer:
+        self._switch_to(self._offer.current())
         return self._offer
+
+    def _switch_to(self, offer: Offer) -> None:
+        if offer is not self._offer:
+            self._offer, self._live = offer, None
 
     def _seated(self, query: Query) -> Seated:
         if not self._members:
             raise InputError("Nobody has joined the room.")
-        model = with_typed(self._model, self._typed)
-        return seat_members(
-            model, query, self._members, self._suggested, self.questions, self._seed
-        )
-
-    @property
-    def _own_query(self) -> Query:
-        """The room's settings, with members' suggestions on any shortlist."""
-        query = self._query
-        return query if query.only is None else replace(query, only=[*query.only, *self._suggested])
-
-    def _narrowed(self, **settings: Any) -> Query:
-        """The room's query with these settings, none of which lets in what it rules out."""
-        own, given = self._own_query, Query(**settings)
-        limits = {name: [*each] for name, each in (own.limits or {}).items()}
-        for name, each in (given.limits or {}).items():
-            limits.setdefault(name, []).extend(each)
-        return replace(
-            replace(own, **settings),
-            where=[*(own.where or ()), *(given.where or ())],
-            veto=[*(own.veto or ()), *(given.veto or ())] or None,
-            only=own.only if given.only is None else [*map(self._option, given.only)],
-            limits=limits,
-        )
-
-
-def _is_id(value: object) -> bool:
-    """NaN is how a frame spells a blank."""
-    if isinstance(value, numbers.Real):
-        return not isinstance(value, bool) and math.isfinite(value)
-    return isinstance(value, str) and bool(as_id(value))
+        model, suggested = self._offer.whole_model, self._offer.suggested
+        return seat_members(model, query, self._members, suggested, self.questions, self._seed)
 
 
 def _whole(value: object, keyword: str, least: int) -> int:
