@@ -122,7 +122,7 @@ def _update(
     prior_mean, own, prior_covariance, loadings, shared = start
     heard, lowest, mean, variance, covariance = alone
     pooled, expected, deviation, utility, best = results
-    changed, touched, gain, spread = scratch
+    changed, touched, gain, links = scratch
     rooms, members, options = answers.shape
     for room in range(rooms):
         touched[:] = False
@@ -134,7 +134,7 @@ def _update(
                 before = prior_mean[row], own[row], prior_covariance[row]
                 after = mean[room, seat], variance[room, seat], covariance[room, seat]
                 fixed = lowest[room, seat], noise, usual_spread
-                _condition(said, loadings, fixed, before, after, gain, spread)
+                _condition(said, loadings, fixed, before, after, gain, links)
         group = answers[room], lowest[room], mean[room], variance[room]
         beliefs = expected[room], deviation[room], utility[room]
         for option in range(options):
@@ -214,7 +214,7 @@ def _condition(
     before: tuple[Floats, Floats, Floats],
     after: tuple[Floats, Floats, Floats],
     gain: Floats,
-    spread: Floats,
+    links: Floats,
 ) -> None:
     """One member's taste given their answers: a Kalman update for each, in the options' order."""
     lowest, noise, usual_spread = constants
@@ -222,11 +222,15 @@ def _condition(
     prior_mean, own, prior_covariance = before
     mean, variance, covariance = after
     factors, options = loadings.shape
-    for a in range(factors):
-        for b in range(factors):
-            covariance[a, b] = prior_covariance[a, b]
     for option in range(options):
         mean[option], variance[option] = prior_mean[option], own[option]
+    # The variance that taste adds is the diagonal of loadings' x covariance x loadings.
+    for a in range(factors):
+        for b in range(a + 1):
+            covariance[a, b], covariance[b, a] = prior_covariance[a, b], prior_covariance[b, a]
+            step = covariance[a, b] + (covariance[b, a] if b < a else 0.0)
+            for option in range(options if step else 0):
+                variance[option] += step * loadings[a, option] * loadings[b, option]
     for asked in range(options):
         if said[asked] <= 0:
             continue
@@ -238,21 +242,17 @@ def _condition(
             total += gain[a] * loadings[a, asked]
         surprise = (_keenness(said[asked], lowest) - mean[asked]) / total
         squares, count = squares + surprise * surprise * total, count + 1
+        # `links` becomes each option's covariance with the one that was asked about.
+        links[:] = 0.0
         for a in range(factors):
             for b in range(factors):
                 covariance[a, b] -= gain[a] * gain[b] / total
-            step, row = gain[a] * surprise, loadings[a]
+            step, row = gain[a], loadings[a]
             for option in range(options):
-                mean[option] += step * row[option]
-    # The variance that taste adds is the diagonal of loadings' x covariance x loadings.
-    for a in range(factors):
-        spread[:] = 0.0
-        for b in range(factors):
-            step, row = covariance[a, b], loadings[b]
-            for option in range(options):
-                spread[option] += step * row[option]
+                links[option] += step * row[option]
         for option in range(options):
-            variance[option] += spread[option] * loadings[a, option]
+            mean[option] += links[option] * surprise
+            variance[option] -= links[option] * links[option] / total
     # Some people use more of the scale than others: Student's t, with the surprises as evidence.
     for option in range(options):
         variance[option] *= squares / count

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import TypeVar
 
 import numpy as np
@@ -28,8 +29,8 @@ _Value = TypeVar("_Value")
 
 def combined(blank: Dataset, parts: Sequence[Dataset]) -> Dataset:
     """All the parts, with the kind, scale, time zone and name of `blank`."""
-    users = Vocabulary.of(name for part in parts for name in part.users)
-    items = Vocabulary.of(name for part in parts for name in part.items)
+    users = Vocabulary.of(chain.from_iterable(part.users for part in parts))
+    items = Vocabulary.of(chain.from_iterable(part.items for part in parts))
     contexts = combined_contexts([blank.contexts, *(part.contexts for part in parts)])
     groups, limits = _latest(p.named_groups for p in parts), _latest(p.limits for p in parts)
     titles = {k: v for p in parts for k, v in zip(p.items, p.titles, strict=False) if v}

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import compress
 from typing import Any, TypeVar
 
 import numpy as np
@@ -44,7 +45,7 @@ def reindexed(data: Dataset, users: Vocabulary, items: Vocabulary) -> Dataset:
         choices=choices,
         named_groups={name: members for name, members in groups.items() if members},
         limits={name: limits for name, limits in data.limits.items() if name in users},
-        titles=tuple(titles[old] for old in old_item.tolist()) if data.titles else (),
+        titles=tuple(map(titles.__getitem__, old_item.tolist())) if data.titles else (),
         user_attributes=_attributes(data.user_attributes, old_user),
         item_attributes=_attributes(data.item_attributes, old_item),
         tags=data.tags and attribute_rows(data.tags, old_item),
@@ -61,9 +62,10 @@ def attribute_rows(attribute: Attribute, rows: Ints) -> Attribute:
     """These rows of an attribute, with -1 for a row with no label. Unused labels go."""
     padded = np.append(attribute.offsets, attribute.offsets[-1])
     offsets, places = take_ragged(padded, np.where(rows < 0, len(padded) - 2, rows))
-    used, codes = np.unique(attribute.codes[places], return_inverse=True)
-    labels = Vocabulary(tuple(attribute.labels[code] for code in used.tolist()))
-    return Attribute(labels, offsets, codes.astype(np.int32))
+    codes = attribute.codes[places]
+    used = np.bincount(codes, minlength=len(attribute.labels)) > 0
+    labels = Vocabulary(tuple(compress(attribute.labels, used.tolist())))
+    return Attribute(labels, offsets, (np.cumsum(used, dtype=np.int32) - 1)[codes])
 
 
 def recoded(codes: Ints, old: Contexts, new: Contexts) -> Ints:

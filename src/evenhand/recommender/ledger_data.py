@@ -76,7 +76,9 @@ def with_catalogue(data: Dataset, items: Mapping[str, ItemDict | None]) -> Datas
         titles=[item["title"] for item in described],
         attributes=[item["attributes"] for item in described],
     )
-    catalogue = builder.remove(items=(name for name in items if items[name] is None)).build()
+    if gone := [name for name in items if items[name] is None]:
+        builder.remove(items=gone)
+    catalogue = builder.build()
     data = reindexed(data, data.users, catalogue.items)
     return replace(data, titles=catalogue.titles, item_attributes=catalogue.item_attributes)
 

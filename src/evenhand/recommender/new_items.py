@@ -14,6 +14,7 @@ from evenhand.scorers.base import Scorer, Situation
 from evenhand.scorers.given import Given
 from evenhand.scorers.ratings import from_utilities
 from evenhand.scorers.shares import Shares
+from evenhand.splitting.pairs import marked
 
 
 def scorer_for(fitted: Scorer, data: Dataset) -> Scorer:
@@ -73,8 +74,10 @@ class WithNewItems(Scorer):
 
     def stated(self, people: People, situation: Situation) -> Bools | bool:
         stated = self.fitted.stated(self._as_fitted(people), situation)
-        marks = np.zeros((len(people), len(self.data.items)), np.bool_)
         old, new = self._place >= 0, self._place[people.item] < 0
+        if stated is False and not new.any():
+            return False
+        marks = np.zeros((len(people), len(self.data.items)), np.bool_)
         marks[:, old] = stated[:, self._place[old]] if isinstance(stated, np.ndarray) else stated
         marks[people.owners[new], people.item[new]] = True
         return marks
@@ -104,6 +107,10 @@ class WithNewItems(Scorer):
         """Each item's index in the fitted data, or -1."""
         return self.fitted.data.items.positions_of(self.data.items)
 
+    @cached_property
+    def _new(self) -> Ints:
+        return np.flatnonzero(self._place < 0)
+
     def _as_fitted(self, people: People) -> People:
         item = self._place[people.item]
         kept = item >= 0
@@ -113,24 +120,24 @@ class WithNewItems(Scorer):
         return People(people.user, people.fresh, offsets, *rows, times)
 
     def _completed(self, people: People, fitted: Floats) -> Floats:
-        old = self._place >= 0
-        scores = np.empty((len(people), len(old)))
-        scores[:, old] = fitted[:, self._place[old]]
-        if not old.all():
+        scores = fitted.take(self._place, axis=1)
+        if len(self._new):
+            scores[:, self._new] = 0.0
             for own in scores:
-                own[~old] = self._estimates(own)
-            self._quote(people, scores, np.nan_to_num(fitted).max(axis=1, initial=0.0))
+                own[self._new] = self._estimates(np.fmax(own, 0.0))
+            self._quote(people, scores, np.fmax.reduce(fitted, axis=1, initial=0.0))
         return scores
 
     def _estimates(self, utilities: Floats) -> Floats:
-        """One person's utilities for the new items: the mean of the means of each one's labels."""
-        old, (item, label) = self._place >= 0, self._labels
-        known, fitted = np.nan_to_num(utilities[old]), old[item]
-        of_label = _means(
-            label[fitted], np.nan_to_num(utilities[item[fitted]]), label.max(initial=0) + 1
-        )
-        of_item = _means(item[~fitted], of_label[label[~fitted]], len(old))[~old]
-        return np.where(np.isnan(of_item), known.mean() if len(known) else 0.5, of_item)
+        """One person's utilities for the new items: the mean of the means of each one's labels.
+
+        In `utilities` the new items, and the unknown ones, are 0.
+        """
+        (item, label), (new, new_label) = self._labels
+        of_label = _means(label, utilities[item], label.max(initial=0) + 1)
+        of_item = _means(new, of_label[new_label], len(self._new))
+        old = len(utilities) - len(self._new)
+        return np.where(np.isnan(of_item), utilities.sum() / old if old else 0.5, of_item)
 
     def _quote(self, people: People, scores: Floats, best: Floats) -> None:
         """Write in people's own feedback on new items. Their largest amount equals their best."""
@@ -147,8 +154,10 @@ class WithNewItems(Scorer):
         scores[person[new], item[new]] = own[new]
 
     @cached_property
-    def _labels(self) -> tuple[Ints, Ints]:
-        """Pairs of an item and a label, for the labels that new and fitted items share."""
+    def _labels(self) -> tuple[tuple[Ints, Ints], tuple[Ints, Ints]]:
+        """For the labels that both have: pairs of a fitted item and a label, and of a place among
+        the new items and a label.
+        """
         items, labels, first = [np.empty(0, np.int32)], [np.empty(0, np.int32)], 0
         for attribute in self.data.item_attributes.values():
             items.append(owners_of(attribute.offsets))
@@ -156,8 +165,9 @@ class WithNewItems(Scorer):
             first += len(attribute.labels)
         item, label = np.concatenate(items), np.concatenate(labels)
         fitted = self._place[item] >= 0
-        shared = np.isin(label, np.intersect1d(label[fitted], label[~fitted]))
-        return item[shared], label[shared]
+        shared = (marked(label[fitted], first) & marked(label[~fitted], first))[label]
+        old, new = shared & fitted, shared & ~fitted
+        return (item[old], label[old]), (self._new.searchsorted(item[new]), label[new])
 
 
 def _means(group: Ints, values: Floats, groups: int) -> Floats:

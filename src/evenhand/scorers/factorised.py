@@ -10,7 +10,8 @@ from evenhand.core.dataset import Dataset
 from evenhand.core.people import People
 from evenhand.scorers.base import Factors, Scorer, Situation, to_utilities
 
-_TILE = 4096
+_TILE_CELLS = 2**15
+"""So many factors of items stay in the cache between their copy and the product."""
 
 
 class Factorised(Scorer):
@@ -29,9 +30,9 @@ class Factorised(Scorer):
 def product(people: Floats, items: Floats) -> Floats:
     """`people @ items.T` in float64, without a float64 copy of all the items."""
     people = people.astype(np.float64, copy=False)
-    raw = np.empty((len(people), len(items)))
-    for start in range(0, len(items), _TILE):
-        tile = slice(start, start + _TILE)
+    raw, step = np.empty((len(people), len(items))), _TILE_CELLS // (people.shape[1] + 1) + 1
+    for start in range(0, len(items), step):
+        tile = slice(start, start + step)
         np.matmul(people, np.asarray(items[tile], dtype=np.float64).T, out=raw[:, tile])
     return raw
 

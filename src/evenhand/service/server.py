@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 
 import uvicorn
+from threadpoolctl import threadpool_limits
 
 from evenhand.core.errors import InputError, quoted, setting
 from evenhand.recommender.live import LiveModel
@@ -72,6 +73,8 @@ def _serve(
     model: LiveModel, access: Access, listener: socket.socket, ready: Callable[[Service], object]
 ) -> None:
     app = create_app(model, access)
+    # BLAS's threads wait for each other, so with a core busy a product takes ten times as long.
+    threadpool_limits(1, "blas")
     _warm(model.current)
     _allow_many_connections()
     # Otherwise each full garbage collection pauses every request to scan the loaded modules.
