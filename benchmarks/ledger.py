@@ -5,11 +5,13 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 import evenhand as eh
+from benchmarks import catalogues
 from benchmarks.harness import Row, interleaved, peak_bytes
 from evenhand.ledger.records import Choice, Rating
 from evenhand.recommender.ledger_data import with_ledger
@@ -115,9 +117,28 @@ def after_a_change(model: eh.Model, folder: Path) -> Iterator[Row]:
         yield Row(work, "After a choice", medians[name], medians["a choice"])
 
 
+def with_a_new_item(folder: Path) -> Row:
+    """Until a refit, its estimate needs every other item's utility, and so no item is skipped."""
+    model = catalogues.fitted(USERS, 100_000)
+    groups = [model.data.users.ids[start : start + 4] for start in range(0, 40, 4)]
+    with eh.Ledger(folder / "new.db") as ledger, eh.Ledger(folder / "old.db") as unchanged:
+        homes = model.remembering(ledger), model.remembering(unchanged)
+        homes[0].put_item("new")
+
+        def lists(home: Remembering) -> list[list[str]]:
+            answers = (home.recommend(group).to_dict(detail=False) for group in groups)
+            return [[pick["item"] for pick in answer["items"]] for answer in answers]
+
+        assert lists(homes[0]) == lists(homes[1])
+        times = interleaved(*(partial(lists, home) for home in homes))
+    work = "An answer on 100,000 items while a new one awaits a refit"
+    return Row(work, "With none", *(taken / len(groups) for taken in times))
+
+
 def measure() -> Iterator[Row]:
     model = eh.fit(ratings(), "als")
     with tempfile.TemporaryDirectory() as folder:
         yield from after_a_write(model, Path(folder))
         yield from after_a_change(model, Path(folder))
+        yield with_a_new_item(Path(folder))
         yield from at_ten_times(Path(folder))

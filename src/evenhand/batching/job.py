@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeAlias
 
@@ -17,9 +18,11 @@ from evenhand.core.lazy import cached_property
 from evenhand.engine import run
 from evenhand.engine.query import Query, listed_ids
 from evenhand.engine.request import Batch, Rules
+from evenhand.explain.base import number
 from evenhand.preferences.utilities import Preferences
 from evenhand.recommender import storage
 from evenhand.recommender.base import Recommender
+from evenhand.recommender.decision import Decision
 
 Reasons: TypeAlias = bool | Literal["basic"]
 
@@ -96,8 +99,7 @@ class Job:
         for cells in requests.iter_rows(named=True):
             try:
                 decision = self.model.decide(self._query(cells))
-                picks = decision.to_dict(self.reasons != "basic")["items"]
-                if not picks:
+                if not (picks := self._picks(decision)):
                     raise InputError(_NOTHING_LISTED)
                 notices += (said for said in decision.notices if said.startswith("Unknown item"))
                 rows += ({**cells, **pick, "rank": rank} for rank, pick in enumerate(picks, 1))
@@ -105,6 +107,13 @@ class Job:
                 rows.append({"group": cells["group"], "error": str(error)})
         columns = WITH_REASONS if self.reasons else OUTPUT
         return pl.DataFrame([tuple(map(row.get, columns)) for row in rows], columns, orient="row")
+
+    def _picks(self, decision: Decision) -> Sequence[Mapping[str, Any]]:
+        if self.reasons:
+            return decision.to_dict(self.reasons != "basic")["items"]
+        case = decision.case
+        listed = zip(case.listed, case.slates.scores[0], strict=False)
+        return [{"item": case.data.items[item], "score": number(score)} for item, score in listed]
 
     def _query(self, cells: dict[str, Any]) -> Query:
         members = listed_ids(name for name in (cells["members"] or "").split("|") if name.strip())
