@@ -141,6 +141,8 @@ def test_signing_up_again_keeps_limits_and_an_empty_list_clears_them(diner):
     assert put() == (200, ["price<20"])
     assert put(limits=["allergens!=penuts"]) == (422, None)
     assert put(limits=[]) == (200, [])
+    many = {"limits": [f"price<{n}" for n in range(40)]}
+    assert "at most 32" in diner.put("/v1/users/una", json=many).json()["detail"]
 
 
 def test_a_rating_is_backdated_and_withdrawn(diner):

@@ -132,10 +132,7 @@ def batch_to(
         raise InputError(f"{target} is the table of groups itself. Choose another output.")
     if single and target.is_dir():
         raise InputError(f"{target} is a folder. Name a file, or a folder without that ending.")
-    try:
-        refuse_replacing_data(target, list(WITH_REASONS))
-    except InputError:
-        refuse_replacing_data(target, list(OUTPUT))
+    refuse_replacing_data(target, "lists", [*OUTPUT], [*WITH_REASONS])
     job, cluster, notices = _plan(
         model, Query(**query), reasons, threads, Cluster(workers, scheduler)
     )

@@ -12,7 +12,7 @@ from evenhand.cli.options.common import Data, Json, Threads, in_panel
 from evenhand.cli.options.fitting import FittingOptions
 from evenhand.cli.options.query import SharedFlags
 from evenhand.cli.options.reading import ReadingOptions
-from evenhand.cli.options.targets import check_apart, check_ending
+from evenhand.cli.options.targets import check_apart, check_ending, check_report
 from evenhand.cli.options.training import TrainingOptions
 from evenhand.cli.output import notify, print_json
 from evenhand.cli.views.audit import show_audit, show_mitigation
@@ -68,6 +68,15 @@ class MitigationOptions:
             raise InputError("To write lists, give all of --mitigate SPEC --rerank GROUPS -o OUT.")
         check_ending(self.output, "-o", ".csv", ".parquet")
 
+    def check_output(self) -> None:
+        from evenhand.batching.job import OUTPUT, WITH_REASONS
+        from evenhand.data.writing import refuse_replacing_data
+
+        if self.output and self.rerank:
+            refuse_replacing_data(self.output, "lists", [*OUTPUT], [*WITH_REASONS])
+        elif self.output:
+            refuse_replacing_data(self.output, "weights", ["user", "weight"])
+
 
 def audit(
     source: Data,
@@ -98,7 +107,7 @@ def audit(
     from evenhand import auditing
     from evenhand.tables.table import Conventions
 
-    check_ending(report, "--report", ".html", ".htm")
+    check_report(report)
     closing.check()
     if (shared.at or reading.situation()) and not closing.rerank:
         raise InputError(
@@ -108,6 +117,7 @@ def audit(
     of_data = [f"{role}={header}" for role, header in columns.items() if not _OUTSIDE.match(role)]
     reading = replace(cast("Any", reading), column=of_data or None)
     check_apart(closing.output, source, reading, closing.rerank, holding.test, holding.predictions)
+    closing.check_output()
     training.check(source, reading, holding.test)
     data = reading.read(source)
     notify(data.notices)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from evenhand.cli.options.targets import check_report
 from evenhand.cli.output import print_table, say
 from evenhand.cli.views.decision import show_decision
 
@@ -43,6 +44,7 @@ def demo(
     from evenhand.evaluation.page import glossary
     from evenhand.recommender.model import fit
 
+    check_report(output and output / "report.html")
     data = sample()
     say("Saturday evening on Maple Street", "bold")
     say(

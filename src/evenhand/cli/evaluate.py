@@ -10,7 +10,7 @@ from evenhand.cli.flags import with_flags
 from evenhand.cli.options.common import Data, Json, ParallelOptions, in_panel, number
 from evenhand.cli.options.query import query_flags
 from evenhand.cli.options.reading import ReadingOptions
-from evenhand.cli.options.targets import check_ending
+from evenhand.cli.options.targets import check_ending, check_report
 from evenhand.cli.options.training import TrainingOptions
 from evenhand.cli.output import notify, print_json, progress
 from evenhand.cli.views.evaluation import show_evaluation
@@ -116,7 +116,7 @@ def evaluate(
     """Compare strategies, or scorers, on held-out data, and say which to use."""
     from evenhand import evaluation
 
-    check_ending(report, "--report", ".html", ".htm")
+    check_report(report)
     check_ending(csv, "--csv", ".csv")
     if csv and csv.exists() and not _holds_figures(csv):
         raise InputError(

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 def ledger(
     database: Annotated[str, Argument(metavar="DB", help=LEDGER_HELP)],
     members: Annotated[
-        list[str] | None, Argument(metavar="MEMBER...", help="Whose balance. Default: everyone's.")
+        list[str] | None, Argument(metavar="MEMBER", help="Whose balance. Default: everyone's.")
     ] = None,
     export: Annotated[
         Path | None, Option(metavar="FILE", help="Write a choices table, as .csv or .parquet.")

@@ -23,7 +23,7 @@ else:
 def room(
     options: Annotated[
         list[str] | None,
-        Argument(metavar="[OPTION]...", help="What to choose from; with --source, a shortlist."),
+        Argument(metavar="OPTION", help="What to choose from; with --source, a shortlist."),
     ] = None,
     source: Annotated[
         str | None,

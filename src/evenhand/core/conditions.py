@@ -26,6 +26,8 @@ _AND = re.compile(r"&(?=[^&<>=]+[<>=])")
 """An ampersand that another condition follows. The one in `genre=R&B` is part of the value."""
 _LISTING = re.compile(r"[,;/](?!\d)| and | & ", re.IGNORECASE)
 """What people put between the values of a list. Before a digit, it is part of a number."""
+_ENDINGS = ("", "s"), ("", "es"), ("y", "ies")
+_STEM = re.compile(r"[a-z]{3}$")
 
 
 class ItemColumn:
@@ -74,7 +76,7 @@ class ItemColumn:
             holding = np.zeros(self.size, dtype=np.bool_)
             offsets, holders = self._holders
             for key in self.keys(condition):
-                for code in self.naming.get(key, ()):
+                for code in self.named(key, condition.sign):
                     holding[holders[offsets[code] : offsets[code + 1]]] = True
             return holding if condition.sign == "=" else self.present & ~holding
         compare = {"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal}
@@ -85,6 +87,11 @@ class ItemColumn:
         """The values that a condition names, as they are compared."""
         whole = _key(condition.value)
         return [whole] if whole in self.codes else list(map(_key, condition.value.split("|")))
+
+    def named(self, key: str, sign: str) -> list[int]:
+        """The labels that a value stands for. To rule out peanuts is to rule out "peanut" too."""
+        forms = _singular_and_plural(key) if sign == "!=" else [key]
+        return [code for form in forms for code in self.naming.get(form, ())]
 
     @cached_property
     def naming(self) -> dict[str, list[int]]:
@@ -177,6 +184,8 @@ def check_limits(data: Dataset, texts: Iterable[str]) -> tuple[str, ...]:
                 raise InputError(
                     f"In the limit {quoted(condition)}, no item has {quoted(key)}.{near}"
                 )
+        if column is not None and condition.sign == "!=":
+            _refuse_parts(column, condition)
     return tuple(map(str, conditions))
 
 
@@ -209,7 +218,34 @@ def _parsed(text: str) -> tuple[Cut, ...]:
 def _unknown_values(column: ItemColumn, condition: Cut) -> list[str]:
     """A number that no item has is no typo: `year=2031` simply matches nothing."""
     keys = column.keys(condition) if condition.sign in ("=", "!=") else []
-    return [key for key in keys if key not in column.naming and np.isnan(number_in(key))]
+    unknown = (key for key in keys if not column.named(key, condition.sign))
+    return [key for key in unknown if np.isnan(number_in(key))]
+
+
+def _singular_and_plural(word: str) -> list[str]:
+    """By the regular English endings. Short words are codes, such as US."""
+    forms = [word]
+    for one, many in _ENDINGS:
+        for old, new in ((one, many), (many, one)):
+            stem = word.removesuffix(old)
+            if word.endswith(old) and _STEM.search(stem):
+                forms.append(stem + new)
+    return forms
+
+
+def _refuse_parts(column: ItemColumn, condition: Cut) -> None:
+    """`allergens!=nuts` would let through both "peanuts" and "tree nuts"."""
+    keys = column.keys(condition)
+    barred = {code for key in keys for code in column.named(key, condition.sign)}
+    for key in _unknown_values(column, condition):
+        part = re.compile(rf"(?:{'|'.join(map(re.escape, _singular_and_plural(key)))})\b")
+        holding = (name for name in column.naming if part.search(name))
+        if passing := [name for name in holding if not barred >= {*column.naming[name]}]:
+            both = f"{condition}|{'|'.join(passing[:3])}"
+            raise InputError(
+                f"The limit {quoted(condition)} would let {some(map(quoted, passing), 3)} through. "
+                f"Name each value in full, as in {quoted(both)}."
+            )
 
 
 def _key(label: str) -> str:

@@ -2,10 +2,11 @@
 
 import inspect
 import os
+import re
 from pathlib import Path
 from typing import Any
 
-from evenhand.core.conditions import check_limits
+from evenhand.core.conditions import check_limits, find_column
 from evenhand.core.dataset import Dataset
 from evenhand.core.errors import InputError, quoted, setting
 from evenhand.data.assembly import LoadedData, assemble
@@ -22,6 +23,7 @@ from evenhand.tables.files import no_such_file
 from evenhand.tables.source import Source, TableLike
 
 NAMES = ("sample", *DOWNLOADS)
+_CONDITION = re.compile(r"([^!<>=]+?) *(?:!=|[<>=])")
 
 
 def read(source: TableLike, **options: Any) -> Dataset:
@@ -57,6 +59,7 @@ def load(recipe: Recipe) -> LoadedData:
     loaded = read_exports(recipe) or assemble(recipe)
     if recipe.community is not None:
         loaded = with_community(loaded, load(recipe_for(recipe.community)))
+    _refuse_stray_limits(loaded.data)
     checked: set[tuple[str, ...]] = set()
     for user, limits in loaded.data.limits.items():
         try:
@@ -67,6 +70,17 @@ def load(recipe: Recipe) -> LoadedData:
             raise InputError(f"{where}limits of {quoted(user)}: {error}") from error
         checked.add(limits)
     return loaded
+
+
+def _refuse_stray_limits(data: Dataset) -> None:
+    """Under any other header, someone's limit would be a mere attribute, and would not hold."""
+    for name, attribute in data.user_attributes.items():
+        for found in filter(None, map(_CONDITION.match, attribute.labels)):
+            if find_column(data, found[1]):
+                raise InputError(
+                    f"The users' column {quoted(name)} holds the condition {quoted(found.string)}. "
+                    "To make it a standing limit, head the column limits."
+                )
 
 
 def _show_settings(function: Any) -> None:

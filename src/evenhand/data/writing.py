@@ -1,10 +1,12 @@
 """Write a table whole or not at all."""
 
+import filecmp
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import polars as pl
 
@@ -42,21 +44,35 @@ def writing(target: Path) -> Iterator[None]:
         raise OSError(int(found[1]), os.strerror(int(found[1])), str(target)) from error
 
 
-def refuse_replacing_data(target: Path, own: list[str]) -> None:
-    """A saved model no longer knows the files that it came from, so any other table may be one."""
+def write_new_table(frame: pl.DataFrame, target: Path) -> None:
+    """For rows that look like the user's own: a file that exists must hold the very same."""
+    if not target.is_file() or not target.stat().st_size:
+        write_table(frame, target)
+        return
+    with TemporaryDirectory() as scratch:
+        write_table(frame, draft := Path(scratch, target.name))
+        if not filecmp.cmp(draft, target, shallow=False):
+            raise InputError(
+                f"{quoted(target.name)} holds other rows, so it was left as it is. Delete it, or "
+                "name another file."
+            )
+
+
+def refuse_replacing_data(target: Path, what: str, *own: Sequence[str]) -> None:
+    """Refuse a table unless it has one of these headers. Any other may be the user's data."""
     if not target.is_file():
         return
     with target.open("rb") as table:
         start = table.read(_ENOUGH_TO_TELL)
     lines = start.splitlines()
-    foreign = len(lines) > 1 and lines[0] != ",".join(own).encode()
+    foreign = len(lines) > 1 and lines[0] not in [",".join(header).encode() for header in own]
     if start.startswith(b"PAR1"):
         with suppress(pl.exceptions.PolarsError):
-            foreign = list(pl.scan_parquet(target, glob=False).collect_schema()) != own
+            foreign = [*pl.scan_parquet(target, glob=False).collect_schema()] not in map(list, own)
     if foreign:
         raise InputError(
-            f"{quoted(target.name)} holds something other than earlier lists, so it was left as "
-            "it is. Choose another output."
+            f"{quoted(target.name)} holds something other than earlier {what}, so it was left "
+            "as it is. Choose another output."
         )
 
 

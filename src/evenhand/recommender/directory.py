@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from evenhand.core.conditions import check_limits
+from evenhand.core.conditions import MOST_CONDITIONS, check_limits
 from evenhand.core.errors import InputError, blaming, did_you_mean, quoted, setting
 from evenhand.core.ids import as_id
 from evenhand.engine.query import Id, listed_ids
 from evenhand.ledger.errors import NotFoundError
-from evenhand.ledger.limits import LONGEST_VALUE, MOST_ITEMS, MOST_LIMITS, MOST_MEMBERS
+from evenhand.ledger.limits import LONGEST_VALUE, MOST_ITEMS, MOST_MEMBERS
 from evenhand.ledger.records import ItemDict, PersonDict, check_storable, is_plain
 from evenhand.recommender.item_input import checked_item, fitted_item
 from evenhand.recommender.overlay import Overlay
@@ -129,10 +129,10 @@ class Directory(WithLedger):
         if limits is not None:
             texts = listed_ids(limits)
             fits = all(len(text) <= LONGEST_VALUE and is_plain(text) for text in texts)
-            if len(texts) > MOST_LIMITS or not fits:
+            if len(texts) > MOST_CONDITIONS or not fits:
                 raise InputError(
-                    f"{setting('limits')} holds at most {MOST_LIMITS} conditions, each of at most "
-                    f"{LONGEST_VALUE:,} characters of plain text."
+                    f"{setting('limits')} holds at most {MOST_CONDITIONS} conditions, each of at "
+                    f"most {LONGEST_VALUE:,} characters of plain text."
                 )
             with blaming("limits"):
                 texts = check_limits(now.data, texts)

@@ -68,8 +68,9 @@ async def _bad_request(_: Request, error: RequestValidationError) -> Response:
 
 def _any_of(complaints: list[str]) -> str:
     """A field with several forms gets a complaint from each. The first alone would mislead."""
-    if not all(text.startswith(_EXPECTED) for text in complaints):
-        return complaints[0]
+    # A complaint of another kind, such as of a length, is from the form that the value has.
+    if particular := [text for text in complaints if not text.startswith(_EXPECTED)]:
+        return particular[0]
     forms = dict.fromkeys(text.removeprefix(_EXPECTED) for text in complaints)
     return _EXPECTED + " or ".join(forms)
 

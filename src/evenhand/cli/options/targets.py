@@ -5,10 +5,25 @@ from pathlib import Path
 from evenhand.cli.options.reading import ReadingOptions
 from evenhand.core.errors import InputError, quoted
 
+_REPORT_MARK, _REPORT_START = b'<p class="brand">Evenhand</p>', 2**16
+
 
 def check_ending(path: Path | None, flag: str, *endings: str) -> None:
     if path and (path.is_dir() or path.suffix.casefold() not in endings):
         raise InputError(f"{flag} needs a file that ends in {endings[0]}, not {quoted(path)}.")
+
+
+def check_report(path: Path | None) -> None:
+    """Refuse a page that no earlier run wrote."""
+    check_ending(path, "--report", ".html", ".htm")
+    if path and path.is_file():
+        with path.open("rb") as page:
+            start = page.read(_REPORT_START)
+        if start and _REPORT_MARK not in start:
+            raise InputError(
+                f"{quoted(path.name)} is not an earlier report, so it was left as it is. "
+                "Name another file."
+            )
 
 
 def check_apart(

@@ -31,13 +31,13 @@ class TrainingOptions:
 
     def export(self, data: "Dataset", **protocol: Any) -> bool:
         """Write the training rows if they were asked for, and say whether they were."""
-        from evenhand.data.writing import write_table
+        from evenhand.data.writing import write_new_table
         from evenhand.evaluation import training_rows
 
         if self.export_training is None:
             return False
         rows = training_rows(data, **protocol)
-        write_table(rows, self.export_training)
+        write_new_table(rows, self.export_training)
         notify(
             [
                 f"Wrote {len(rows):,} of {len(data.feedback):,} rows to {self.export_training}. "

@@ -6,6 +6,7 @@ neither jam nor let anything through because the last item with some value has g
 
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 from evenhand.core.conditions import find_column, parse_conditions
@@ -62,12 +63,9 @@ def _known(data: Dataset, texts: Iterable[str]) -> list[str]:
         column, by_value = find_column(data, cut.attribute), cut.sign in ("=", "!=")
         if column is None or not (by_value or column.numeric.any()):
             raise _UnmeetableError
-        if by_value and not column.naming.keys() >= set(keys := column.keys(cut)):
-            held = [
-                text
-                for text, key in zip(cut.value.split("|"), keys, strict=True)
-                if key in column.naming
-            ]
+        kept = [bool(column.named(key, cut.sign)) for key in column.keys(cut)]
+        if by_value and not all(kept):
+            held = compress(cut.value.split("|"), kept)
             cut = replace(cut, value="|".join(held) or _NO_VALUE)
         known.append(str(cut))
     return known
