@@ -268,7 +268,7 @@ def test_an_empty_room_can_be_filled_later():
         (lambda room: room.join(["eve", "fay"]), "needs a name"),
         (lambda room: room.answer("ana", "place a", "4"), 'not the text "4"'),
         (lambda room: room.add(float("nan")), "An option is a text"),
-        (lambda room: eh.Room({"a": {"has": "nuts"}}, limits={"bo": "has!=nut"}), 'mean "nuts"'),
+        (lambda room: eh.Room({"a": {"has": "nuts"}}, limits={"bo": "has!=nutz"}), 'mean "nuts"'),
         (lambda room: room.join("eve", weight=-1), "weight"),
         (lambda room: room.join("eve", balance=float("nan")), "balance"),
         (lambda room: room.add(""), "An option is a text"),

@@ -163,6 +163,6 @@ def test_shortlists_change_no_finding(monkeypatch):
     settings = {"scorer": "als:factors=8", "groups": "random:n=100", "shuffles": 100}
     whole = audit(data, ["gender", "popularity"], **settings).to_frame()
     monkeypatch.setattr("evenhand.engine.panels.LARGE_CATALOGUE", 100)
-    monkeypatch.setattr("evenhand.auditing.measured_lists.decide", counted := Mock(wraps=decide))
+    monkeypatch.setattr("evenhand.engine.attempts.decide", counted := Mock(wraps=decide))
     assert_frame_equal(audit(data, ["gender", "popularity"], **settings).to_frame(), whole)
     assert sum(len(call.args[1]) for call in counted.call_args_list) < 90

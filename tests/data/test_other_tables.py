@@ -198,6 +198,6 @@ def test_a_full_disk_is_one_plain_error(method):
 
 def test_earlier_lists_in_a_folder_named_like_a_pattern_may_be_replaced(tmp_path):
     write_table(pl.DataFrame({"group": ["g"]}), target := tmp_path / "x[1]" / "o.parquet")
-    refuse_replacing_data(target, ["group"])
+    refuse_replacing_data(target, "lists", ["group"])
     with pytest.raises(InputError, match="something other"):
-        refuse_replacing_data(target, ["user"])
+        refuse_replacing_data(target, "lists", ["user"])
