@@ -7,7 +7,7 @@ from typing import ClassVar
 import numpy as np
 
 from evenhand.core.arrays import Arrays, Floats, Ints, offsets_of
-from evenhand.core.compute.kernels import lean_kernel
+from evenhand.core.compute.kernels import kernel_helper, lean_kernel
 from evenhand.core.compute.simd import prefetch
 from evenhand.core.dataset import Dataset
 from evenhand.core.errors import InputError
@@ -65,7 +65,7 @@ class ItemKnn(Linear):
 
         def share(first: int) -> None:
             met, histogram = np.empty(items + 1, np.int32), np.empty(_BINS, np.int32)
-            room = np.full(items, -0.0), met, np.empty(items), histogram
+            room = np.full(items, -0.0), met, *np.empty((2, items)), histogram
             own = np.arange(first, items, threads)
             _keep_nearest(own, *given, *room, slots, kept.column, kept.value)
 
@@ -127,6 +127,7 @@ def _keep_nearest(
     dots: Floats,
     met: Ints,
     cosines: Floats,
+    spare: Floats,
     histogram: Ints,
     slots: Ints,
     neighbour: Ints,
@@ -146,13 +147,19 @@ def _keep_nearest(
                 met[count] = other
                 count += bits[other] == _NOT_MET
                 dots[other] += weight * value[own] + 0.0
-        highest, length = 1e-300, lengths[item]
+        # Gathering and dividing are apart, so that the divisions are vectorised.
+        dots[item] = -0.0
         for place in range(count):
             other = np.uint32(met[place])
-            cosine = dots[other] / (length * lengths[other] + overlap)
-            cosine = 0.0 if (other == item) | (dots[other] < 1e-12) else cosine
-            cosine, dots[other] = np.rint(1e12 * cosine) / 1e12, -0.0
-            cosines[place], highest = cosine, cosine if cosine > highest else highest
+            cosines[place], spare[place], dots[other] = dots[other], lengths[other], -0.0
+        length = lengths[item]
+        for place in range(count):
+            cosine = cosines[place] / (length * spare[place] + overlap)
+            cosines[place] = 0.0 if cosines[place] < 1e-12 else np.rint(1e12 * cosine) / 1e12
+        count = _contenders(cosines[:count], met, spare[: slots[item + 1] - slots[item]])
+        highest = 1e-300
+        for cosine in cosines[:count]:
+            highest = cosine if cosine > highest else highest
         # A histogram finds the bin in which the slots run out. Only that bin is sorted.
         histogram[:], scale = 0, (len(histogram) - 1) / highest
         for place in range(count):
@@ -176,3 +183,24 @@ def _keep_nearest(
                     neighbour[slot + 1], similarity[slot + 1] = neighbour[slot], similarity[slot]
                 neighbour[slot], similarity[slot] = other, cosine
                 slot -= 1
+
+
+@kernel_helper
+def _contenders(cosines: Floats, met: Ints, peaks: Floats) -> int:
+    """Move to the front those that could be among the len(peaks) highest, and count them.
+
+    Dealt into that many lanes, at least one in each reaches the lowest of the lanes' peaks.
+    """
+    peaks[:] = 0.0
+    for start in range(0, len(cosines), max(len(peaks), 1)):
+        dealt = cosines[start : start + len(peaks)]
+        for lane in range(len(dealt)):
+            peaks[lane] = dealt[lane] if dealt[lane] > peaks[lane] else peaks[lane]
+    bar, count = np.inf, 0
+    for peak in peaks:
+        bar = peak if peak < bar else bar
+    for place in range(len(cosines)):
+        cosine = cosines[place]
+        cosines[np.uint32(count)], met[np.uint32(count)] = cosine, met[place]
+        count += cosine >= bar
+    return count
