@@ -98,12 +98,12 @@ def _keep_meeting(
     eligible: Bools, data: Dataset, asked: Iterable[tuple[int, tuple[Cut, ...]]]
 ) -> None:
     """Apply each group's conditions. Those that several groups share are worked out once."""
-    askers: dict[tuple[Cut, ...], list[int]] = {}
+    askers: dict[Cut, list[int]] = {}
     for group, conditions in asked:
-        if conditions:
-            askers.setdefault(conditions, []).append(group)
-    for conditions, groups in askers.items():
-        met = items_meeting(data, conditions)
+        for condition in conditions:
+            askers.setdefault(condition, []).append(group)
+    for condition, groups in askers.items():
+        met = items_meeting(data, [condition])
         for group in groups:
             eligible[group] &= met
 

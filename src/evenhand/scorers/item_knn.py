@@ -65,7 +65,7 @@ class ItemKnn(Linear):
 
         def share(first: int) -> None:
             met, histogram = np.empty(items + 1, np.int32), np.empty(_BINS, np.int32)
-            room = np.full(items, -0.0), met, *np.empty((2, items)), histogram
+            room = np.full(items, -0.0), met, np.empty(items), np.empty(items), histogram
             own = np.arange(first, items, threads)
             _keep_nearest(own, *given, *room, slots, kept.column, kept.value)
 

@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from evenhand.core.arrays import Bools, Floats, Ints
-from evenhand.core.compute.kernels import kernel
+from evenhand.core.compute.kernels import lean_kernel
 from evenhand.core.panel import Panel, Slates
 from evenhand.core.time_limit import check_time
 from evenhand.strategies.base import STRATEGIES, Strategy
@@ -45,20 +45,22 @@ class EqualShares(Strategy):
         keys = panel.owners[backers] * np.int64(panel.width) + backed
         starts = np.append(np.flatnonzero(np.diff(keys, prepend=-1)), len(keys))
         cells, cost, backers = keys[starts[:-1]], costs[backed[starts[:-1]]], backers.copy()
-        group = cells // panel.width
+        group, support = cells // panel.width, np.add.reduceat(panel.shares[backers], starts[:-1])
         slates, buying = Slates.empty(len(panel), k), np.ones(len(panel), dtype=np.bool_)
         for place in range(k):
             check_time()
             above = slates.items[:, :place]
             unused, prices = rules.allows(panel, above), np.full(votes.shape, np.inf)
             on_sale = unused.flat[cells] & buying[group]
-            prices.flat[cells] = _prices(starts, backers, panel.shares, money, cost, on_sale)
+            with np.errstate(over="ignore"):
+                asked = np.where(on_sale, cost / support, np.inf)
+            _raise_prices(starts, backers, panel.shares, money, cost, asked)
+            prices.flat[cells] = asked
             ending = buying & ~(unused & np.isfinite(prices)).any(axis=1)
             buying &= ~ending
             # Phragmén starts with what is left of each member's money as credit.
             loads = np.where(ending[panel.owners], -money, loads)
             if (completing := ~buying[group]).any():
-                support = np.add.reduceat(panel.shares[backers], starts[:-1])
                 burden = np.add.reduceat((panel.shares * loads)[backers], starts[:-1])
                 with np.errstate(over="ignore"):
                     prices.flat[cells[completing]] = ((burden + cost) / support)[completing]
@@ -89,25 +91,19 @@ class EqualShares(Strategy):
         return ShortlistPlan(proof=proof)
 
 
-@kernel
-def _prices(
-    starts: Ints, backers: Ints, shares: Floats, budgets: Floats, costs: Floats, on_sale: Bools
-) -> Floats:
-    """For each item, the least q at which its backers' min(budget, q) cover its cost, or inf."""
-    prices = np.full(len(on_sale), np.inf)
-    for item in np.flatnonzero(on_sale):
-        price = -1.0
+@lean_kernel
+def _raise_prices(
+    starts: Ints, backers: Ints, shares: Floats, budgets: Floats, costs: Floats, prices: Floats
+) -> None:
+    """From an even split to the least q at which backers' min(budget, q) cover a cost, or inf."""
+    for item in range(len(prices)):
         # Those who cannot pay the price pay all they have, which raises it for the rest.
-        while True:
-            paid = rich = 0.0
+        while prices[item] < np.inf:
+            price, paid, rich = prices[item], 0.0, 0.0
             for backer in backers[starts[item] : starts[item + 1]]:
-                if budgets[backer] < price - _SLACK:
-                    paid += shares[backer] * budgets[backer]
-                else:
-                    rich += shares[backer]
-            raised = (costs[item] - paid) / rich if rich > 0 else np.inf
-            if raised <= price or rich == 0:
+                share, budget = shares[np.uint64(backer)], budgets[np.uint64(backer)]
+                paid += share * budget * (budget < price - _SLACK)
+                rich += share * (budget >= price - _SLACK)
+            prices[item] = (costs[item] - paid) / rich if rich > 0 else np.inf
+            if prices[item] <= price:
                 break
-            price = raised
-        prices[item] = raised
-    return prices
