@@ -1,4 +1,4 @@
-"""`evaluate` and `audit --by gender` on a million ratings, against release 4271d4b, in CPU time.
+"""`evaluate` and `audit --by gender` on a million ratings, against Evenhand 0.1.0, in CPU time.
 
 Run as a script, this does one job with whichever Evenhand is on the path, and prints the outcome.
 """
@@ -16,6 +16,7 @@ import polars as pl
 import evenhand as eh
 
 RELEASE = "4271d4b"
+"""The commit of 0.1.0."""
 USERS, ITEMS, RATINGS = 20_000, 20_000, 1_000_000
 UNCHANGED = ("average", "least-misery", "most-pleasure", "fargo", "gfar", "ep-fuzzda")
 """Strategies whose lists are the release's, given the same utilities."""
@@ -47,11 +48,11 @@ def measure():
             new, old = both(job, mid, "als")
             if job == "audit":
                 _assert_same(new["figures"], old["figures"])
-            against = f"Release {RELEASE}, CPU time without start-up"
+            against = "Evenhand 0.1.0, CPU time without start-up"
             seconds = new["seconds"], old["seconds"]
             yield Row(f"{work} with `als`, a million ratings", against, *seconds, faster=3)
             auto = json.loads(python("-P", __file__, job, mid, "auto"))["seconds"]
-            note = "`auto` now validates its choice; the release picked `als` unseen"
+            note = "`auto` validates its choice; 0.1.0 takes `als` unseen"
             yield Row("The same with `auto`", against, auto, old["seconds"], faster=3, note=note)
 
 

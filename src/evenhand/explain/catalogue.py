@@ -69,11 +69,13 @@ class FeatureTable:
         return np.bincount(holders, minlength=len(self.has)).astype(np.float64)
 
     def table(self, items: Ints, features: Ints) -> Floats:
-        """Items x features, as 0 and 1. The features are in ascending order."""
-        cells, table = self.has.take(items), np.zeros((len(items), len(features)))
-        kept = np.isin(cells.column, features)
-        table[cells.row[kept], features.searchsorted(cells.column[kept])] = 1
-        return table
+        """Items x features, as 0 and 1."""
+        # Any other feature goes to one more column, which is left off.
+        place = np.full(self.has.width, len(features))
+        place[features] = np.arange(len(features))
+        cells, table = self.has.take(items), np.zeros((len(items), len(features) + 1))
+        table[cells.row, place[cells.column]] = 1
+        return table[:, :-1]
 
     @cached_property
     def sizes(self) -> Ints:

@@ -93,7 +93,7 @@ class Lore(FromFeatures):
         shared = catalogue.shared_with(item)
         jaccard = shared / np.maximum(catalogue.sizes + catalogue.sizes[item] - shared, 1)
         near = np.flatnonzero(rounded(jaccard) >= rounded(self.sim_th))
-        features = np.unique(catalogue.has.take(near).column)
+        features = np.flatnonzero(np.bincount(catalogue.has.take(near).column))
         if len(near) * len(features) > _MOST_CELLS:
             raise InputError(
                 f"lore would grow trees on {len(near):,} items and {len(features):,} features, "
