@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 import evenhand as eh
+from evenhand.report import Page
 from tests.conftest import BASE
 
 resource = pytest.importorskip("resource")
@@ -91,7 +92,7 @@ def previous(tmp_path):
     (tmp_path / "groups.csv").write_text("group,members\n" + "g,ana|bo|cy\n" * 5000)
     eh.fit(eh.sample(users=12)).save(tmp_path / "out/model")
     (tmp_path / "out/lists.csv").write_text("previous")
-    (tmp_path / "out/report.html").write_text("previous")
+    Page("Previous", "", []).write(tmp_path / "out/report.html")
     files = {path: path.read_bytes() for path in (tmp_path / "out").rglob("*") if path.is_file()}
     return lambda: all(path.read_bytes() == content for path, content in files.items())
 
