@@ -96,7 +96,7 @@ class Beliefs:
         self._pooled = np.empty((shape[0], 3, shape[2]))
 
     def update(self) -> None:
-        """Bring every array up to date. An answer costs members + options, not their product."""
+        """Bring every array up to date. Only the beliefs that a change bears on are redone."""
         people, prior, (_, members, options) = self._people, self.prior, self.answers.shape
         start = people.mean, people.own, people.covariance, prior.loadings, prior.shared
         alone = self._heard, self._lowest, self._mean, self._variance, self.covariance

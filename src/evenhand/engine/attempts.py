@@ -20,15 +20,17 @@ def attempts(
 
     Pass `plain` if every item is already scored.
     """
-    if (plan := shortlist_plan(preferences, rules)) is None:
+    left = np.ones(len(batch), dtype=np.bool_)
+    if plan := shortlist_plan(preferences, rules):
+        from evenhand.engine.shortlist.search import shortlists
+
+        for shortlist in shortlists(preferences, batch, rules, plan, plain):
+            left[shortlist.groups[shortlist.proven]] = False
+            yield shortlist.groups, shortlist
+    # A part of `plain` would have to find each member's favourites again.
+    if plan is None or (plain is not None and left.all()):
         yield np.arange(len(batch)), decide(preferences, batch, rules, plain)
         return
-    from evenhand.engine.shortlist.search import shortlists
-
-    left = np.ones(len(batch), dtype=np.bool_)
-    for shortlist in shortlists(preferences, batch, rules, plan, plain):
-        left[shortlist.groups[shortlist.proven]] = False
-        yield shortlist.groups, shortlist
     rest = np.flatnonzero(left)
     for part in chunks(batch.groups.take(rest), len(preferences.data.items)):
         places = rest[part]

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Literal, TypeAlias
 
 import numpy as np
 
-from evenhand.core.arrays import Bools, Floats, Ints
+from evenhand.core.arrays import Bools, Floats, Ints, distinct
 from evenhand.core.compute.ranking import rounded
 from evenhand.core.errors import InputError
 from evenhand.core.options import option
@@ -93,7 +93,7 @@ class Lore(FromFeatures):
         shared = catalogue.shared_with(item)
         jaccard = shared / np.maximum(catalogue.sizes + catalogue.sizes[item] - shared, 1)
         near = np.flatnonzero(rounded(jaccard) >= rounded(self.sim_th))
-        features = np.flatnonzero(np.bincount(catalogue.has.take(near).column))
+        features = distinct(catalogue.has.take(near).column)
         if len(near) * len(features) > _MOST_CELLS:
             raise InputError(
                 f"lore would grow trees on {len(near):,} items and {len(features):,} features, "

@@ -21,9 +21,9 @@ class ChoiceLog:
     def chosen_in(self, users: Ints, context: int, contexts: Contexts) -> tuple[Ints, Ints]:
         """As `attended`, but only the rows that were chosen, in a context that this one covers."""
         offsets, rows = self._rows_by_user
-        taken, positions = take_ragged(offsets, np.minimum(users, len(offsets) - 2))
+        place, positions = _positions(offsets, users)
         covered = np.flatnonzero(contexts.covers(context, self._contexts_by_user.take(positions)))
-        place, row = owners_of(taken).take(covered), rows.take(positions.take(covered))
+        place, row = place.take(covered), rows.take(positions.take(covered))
         chosen = self.choices.chosen[row]
         return place[chosen], row[chosen]
 
@@ -57,5 +57,10 @@ def _offsets(users: Ints) -> Ints:
 
 
 def _looked_up(offsets: Ints, values: Ints, users: Ints) -> tuple[Ints, Ints]:
+    place, positions = _positions(offsets, users)
+    return place, values[positions]
+
+
+def _positions(offsets: Ints, users: Ints) -> tuple[Ints, Ints]:
     taken, positions = take_ragged(offsets, np.minimum(users, len(offsets) - 2))
-    return owners_of(taken), values[positions]
+    return owners_of(taken), positions

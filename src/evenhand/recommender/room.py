@@ -79,7 +79,7 @@ class Room:
     ) -> None:
         self.questions = _whole(questions, "questions", 1)
         self._vetoes = None if vetoes is None else _whole(vetoes, "vetoes", 0)
-        self._seed, self._model = _whole(seed, "seed", 0), model
+        self._seed = _whole(seed, "seed", 0)
         settings = Query(**query) if query else NO_SETTINGS
         self._members: dict[str, RoomMember] = {}
         self._live: Seated | None = None
@@ -343,19 +343,20 @@ class Room:
         return f"Room({', '.join(counted(*size) for size in sizes)})"
 
     def _recording(self, item: Id | None, key: str | None) -> "Callable[[], Choice]":
-        if self._model is None or not (choose := getattr(self._model, "choose", None)):
+        model = self._offer.model
+        if model is None or not (choose := getattr(model, "choose", None)):
             raise InputError("Only a room of a model with a ledger can record: use remembering.")
         if item is None:
             item = next((pick.item for pick in self.decide().items), None)
         if item is None:
             raise InputError("Every option is ruled out, so there is no pick to record.")
-        if (item := self._option(item)) not in self._model.data.items:
+        if (item := self._option(item)) not in model.data.items:
             raise InputError(
                 f"{quoted(item)} is not in the catalogue, so it cannot be recorded. "
                 "Add it with put_item first.",
                 "item",
             )
-        known = known_members(self._model, self._members)
+        known = known_members(model, self._members)
         shares = {n: s for n, s in self.satisfaction(item).items() if n in known and s is not None}
         if not known:
             raise InputError("Guests are not remembered, and the room has nobody else.")
