@@ -3,14 +3,14 @@ needs anyway. The strategy is then spared its own passes over the catalogue.
 """
 
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
 from evenhand.core.arrays import Bools, Floats, Ints
 from evenhand.core.compute import ranking
 from evenhand.core.panel import Panel
-from evenhand.engine.shortlist.vectors import Finalists, marked_columns, united
+from evenhand.engine.shortlist.table_sweep import Room, sweep
+from evenhand.engine.shortlist.vectors import Finalists, marked_columns
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,24 +26,15 @@ class MemberTable:
         self, eligible: Bools, weights: Floats | None, finalists: int, favourites: int
     ) -> Finalists:
         """Each seat's favourites, and about so many items with each group's highest key."""
-        panel, own = self.panel, self.panel.favourites(favourites)
-        # An item that ties at 9 decimals with a member's last favourite may be a hair above it.
-        ceilings = ranking.lowest_with(ranking.rounded(panel.pick(own[:, -1:])[:, 0]) + 1)
-        shared, limits = np.empty((len(panel), 0), dtype=np.int32), np.full(len(panel), np.inf)
-        if finalists:
-            keys = panel.once(
-                (MemberTable, weights is None or weights.tobytes()), partial(self._keys, weights)
-            )
-            limits = _bars(keys, finalists)
-            shared = marked_columns(keys > limits[:, None])
-        places = np.arange(len(own)) - panel.offsets[panel.owners]
-        columns = united(own, shared, panel.owners, places)
-        return Finalists(columns, panel.pick(columns[panel.owners]), ceilings, limits, 1.0)
-
-    def _keys(self, weights: Floats | None) -> Floats:
-        keys = self.panel.minimum() if weights is None else self.panel.weighted_sum(weights)
-        np.copyto(keys, -np.inf, where=~self.panel.eligible)
-        return keys
+        panel, seats, least = self.panel, len(self.panel.rows), weights is None
+        room = min(panel.width + 1, 3 * (finalists + favourites * int(panel.sizes.max())) // 2)
+        columns, table = np.full((len(panel), room), -1, dtype=np.int32), np.empty((seats, room))
+        bounds = np.empty(seats), np.full(len(panel), np.inf)
+        weights = np.ones(seats) if weights is None else weights
+        question = panel.table, panel.rows, panel.offsets, eligible, weights, least
+        out = Room.of(panel.width), columns, table, *bounds
+        used = sweep(*question, favourites, finalists, *out)
+        return Finalists(columns[:, :used].copy(), table[:, :used].copy(), *bounds, 1.0)
 
     def every_eligible(self, eligible: Bools) -> Finalists:
         """Finalists that leave nothing out."""
@@ -61,13 +52,3 @@ class MemberTable:
             below = high.searchsorted(cuts)
             counts.append(np.where(cuts > 0, len(high) - below, np.count_nonzero(eligible)))
         return np.array(counts)
-
-
-def _bars(keys: Floats, count: int) -> Floats:
-    """For each row, a value that about `count` keys are above, or -inf where few are eligible.
-
-    The keys are dealt into lanes, and few of the best share a lane.
-    """
-    lanes = min(3 * count + 1, keys.shape[1])
-    whole = keys[:, : keys.shape[1] // lanes * lanes].reshape(len(keys), -1, lanes)
-    return np.asarray(np.sort(whole.max(axis=1), axis=1)[:, -1 - count])

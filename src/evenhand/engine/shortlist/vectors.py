@@ -138,7 +138,7 @@ class MemberVectors:
         question = seats, self.relative, offsets, eligible, weights, least
         read = sweep.sweep(catalogue, *question, own, shared, *room)
 
-        columns = united(_held(own), _held(shared), owners, np.arange(len(owners)) - starts[owners])
+        columns = _united(_held(own), _held(shared), owners, np.arange(len(owners)) - starts[owners])
         table = self._rescored(columns)
         per_best = 1 / np.where(seats.best > 0, seats.best, np.inf)
         ceilings = (own.floors + seats.errors).clip(0, seats.best)
@@ -206,7 +206,7 @@ def _held(pools: sweep.Pools) -> Ints:
     return np.where(np.arange(width) < pools.counts[:, None], pools.items[:, :width], np.int32(-1))
 
 
-def united(own: Ints, shared: Ints, owners: Ints, places: Ints) -> Ints:
+def _united(own: Ints, shared: Ints, owners: Ints, places: Ints) -> Ints:
     """Each group's columns, from its seats' items and its own. `places` count within the group."""
     by_group = np.full((len(shared), int(places.max()) + 1, own.shape[1]), -1, dtype=np.int32)
     by_group[owners, places] = own
