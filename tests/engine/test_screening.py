@@ -16,8 +16,8 @@ from evenhand.core.ids import Vocabulary
 from evenhand.engine import chunks, panels, run
 from evenhand.engine.request import Batch
 from evenhand.engine.resolve import resolve_settings
-from evenhand.engine.shortlist import search
 from evenhand.engine.shortlist.search import shortlists
+from evenhand.engine.shortlist.tables import MemberTable, RoughTable
 from evenhand.engine.shortlist.vectors import MemberVectors
 from evenhand.scorers.base import Factors
 from evenhand.scorers.factorised import Factorised
@@ -100,12 +100,13 @@ def planted(state):
 @pytest.fixture(autouse=True)
 def small_is_large(monkeypatch):
     monkeypatch.setattr(panels, "LARGE_CATALOGUE", 0)
-    monkeypatch.setattr(search, "FEWEST_TABLE_CELLS", 0)
+    monkeypatch.setattr(panels, "FEWEST_TABLE_CELLS", 0)
 
 
 def whole(monkeypatch, work):
     with monkeypatch.context() as patch:
         patch.setattr(panels, "LARGE_CATALOGUE", ITEMS + 1)
+        patch.setattr(panels, "FEWEST_TABLE_CELLS", np.inf)
         return work()
 
 
@@ -166,11 +167,18 @@ def test_most_groups_are_proven_without_reading_a_long_tail(strategy):
 
 @pytest.mark.parametrize("name", WORLDS)
 @pytest.mark.parametrize("least", [False, True])
-def test_no_item_left_out_is_above_the_bounds(name, least):
+@pytest.mark.parametrize("favourites", [0, 4])
+@pytest.mark.parametrize("source", [MemberVectors, MemberTable, RoughTable])
+def test_no_item_left_out_is_above_the_bounds(name, least, favourites, source):
     preferences, batch, rules = question(world(name), "average", seed=2)
+    batch = Batch(replace(batch.groups, context=np.zeros(len(batch), dtype=np.int64)))
     plain = panels.plain_panel(preferences, batch, rules)
-    tastes = MemberVectors.of(preferences, batch.groups)
-    short = tastes.shortlist(plain.eligible, None if least else plain.shares, 9, 4)
+    tastes = {
+        MemberVectors: MemberVectors.of(preferences, batch.groups),
+        MemberTable: MemberTable(plain),
+        RoughTable: RoughTable.of(preferences, batch, rules),
+    }[source]
+    short = tastes.shortlist(plain.eligible, None if least else plain.shares, 9, favourites)
     rest = plain.eligible & ~plain.mask(short.columns)
     assert ((plain.minimum() if least else plain.mean()) <= short.limits[:, None])[rest].all()
     assert (plain.utilities <= short.ceilings[:, None])[rest[plain.owners]].all()
@@ -231,6 +239,26 @@ def test_threads_chunks_and_own_shortlists_change_nothing(monkeypatch):
         expected = whole(monkeypatch, lambda: run.select(preferences, asked, rules, 1))  # noqa: B023
         monkeypatch.setattr(chunks, "_SHORTLIST_SEATS", 10)
         assert_same(run.select(preferences, asked, rules, 2), expected)
+
+
+def test_a_scorer_with_its_own_score_does_not_inherit_a_shortcut(monkeypatch):
+    @dataclass(frozen=True)
+    class Contrary(Planted):
+        def score(self, people, situation):
+            return 1 - super().score(people, situation)
+
+    scorer = Contrary().restore(data(), world("gaussian").scorer.state)
+    model = replace(world("als"), preferences=type(world("als").preferences).of(scorer))
+    select = partial(run.select, *question(model, "average", seed=0), 1)
+    assert_same(select(), whole(monkeypatch, select))
+
+
+def test_a_row_whose_best_items_all_fold_together_gets_no_bounds():
+    utilities = np.linspace(0, 0.1, 4096)[None].repeat(2, axis=0)
+    utilities[:, ::32] = 0.9
+    panel = eh.Panel.single(utilities)
+    short = MemberTable(panel).shortlist(panel.eligible, panel.shares, 4, 4)
+    assert np.isinf([*short.limits, *short.ceilings]).all()
 
 
 def test_a_rule_derived_from_another_does_not_inherit_its_proof():

@@ -238,7 +238,7 @@ def test_a_shortlist_changes_no_figure(scorer, groups, monkeypatch):
     lineup = ["all", "fair-lin:lambda=0.1"] if groups else None
     settings = {"scorer": scorer, "groups": groups, "k": [1, 3]}
     whole, widths, select = evaluate(data, lineup, **settings).to_frame(), [], search.select
-    monkeypatch.setattr(search, "FEWEST_TABLE_CELLS", 0)
+    monkeypatch.setattr("evenhand.engine.panels.FEWEST_TABLE_CELLS", 0)
     monkeypatch.setattr("evenhand.engine.panels.LARGE_CATALOGUE", 0)
     monkeypatch.setattr(search, "select", lambda p, *a: widths.append(p.width) or select(p, *a))
     assert whole.equals(evaluate(data, lineup, **settings).to_frame())

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from evenhand.core import calendar
-from evenhand.core.arrays import offsets_of
+from evenhand.core.arrays import Floats, Ints, offsets_of, owners_of
 from evenhand.core.calendar import Moment
 from evenhand.core.contexts import Contexts
 from evenhand.core.dataset import Dataset
@@ -47,46 +47,66 @@ def coded(
 
     A request's own context cells win over the usual ones, and both over what its time implies.
     """
-    members, member_errors = _members(requests["members"], data, users)
+    offsets, members, errors = _members(requests["members"], data, users)
+    names = "timestamp", *(dimension.name for dimension in data.contexts.dimensions)
+    if any(name in requests for name in names):
+        context, time, until, own_errors = _occasions(requests, data.contexts, usual)
+        errors = errors.fill_null(own_errors)
+    else:
+        shared = (
+            *situation(data, usual.context, usual.at),
+            calendar.day_end(usual.at, data.contexts),
+        )
+        context, time, until = (np.full(len(requests), each) for each in shared)
+    groups = Groups(offsets, members, context, time)
+    batch = Batch(groups, until=None if np.isnan(until).all() else until)
+    return batch.take(np.flatnonzero(errors.is_null().to_numpy())), errors
+
+
+def _occasions(
+    requests: pl.DataFrame, contexts: Contexts, usual: Occasion
+) -> tuple[Ints, Floats, Floats, pl.Series]:
+    """Each request's context, its time, the end of its day if it gave a date alone, and error."""
     written = requests.get_column("timestamp", default=_repeated(None, len(requests)))
     written = written.fill_null(_repeated(usual.at, len(requests)))
-    times, clocks, time_errors = _times(written, data.contexts)
+    times, clocks, errors = _times(written, contexts)
     dated = written.str.contains(calendar.DATE_ALONE).fill_null(False)
-    contexts, context_errors = _contexts(requests, data.contexts, usual.context, clocks, dated)
-    errors = member_errors.fill_null(time_errors).fill_null(context_errors)
-    good = errors.is_null()
-    groups = Groups(
-        offsets_of(members.filter(good).list.len().to_numpy()),
-        members.filter(good).explode().drop_nulls().cast(pl.Int32).to_numpy(writable=True),
-        contexts.filter(good).to_numpy(writable=True),
-        times.filter(good).fill_null(np.nan).to_numpy(writable=True),
-    )
-    if not dated.any():
-        return Batch(groups), errors
-    day_end = partial(calendar.day_end, contexts=data.contexts)
-    ends = _tried(day_end, [written.set(~dated, None).filter(good)], pl.Float64())[0]
-    return Batch(groups, until=ends.to_numpy()), errors
+    codes, context_errors = _contexts(requests, contexts, usual.context, clocks, dated)
+    until: Floats = np.full(len(requests), np.nan)
+    if dated.any():
+        day_end = partial(calendar.day_end, contexts=contexts)
+        until = _tried(day_end, [written.set(~dated, None)], pl.Float64())[0].to_numpy()
+    return codes.fill_null(0).to_numpy(), times.to_numpy(), until, errors.fill_null(context_errors)
 
 
-def _members(written: pl.Series, data: Dataset, users: pl.Enum) -> tuple[pl.Series, pl.Series]:
-    name = pl.element().str.strip_chars()
-    names = written.fill_null("").str.split("|").list.eval(name.filter(name != ""))
-    user = pl.element().cast(users, strict=False).to_physical().cast(pl.Int32)
-    members = names.list.eval(user).list.unique(maintain_order=True)
-    unknown = names.list.eval(pl.element().filter(user.is_null())).list.first()
+def _members(written: pl.Series, data: Dataset, users: pl.Enum) -> tuple[Ints, Ints, pl.Series]:
+    """Offsets into each request's different members, those members, and errors."""
+    lists = written.fill_null("").str.split("|")
+    names = lists.explode().str.strip_chars()
+    owner = owners_of(offsets_of(lists.list.len().to_numpy()))
+    user = names.cast(users, strict=False).to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
+    kept = pl.Series(owner.astype(np.int64) << 32 | user + 1).is_first_distinct().to_numpy()
+    kept = kept & (user >= 0)
+    sizes = np.bincount(owner[kept], minlength=len(written))
 
-    def known(stranger: str | None) -> None:
-        if stranger is not None:
+    errors: dict[int, str] = {}
+    unknown = np.flatnonzero(user < 0)
+    for row, stranger in zip(owner[unknown].tolist(), names.gather(unknown), strict=True):
+        if stranger:
             hint = " Put | between members." if {",", ";"} & set(stranger) else ""
-            raise InputError(f"{data.name} has no user {quoted(stranger)}.{hint}")
-
-    def sized(size: int) -> None:
-        if size == 0:
-            raise InputError("The group has no members.")
-        check_size(size, len(data.items))
-
-    errors = _tried(known, [unknown], pl.Null())[1]
-    return members, errors.fill_null(_tried(sized, [members.list.len()], pl.Null())[1])
+            errors.setdefault(row, f"{data.name} has no user {quoted(stranger)}.{hint}")
+    for size in np.flatnonzero(np.bincount(sizes)).tolist():
+        try:
+            if size == 0:
+                raise InputError("The group has no members.")
+            check_size(size, len(data.items))
+        except InputError as error:
+            errors = dict.fromkeys(np.flatnonzero(sizes == size).tolist(), str(error)) | errors
+    said = _repeated(None, len(written))
+    if errors:
+        rows = sorted(errors)
+        said = said.scatter(rows, [errors[row] for row in rows])
+    return offsets_of(sizes), user[kept], said
 
 
 def _times(written: pl.Series, contexts: Contexts) -> tuple[pl.Series, pl.Series, pl.Series]:

@@ -4,10 +4,11 @@ Kernels compile once per dtype, so: user and item indices are int32, offsets and
 int64, and values and times are float64.
 """
 
+import math
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 Ints: TypeAlias = NDArray[np.signedinteger[Any]]
 Floats: TypeAlias = NDArray[np.floating[Any]]
@@ -51,9 +52,9 @@ def stable_order(codes: Ints) -> Ints:
     return np.argsort(codes.astype(np.min_scalar_type(codes.max(initial=0))), kind="stable")
 
 
-def aligned(*shape: int) -> Any:
-    """Uninitialised float32 that starts on a cache line, so that no vector straddles two."""
-    size = 4 * int(np.prod(shape))
+def aligned(*shape: int, kind: DTypeLike = np.float32) -> Any:
+    """An uninitialised array that starts on a cache line, so that no vector straddles two."""
+    size = np.dtype(kind).itemsize * math.prod(shape)
     memory = np.empty(size + CACHE_LINE, dtype=np.uint8)
     start = -memory.ctypes.data % CACHE_LINE
-    return memory[start : start + size].view(np.float32).reshape(shape)
+    return memory[start : start + size].view(kind).reshape(shape)

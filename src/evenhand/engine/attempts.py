@@ -14,17 +14,21 @@ from evenhand.preferences.utilities import Preferences
 
 
 def attempts(
-    preferences: Preferences, batch: Batch, rules: Rules, plain: Panel | None = None
+    preferences: Preferences,
+    batch: Batch,
+    rules: Rules,
+    plain: Panel | None = None,
+    lists_only: bool = False,
 ) -> Iterator[tuple[Ints, Decided]]:
     """Places in the batch, with what was decided for them. A group's last attempt is exact.
 
-    Pass `plain` if every item is already scored.
+    `plain` and `lists_only` are as for `shortlists`.
     """
     left = np.ones(len(batch), dtype=np.bool_)
-    if plan := shortlist_plan(preferences, rules):
+    if plan := shortlist_plan(preferences, rules, len(batch.groups.members)):
         from evenhand.engine.shortlist.search import shortlists
 
-        for shortlist in shortlists(preferences, batch, rules, plan, plain):
+        for shortlist in shortlists(preferences, batch, rules, plan, plain, lists_only):
             left[shortlist.groups[shortlist.proven]] = False
             yield shortlist.groups, shortlist
     # A part of `plain` would have to find each member's favourites again.
@@ -42,9 +46,9 @@ def exact_lists(
     preferences: Preferences, batch: Batch, rules: Rules, plain: Panel | None = None
 ) -> Slates:
     """The lists that `decide` gives."""
-    if shortlist_plan(preferences, rules) is None:
+    if shortlist_plan(preferences, rules, len(batch.groups.members)) is None:
         return decide(preferences, batch, rules, plain).slates
     slates = Slates.empty(len(batch), rules.k)
-    for places, decided in attempts(preferences, batch, rules, plain):
+    for places, decided in attempts(preferences, batch, rules, plain, lists_only=True):
         slates.items[places], slates.scores[places] = decided.slates.items, decided.slates.scores
     return slates

@@ -28,10 +28,14 @@ def chunks(groups: Groups, items: int) -> list[Ints]:
     return np.split(order, cuts[cuts > 0])
 
 
-def shortlist_chunks(groups: Groups, items: int, threads: int) -> list[Ints]:
-    """Runs of groups that are alike in size. Each group takes a byte for each item."""
+def shortlist_chunks(groups: Groups, items: int, threads: int, large: bool) -> list[Ints]:
+    """Runs of groups that are alike in size. Each group takes a byte for each item.
+
+    On a catalogue that is not large, a run is long, since its people are scored once for all of it.
+    """
     if not len(groups):
         return []
     order = np.lexsort((groups.context, groups.sizes))
-    count = max(len(groups) * items / _SHORTLIST_BYTES, len(groups.members) / _SHORTLIST_SEATS)
+    seats = _SHORTLIST_SEATS if large else 8 * _SHORTLIST_SEATS
+    count = max(len(groups) * items / _SHORTLIST_BYTES, len(groups.members) / seats)
     return np.array_split(order, min(len(groups), threads * math.ceil(count / threads)))

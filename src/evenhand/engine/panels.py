@@ -15,6 +15,8 @@ from evenhand.scorers.base import Scorer
 from evenhand.strategies.shortlist_proofs import ShortlistPlan
 
 LARGE_CATALOGUE = 8_000
+FEWEST_TABLE_CELLS = 400_000
+_FEWEST_ITEMS = 1_000
 MOST_CELLS = 2**28
 """The most members x items that one group may take: 2 GB of utilities."""
 _SLIGHT = 1e-6
@@ -29,11 +31,11 @@ def check_size(members: int, items: int) -> None:
         )
 
 
-def shortlist_plan(preferences: Preferences, rules: Rules) -> ShortlistPlan | None:
-    """How to decide from a shortlist, where the catalogue is large and that saves time."""
-    scorer, lists = preferences.scorer, rules.list_rules
+def shortlist_plan(preferences: Preferences, rules: Rules, seats: int = 0) -> ShortlistPlan | None:
+    """How to decide from a shortlist, where the catalogue or the number of seats makes that pay."""
+    scorer, lists, items = preferences.scorer, rules.list_rules, len(preferences.data.items)
     suited = scorer.knows_all or type(scorer).factors is not Scorer.factors
-    large = len(preferences.data.items) >= LARGE_CATALOGUE
+    large = is_large(preferences) or (items >= _FEWEST_ITEMS and suits_table(preferences, seats))
     # A wish lifts a utility above its dot product, and no bound covers a budget or variety.
     bounded = preferences.data.wishes is None and not (lists.budgets or lists.variety)
     plan = rules.strategy.screen(rules.k) if suited and large and bounded else None
@@ -41,6 +43,16 @@ def shortlist_plan(preferences: Preferences, rules: Rules) -> ShortlistPlan | No
         return plan
     # A cap passes over good items, so the list reaches further down.
     return replace(plan, finalists=2 * plan.finalists) if plan.checks_slates else None
+
+
+def is_large(preferences: Preferences) -> bool:
+    return len(preferences.data.items) >= LARGE_CATALOGUE
+
+
+def suits_table(preferences: Preferences, seats: int) -> bool:
+    """Whether a shortlist pays even where every item must be scored first."""
+    cells = seats * len(preferences.data.items)
+    return preferences.scorer.knows_all and cells >= FEWEST_TABLE_CELLS
 
 
 def plain_panel(preferences: Preferences, batch: Batch, rules: Rules) -> Panel:

@@ -12,7 +12,7 @@ from evenhand.core.errors import InputError, setting
 from evenhand.core.panel import Slates
 from evenhand.engine.attempts import exact_lists
 from evenhand.engine.chunks import chunks, shortlist_chunks
-from evenhand.engine.panels import shortlist_plan
+from evenhand.engine.panels import is_large, shortlist_plan
 from evenhand.engine.request import Batch, Rules
 from evenhand.preferences.utilities import Preferences
 from evenhand.scorers.machine import cores
@@ -27,10 +27,10 @@ def select(
 ) -> Slates:
     """Every group's list, in the batch's order."""
     items = len(preferences.data.items)
-    if shortlist_plan(preferences, rules) is None:
+    if shortlist_plan(preferences, rules, len(batch.groups.members)) is None:
         parts = chunks(batch.groups, items)
     else:
-        parts = shortlist_chunks(batch.groups, items, thread_count(threads))
+        parts = shortlist_chunks(batch.groups, items, thread_count(threads), is_large(preferences))
     decided = _map(partial(exact_lists, preferences, rules=rules), batch, parts, threads)
     return _in_order([(np.empty(0, dtype=np.int64), Slates.empty(0, rules.k)), *decided])
 

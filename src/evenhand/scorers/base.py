@@ -321,16 +321,20 @@ def to_utilities(
 def _to_utilities(
     scores: Floats, powers: Ints, best: Floats, relative: bool, highest: Floats
 ) -> None:
+    number = scores.dtype.type
     for person in range(len(scores)):
         own, power, bits = scores[person], powers[person], np.int64(0)
         # Positive floats are ordered as their bits are, and a maximum of integers is vectorised.
         for item in range(len(own) if relative else 0):
             bits = max(bits, np.float64(own[item]).view(np.int64))
         highest[person] = np.int64(bits).view(np.float64)
-        divisor = max(highest[person], best[person])
-        divisor = divisor if divisor > 0 else 1.0
+        # Typed as the scores are, so that float32 is not widened.
+        zero, one, divisor = number(0), number(1), number(max(highest[person], best[person]))
+        divisor = divisor if divisor > 0 else one
         for item in range(len(own)):
-            value = 0.0 if own[item] <= 0 else 1.0 if own[item] > divisor else own[item] / divisor
+            value = (
+                zero if own[item] <= zero else one if own[item] > divisor else own[item] / divisor
+            )
             square = value * value
-            low = (value if power & 1 else 1.0) * (square if power & 2 else 1.0)
-            own[item] = low * (square * square if power & 4 else 1.0)
+            low = (value if power & 1 else one) * (square if power & 2 else one)
+            own[item] = low * (square * square if power & 4 else one)

@@ -16,6 +16,7 @@ from evenhand.scorers.calibration import CALIBRATION
 from evenhand.scorers.features import feature_sources, item_features
 from evenhand.scorers.history import SIGNAL, Signal
 from evenhand.scorers.linear import Linear
+from evenhand.scorers.rough import RoughScores, product_errors
 from evenhand.scorers.sparse import Rows
 from evenhand.scorers.weighting import PRIOR, RECENCY
 
@@ -59,6 +60,15 @@ class Content(Linear):
 
     def _raw(self, taste: Rows) -> Floats:
         return self._features.against(taste.times(self._features))
+
+    def _rough_raw(self, taste: Rows) -> RoughScores:
+        features = self._features
+        profiles, terms = taste.times(features), int(np.diff(features.offsets).max())
+        return RoughScores(
+            features.against(profiles.astype(np.float32)),
+            product_errors(terms, np.linalg.norm(profiles, axis=1), 1.0),
+            lambda who, items: features.dots(items, profiles, who[:, None]),
+        )
 
     def _weights_to(self, mixture: Floats) -> Floats:
         return np.asarray(self._raw(Rows.single(mixture))[0])

@@ -18,6 +18,7 @@ from evenhand.scorers.base import SCORERS
 from evenhand.scorers.calibration import CALIBRATION
 from evenhand.scorers.history import SIGNAL, ItemValues, Signal
 from evenhand.scorers.linear import Linear, new_items_state
+from evenhand.scorers.rough import RoughScores, longest_row, product_errors
 from evenhand.scorers.sparse import Rows
 from evenhand.scorers.weighting import PRIOR, RECENCY
 
@@ -93,6 +94,22 @@ class Ease(Linear):
         scores = self._fitted(taste)
         scores /= 1 - self.state["leverage"]
         return scores
+
+    def _rough_raw(self, taste: Rows) -> RoughScores | None:
+        if len(self.data.items) > SMALL_CATALOGUE or "weights" not in self.state:
+            return None
+        (columns, longest), lengths = self._columns, np.sqrt(taste.sums(taste.value**2))
+        return RoughScores(
+            taste.rough_times(self.state["weights"]),
+            product_errors(np.diff(taste.offsets), lengths, longest),
+            lambda who, items: taste.dots(who[:, None], columns, items),
+        )
+
+    @cached_property
+    def _columns(self) -> tuple[Floats, float]:
+        """The weights to each item as a row, and the length of the longest."""
+        columns = np.ascontiguousarray(self.state["weights"].T)
+        return columns, longest_row(columns)
 
     def _weights_to(self, mixture: Floats) -> Floats:
         if "weights" in self.state:

@@ -5,16 +5,25 @@ from collections.abc import Callable
 
 import numpy as np
 
-from evenhand.core.arrays import Floats
+from evenhand.core.arrays import Floats, Ints
+from evenhand.core.compute.kernels import fast_kernel
 from evenhand.core.dataset import Dataset
 from evenhand.core.people import People
-from evenhand.scorers.base import Factors, Scorer, Situation, to_utilities
+from evenhand.scorers.base import Factors, Situation, to_utilities
+from evenhand.scorers.rough import (
+    LARGEST_FACTOR,
+    RoughScorer,
+    RoughScores,
+    longest_row,
+    product_errors,
+)
+from evenhand.scorers.sparse import read_only
 
 _TILE_CELLS = 2**15
 """So many factors of items stay in the cache between their copy and the product."""
 
 
-class Factorised(Scorer):
+class Factorised(RoughScorer):
     """A scorer that is defined by its factors."""
 
     @abstractmethod
@@ -25,6 +34,34 @@ class Factorised(Scorer):
         raw = product(factors.people, factors.items)
         to_utilities(raw, factors.power, relative=factors.relative)
         return raw
+
+    def _rough(self, people: People, situation: Situation) -> RoughScores | None:
+        factors = self.factors(people, situation)
+        vectors = np.ascontiguousarray(factors.people, dtype=np.float64)
+        items = read_only(np.ascontiguousarray(factors.items))
+        lengths, longest = np.linalg.norm(vectors, axis=1), longest_row(items)
+        # Written so that NaN fails too.
+        if not (longest < LARGEST_FACTOR and lengths.max() < LARGEST_FACTOR):
+            return None
+
+        def exact(who: Ints, wanted: Ints) -> Floats:
+            scores = np.empty(wanted.shape)
+            _dots(vectors, items, who.astype(np.int64), wanted.astype(np.int64), scores)
+            return scores
+
+        table = vectors.astype(np.float32) @ items.astype(np.float32, copy=False).T
+        raw = RoughScores(table, product_errors(items.shape[1], lengths, longest), exact)
+        return raw.utilities(factors.power, factors.relative)
+
+
+@fast_kernel
+def _dots(people: Floats, items: Floats, who: Ints, wanted: Ints, out: Floats) -> None:
+    for row in range(len(out)):
+        for place in range(out.shape[1]):
+            person, item, total = people[who[row]], items[wanted[row, place]], 0.0
+            for factor in range(len(item)):
+                total += person[factor] * item[factor]
+            out[row, place] = total
 
 
 def product(people: Floats, items: Floats) -> Floats:

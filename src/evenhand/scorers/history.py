@@ -70,6 +70,8 @@ class ItemValues:
     @cached_property
     def relevance(self) -> Rows:
         """People x items: the weight of each cell's most relevant row."""
+        if self._opens_cell.all():
+            return Rows(self.people.offsets, self.people.item, self.weights, len(self.data.items))
         first = np.flatnonzero(self._opens_cell)
         peak = np.maximum.reduceat(self.weights, first)
         shape = (len(self.people), len(self.data.items))
@@ -77,7 +79,8 @@ class ItemValues:
 
     def total(self, values: Floats) -> Floats:
         """Each cell's weighted sum of one number per row."""
-        return totals(self.cell, self.weights * values, len(self.relevance.value))
+        weighted, cells = self.weights * values, len(self.relevance.value)
+        return weighted if cells == len(weighted) else totals(self.cell, weighted, cells)
 
     def mean(self, values: Floats) -> Floats:
         return ratio(self.total(values), self.total(np.ones(len(values))))

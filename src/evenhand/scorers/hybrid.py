@@ -13,11 +13,12 @@ from evenhand.core.options import option
 from evenhand.core.people import People
 from evenhand.scorers.base import SCORERS, Scorer, Situation
 from evenhand.scorers.content import Content
+from evenhand.scorers.rough import ROUNDING, RoughScorer, RoughScores, rough_utilities
 
 
 @SCORERS.register
 @dataclass(frozen=True)
-class Hybrid(Scorer):
+class Hybrid(RoughScorer):
     """A weighted mean of two scorers' utilities."""
 
     name: ClassVar[str] = "hybrid"
@@ -49,9 +50,26 @@ class Hybrid(Scorer):
         }
 
     def score(self, people: People, situation: Situation) -> Floats:
-        first, second = (part.score(people, situation) for part in self._parts)
-        first = np.ascontiguousarray(first, dtype=np.float64)
-        _blend(first.ravel(), np.ascontiguousarray(second, dtype=np.float64).ravel(), self.weight)
+        scores = (part.score(people, situation) for part in self._parts)
+        return self._blended(*(np.ascontiguousarray(own, dtype=np.float64) for own in scores))
+
+    def _rough(self, people: People, situation: Situation) -> RoughScores | None:
+        quick = [rough_utilities(part, people, situation) for part in self._parts]
+        if not any(quick):
+            return None
+        first, second = (
+            own or RoughScores.of(part.score(people, situation))
+            for own, part in zip(quick, self._parts, strict=True)
+        )
+        return RoughScores(
+            self._blended(first.table, second.table),
+            self.weight * first.errors + (1 - self.weight) * second.errors + ROUNDING,
+            lambda who, items: self._blended(first.exact(who, items), second.exact(who, items)),
+        )
+
+    def _blended(self, first: Floats, second: Floats) -> Floats:
+        first = np.ascontiguousarray(first)
+        _blend(first.ravel(), second.ravel(), self.weight)
         return first
 
     @property

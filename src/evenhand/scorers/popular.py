@@ -7,13 +7,14 @@ from typing import ClassVar
 
 import numpy as np
 
-from evenhand.core.arrays import Bools, Floats
+from evenhand.core.arrays import Bools, Floats, Ints
+from evenhand.core.compute.kernels import lean_kernel
 from evenhand.core.lazy import cached_property
 from evenhand.core.options import option
 from evenhand.core.people import People
 from evenhand.scorers.base import SCORERS, Scorer, Situation, relative_to_best, to_utilities
 from evenhand.scorers.history import SIGNAL, Signal, endorsement
-from evenhand.scorers.sparse import totals
+from evenhand.scorers.sparse import read_only, totals
 from evenhand.scorers.weighting import row_weights
 
 CACHED_SITUATIONS = 32
@@ -69,18 +70,14 @@ class PopularityFallback(Scorer):
 
     def _utilities(self, raw: Floats, people: People, situation: Situation) -> Floats:
         """Unbounded scores relative to each person's best and calibrated, in place."""
-        seen = people.owners, people.item
-        own, raw[seen] = raw[seen], 0.0
-        best = np.zeros(len(raw))
-        np.maximum.at(best, people.owners, own)
-        best = np.maximum(best, best_new := to_utilities(raw, self.power, best))
-        to_utilities(own.reshape(-1, 1), self.power, best[people.owners])
-        raw[seen] = own
+        blank = nothing_new(raw, people, np.zeros(len(raw)))
+        known = to_utilities(raw, self.power) > _NOISE
         # Someone whose items no one else knows has scores for those items alone. They keep them,
         # and take the rest from popularity. A model of format 1 leaves the rest at 0.
-        if (blank := (best_new if "power" in self.state else best) <= _NOISE).any():
-            raw[blank] = self._popular.newcomer(situation)
-            raw[seen] = np.where(best[people.owners] > _NOISE, own, raw[seen])
+        if (blank := blank if "power" in self.state else ~known).any():
+            seen = people.owners, people.item
+            own, raw[blank] = raw[seen], self._popular.newcomer(situation)
+            raw[seen] = np.where(known[people.owners], own, raw[seen])
         return raw
 
     def uses_popularity_fallback(
@@ -95,3 +92,26 @@ class PopularityFallback(Scorer):
             same = utilities[person] == self._popular.newcomer(situation)
             fell_back[person] |= same[new].all() if new.any() else same.all()
         return fell_back
+
+
+def nothing_new(raw: Floats, people: People, errors: Floats) -> Bools:
+    """Who has no item outside their history with a raw score that is above 0 beyond its error."""
+    (starts, stops, history), blank = people.stored(), np.empty(len(raw), dtype=np.bool_)
+    seen = read_only(history.item)
+    _nothing_new(raw, read_only(starts), read_only(stops), seen, errors + _NOISE, blank)
+    return blank
+
+
+@lean_kernel
+def _nothing_new(
+    raw: Floats, starts: Ints, stops: Ints, seen: Ints, floors: Floats, blank: Bools
+) -> None:
+    for person in range(len(raw)):
+        row, stop, blank[person] = starts[person], stops[person], True
+        for item in range(raw.shape[1]):
+            if raw[person, item] > floors[person]:
+                while row < stop and seen[row] < item:
+                    row += 1
+                if row == stop or seen[row] != item:
+                    blank[person] = False
+                    break

@@ -12,6 +12,7 @@ from evenhand.core.arrays import (
     Arrays,
     Floats,
     Ints,
+    aligned,
     offsets_of,
     owners_of,
     stable_order,
@@ -19,10 +20,12 @@ from evenhand.core.arrays import (
 )
 from evenhand.core.compute.kernels import lean_kernel
 from evenhand.core.compute.simd import prefetch
-from evenhand.core.compute.simd_rows import add_rows
+from evenhand.core.compute.simd_rows import SQUARE, add_rows, transpose
 from evenhand.core.lazy import cached_property
 
-_TOGETHER = 8
+_NARROW, _WIDE = 8, 64
+"""How many columns `add_rows` keeps in registers."""
+_CACHE_BYTES = 2**20
 _AHEAD = 128
 
 
@@ -106,15 +109,36 @@ class Rows:
             _times_dense(*self.arrays, read_only(other), product)
         return product
 
-    def against(self, vectors: Floats) -> Floats:
-        """Vectors x rows: each vector's dot product with each row."""
-        used, narrow = self._without_empty_columns
-        product, columns = np.empty((len(vectors), len(self))), np.zeros((len(used), _TOGETHER))
-        for start in range(0, len(vectors), _TOGETHER):
-            some = slice(start, start + _TOGETHER)
-            columns[:, : len(product[some])] = vectors[some].take(used, axis=1).T
-            _against(*narrow.arrays, columns, np.empty(_TOGETHER), product[some])
+    def rough_times(self, other: Floats) -> Floats:
+        """The product with a float32 matrix, in float32. It pays from a few dozen rows."""
+        product = np.empty((len(self), other.shape[1]), dtype=np.float32)
+        strip, value = aligned(len(other), _WIDE), self.value.astype(np.float32)
+        _times_strips(*self.arrays[:2], value, read_only(other), strip, product)
         return product
+
+    def against(self, vectors: Floats) -> Floats:
+        """Vectors x rows: each vector's dot product with each row, in the vectors' precision."""
+        (used, narrow), kind = self._without_empty_columns, vectors.dtype
+        wide = 2 * len(vectors) > _WIDE and len(used) * _WIDE * kind.itemsize <= _CACHE_BYTES
+        together, value = (
+            _WIDE if wide else _NARROW,
+            read_only(narrow.value.astype(kind, copy=False)),
+        )
+        product = np.empty((len(vectors), len(self)), kind)
+        columns, sums = (aligned(rows, together, kind=kind) for rows in (len(used), _WIDE))
+        columns[:] = 0
+        for start in range(0, len(vectors), together):
+            some = slice(start, start + together)
+            columns[:, : len(product[some])] = vectors[some].take(used, axis=1).T
+            _against(*narrow.arrays[:2], value, columns, sums, product[some])
+        return product
+
+    def dots(self, rows: Ints, vectors: Floats, which: Ints) -> Floats:
+        """For each pair of `rows` and `which`, that row's dot product with that vector."""
+        rows, which = (each.astype(np.int64) for each in np.broadcast_arrays(rows, which))
+        out = np.empty(rows.shape)
+        _dots(*self.arrays, vectors, rows.ravel(), which.ravel(), out.ravel())
+        return out
 
     @cached_property
     def _without_empty_columns(self) -> "tuple[Ints, Rows]":
@@ -166,17 +190,62 @@ def _times_dense(offsets: Ints, column: Ints, value: Floats, other: Floats, out:
 
 
 @lean_kernel
+def _times_strips(
+    offsets: Ints, column: Ints, value: Floats, other: Floats, strip: Floats, out: Floats
+) -> None:
+    """A few columns of `other` are copied to `strip`, where they stay in the cache for all rows."""
+    for done in range(0, out.shape[1], _WIDE):
+        stop = min(done + _WIDE, out.shape[1])
+        start = max(stop - _WIDE, 0)  # A whole strip is quicker than the ragged end alone.
+        for row in range(len(other)):
+            source, target = other[row][start:stop], strip[row]
+            for place in range(len(source)):
+                target[place] = source[place]
+        for row in range(len(out)):
+            cells, sums = slice(offsets[row], offsets[row + 1]), out[row][start:stop]
+            for place in range(len(sums)):
+                sums[place] = 0.0
+            add_rows(strip, column[cells], value[cells], sums)
+
+
+@lean_kernel
 def _against(
     offsets: Ints, column: Ints, value: Floats, vectors: Floats, sums: Floats, out: Floats
 ) -> None:
     """`vectors` holds a few as columns, and `out` has a row for each of the first of those."""
-    for row in range(out.shape[1]):
-        for place in range(_TOGETHER):
-            sums[place] = 0.0
-        cells = slice(offsets[row], offsets[row + 1])
-        add_rows(vectors, column[cells], value[cells], sums[:_TOGETHER])
+    for start in range(0, out.shape[1], len(sums)):
+        count = min(len(sums), out.shape[1] - start)
+        for row in range(count):
+            for place in range(sums.shape[1]):
+                sums[row, place] = 0.0
+        for row in range(count):
+            cells = slice(offsets[start + row], offsets[start + row + 1])
+            add_rows(vectors, column[cells], value[cells], sums[row])
+        places, rows = len(out) // SQUARE * SQUARE, count // SQUARE * SQUARE
+        for place in range(0, places, SQUARE):
+            for row in range(0, rows, SQUARE):
+                transpose(sums[row:, place:], out[place:, start + row :])
         for place in range(len(out)):
-            out[place, row] = sums[place]
+            for row in range(rows if place < places else 0, count):
+                out[place, start + row] = sums[row, place]
+
+
+@lean_kernel
+def _dots(
+    offsets: Ints,
+    column: Ints,
+    value: Floats,
+    vectors: Floats,
+    rows: Ints,
+    which: Ints,
+    out: Floats,
+) -> None:
+    for pair in range(len(out)):
+        vector, even, odd = vectors[which[pair]], 0.0, 0.0
+        # Two sums in turn, so that an addition need not wait for the one before.
+        for cell in range(np.uint64(offsets[rows[pair]]), np.uint64(offsets[rows[pair] + 1])):
+            even, odd = odd, even + value[cell] * vector[np.uint32(column[cell])]
+        out[pair] = even + odd
 
 
 @lean_kernel

@@ -31,7 +31,7 @@ class Average(ItemWise):
         return panel.mean()
 
     def screen(self, k: int) -> ShortlistPlan:
-        return ShortlistPlan("mean", 3 * k + 30)
+        return ShortlistPlan("mean", k + 2)
 
 
 @STRATEGIES.register
@@ -47,7 +47,7 @@ class LeastMisery(ItemWise):
         return panel.minimum()
 
     def screen(self, k: int) -> ShortlistPlan:
-        return ShortlistPlan("min", 3 * k + 8)
+        return ShortlistPlan("min", k + 2)
 
 
 @STRATEGIES.register

@@ -143,14 +143,20 @@ class Gfar(Greedy):
     top: int = option(20, "How many of a member's best items have any chance", 2, 10_000)
 
     def gains(self, panel: Panel, above: Ints, k: int) -> Floats:
-        items = panel.favourites(min(self.top, panel.width))
-        points = (self.top - 1.0 - np.arange(items.shape[1])) * (items >= 0)
-        chances = points / np.maximum(points.sum(axis=1, keepdims=True), 1)
-        listed = panel.mask(above)[panel.owners[:, None], items]
-        unmet = panel.weights * np.prod(1 - chances * listed, axis=1)
-        cells = panel.owners[:, None] * np.int64(panel.width) + np.maximum(items, 0)
+        cells, chances = panel.once(self, lambda: self._chances(panel))
+        unmet = panel.weights.copy()
+        if above.shape[1]:
+            seat, place = np.divmod(np.flatnonzero(panel.mask(above).take(cells)), cells.shape[1])
+            np.multiply.at(unmet, seat, 1 - chances[seat, place])
         gains = np.bincount(cells.ravel(), (chances * unmet[:, None]).ravel(), panel.eligible.size)
         return gains.astype(np.float64, copy=False).reshape(panel.eligible.shape)
+
+    def _chances(self, panel: Panel) -> tuple[Ints, Floats]:
+        """Seats x their top items: each one's cell in a groups x items table, and its chance."""
+        items = panel.favourites(min(self.top, panel.width))
+        points = (self.top - 1.0 - np.arange(items.shape[1])) * (items >= 0)
+        cells = panel.owners[:, None] * np.int64(panel.width) + np.maximum(items, 0)
+        return cells, points / np.maximum(points.sum(axis=1, keepdims=True), 1)
 
     def backers(self, panel: Panel, above: Ints, item: int, k: int) -> Bools:
         # The last of a member's top items is given no chance.

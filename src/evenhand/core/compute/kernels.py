@@ -60,7 +60,7 @@ def kernel_helper(function: Function) -> Function:
 
 
 def fast_kernel(function: Function) -> Function:
-    """A lean kernel with reordered sums, for training. Nothing that decides a tie may use it."""
+    """A lean kernel with reordered sums, whose last bits depend on the processor, as BLAS's do."""
     return _compiled(function, _nrt=False, fastmath={"reassoc", "contract"})
 
 

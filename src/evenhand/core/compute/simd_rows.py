@@ -20,6 +20,7 @@ from evenhand.core.compute.simd import broadcast, vector_at
 
 _BLOCKS = (64, 8, 1)
 """Columns are taken so many at a time, while enough are left."""
+SQUARE = 8
 
 
 class _Rows:
@@ -43,12 +44,10 @@ class _Rows:
 
     def each_row(self, column: Any, lanes: int, write: Callable[[Any, Any], None]) -> None:
         """`write` gets the row's place among the chosen, and its block."""
-        builder, stride = self.builder, self.builder.extract_value(self.matrix.strides, 0)
+        builder = self.builder
         with cgutils.for_range(builder, self.rows.nitems) as loop:
             row = builder.load(builder.gep(self.rows.data, [loop.index]))
-            skipped = builder.mul(builder.zext(row, cgutils.intp_t), stride)
-            start = builder.gep(builder.bitcast(self.matrix.data, cgutils.voidptr_t), [skipped])
-            start = builder.bitcast(start, self.matrix.data.type)
+            start = _row_start(builder, self.matrix, builder.zext(row, cgutils.intp_t))
             block = builder.load(vector_at(builder, start, column, lanes), align=4)
             write(loop.index, block)
 
@@ -97,6 +96,35 @@ def add_dots(_: Any, matrix: Any, rows: Any, vector: Any, out: Any) -> Any:
         code.each_block(code.given, block)
 
     return types.void(matrix, rows, vector, out), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def transpose(_: Any, source: Any, target: Any) -> Any:
+    """target[:SQUARE, :SQUARE] = source[:SQUARE, :SQUARE].T."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        def rows(place: int) -> list[Any]:
+            matrix = context.make_array(signature.args[place])(context, builder, arguments[place])
+            starts = (_row_start(builder, matrix, cgutils.intp_t(row)) for row in range(SQUARE))
+            return [vector_at(builder, start, cgutils.intp_t(0), SQUARE) for start in starts]
+
+        vectors, half = [builder.load(row, align=4) for row in rows(0)], SQUARE // 2
+        zipped = [lane + side for lane in range(SQUARE) for side in (0, SQUARE)]
+        masks = [ir.VectorType(ir.IntType(32), SQUARE)(zipped[at:][:SQUARE]) for at in (0, SQUARE)]
+        # Zipping the upper rows with the lower ones, log2(SQUARE) times over, transposes them.
+        for _ in range(half.bit_length()):
+            pairs = zip(vectors[:half], vectors[half:], strict=True)
+            vectors = [builder.shuffle_vector(*pair, mask) for pair in pairs for mask in masks]
+        for vector, row in zip(vectors, rows(1), strict=True):
+            builder.store(vector, row, align=4)
+
+    return types.void(source, target), generate
+
+
+def _row_start(builder: Any, matrix: Any, row: Any) -> Any:
+    skipped = builder.mul(row, builder.extract_value(matrix.strides, 0))
+    start = builder.gep(builder.bitcast(matrix.data, cgutils.voidptr_t), [skipped])
+    return builder.bitcast(start, matrix.data.type)
 
 
 def _sum_of_lanes(builder: Any, vector: Any) -> Any:

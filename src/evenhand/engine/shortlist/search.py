@@ -12,15 +12,13 @@ import numpy as np
 
 from evenhand.core.arrays import Bools, Floats, Ints, take_ragged
 from evenhand.core.panel import Panel, Slates
-from evenhand.engine.chunks import chunks
 from evenhand.engine.decide import Decided, select
-from evenhand.engine.eligibility import eligible_items
-from evenhand.engine.panels import plain_panel, seat_weights
+from evenhand.engine.panels import is_large, seat_weights
 from evenhand.engine.request import Batch, Rules
-from evenhand.engine.shortlist.tables import MemberTable
-from evenhand.engine.shortlist.vectors import MemberVectors
+from evenhand.engine.shortlist.sources import Source, sources
+from evenhand.engine.shortlist.tables import MemberTable, RoughTable
 from evenhand.preferences.utilities import Preferences
-from evenhand.strategies.shortlist_proofs import RemainderBounds, ShortlistPlan
+from evenhand.strategies.shortlist_proofs import RemainderBounds, ShortlistPlan, beats_the_key
 
 _SPARE = 2
 """Favourites beyond those needed, which put a gap between them and the rest."""
@@ -30,8 +28,6 @@ _WIDENINGS = (1, 4, 24)
 _LARGEST_SHARE = 1 / 4
 """A longer shortlist than this share of the catalogue saves nothing."""
 _PANEL_CELLS = 2**22
-FEWEST_TABLE_CELLS = 400_000
-"""Members x items from which a shortlist pays even where every item must be scored first."""
 _FEW_ELIGIBLE = 4000
 """Up to this many, scoring every eligible item is quicker than sweeping for the best of them."""
 
@@ -42,7 +38,7 @@ class Shortlist(Decided):
 
     groups: Ints
     """The groups' places in the batch."""
-    vectors: MemberVectors | MemberTable
+    vectors: Source
     proven: Bools
     share_read: float
 
@@ -60,76 +56,67 @@ def shortlists(
     rules: Rules,
     plan: ShortlistPlan,
     plain: Panel | None = None,
+    lists_only: bool = False,
 ) -> Iterator[Shortlist]:
     """Try ever longer shortlists. A group is proven at most once, and perhaps never.
 
-    Pass `plain` if every item is already scored.
+    Pass `plain` if every item is already scored. With `lists_only`, nothing but the slates may be
+    read: a member's own best items may be missing from the panel, and the rest scored roughly.
     """
-    items, k = len(preferences.data.items), rules.k
-    favourites = max(k, plan.favourites) + _SPARE
+    items, k, sizes = len(preferences.data.items), rules.k, batch.groups.sizes
+    by_key = lists_only and plan.proof is beats_the_key
+    favourites = 0 if by_key else max(k, plan.favourites) + _SPARE
+    # A large catalogue has more ties, and its sweep overrates keys until it has met each best.
+    usual = max(plan.finalists, 3 * k + 20) if is_large(preferences) else plan.finalists
     # For someone alone, the best items by any key are their favourites.
-    finalists = plan.finalists * -(-batch.groups.sizes // _MEMBERS) * (batch.groups.sizes > 1)
-    widths = finalists + batch.groups.sizes * favourites
-    waiting = widths <= _LARGEST_SHARE * items
-    if not waiting.any():
+    finalists = usual * -(-sizes // _MEMBERS) * (plan.finalists > 0) * (by_key | (sizes > 1))
+    widths = finalists + sizes * favourites
+    if not (waiting := widths <= _LARGEST_SHARE * items).any():
         return
-    members: MemberVectors | MemberTable
-    if plain is None and (vectors := MemberVectors.of(preferences, batch.groups)):
-        members, eligible = vectors, eligible_items(preferences, batch, rules)
-    else:
-        cells = len(batch.groups.members) * items
-        if not preferences.scorer.knows_all or cells < FEWEST_TABLE_CELLS:
-            return
-        if plain is None and len(parts := chunks(batch.groups, items)) > 1:
-            for part in parts:
-                some = batch.take(part)
-                attempts = shortlists(
-                    preferences, some, rules, plan, plain_panel(preferences, some, rules)
-                )
-                yield from (replace(short, groups=part[short.groups]) for short in attempts)
-            return
-        plain = plain_panel(preferences, batch, rules) if plain is None else plain
-        members, eligible = MemberTable(plain), plain.eligible
     weights = seat_weights(preferences, batch, rules)
 
-    def final(groups: Ints, times: int) -> Shortlist:
+    def final(groups: Ints, members: Source, eligible: Bools, times: int) -> Shortlist:
         offsets, seats = take_ragged(batch.groups.offsets, groups)
-        some = members.select(groups)
-        allowed = eligible if len(groups) == len(batch) else eligible[groups]
         if times:
             key, most = _key_weights(plan, weights[seats], offsets), int(finalists[groups].max())
-            short = some.shortlist(allowed, key, times * most, times * favourites)
+            short = members.shortlist(eligible, key, times * most, times * favourites)
             short = replace(
                 short, limits=np.minimum(short.limits, _key(short.ceilings, key, offsets))
             )
         else:
-            short = some.every_eligible(allowed)
+            short = members.every_eligible(eligible)
         rows, known = np.arange(len(seats), dtype=np.int32), np.ones(short.table.shape, np.bool_)
         panel = Panel(offsets, rows, short.table, known, short.columns >= 0, weights[seats])
         panel = rules.strategy.prepare(panel, batch.groups.take(groups), preferences)
-        columns, rest = (
-            select(panel, rules, short.columns),
-            RemainderBounds(short.ceilings, short.limits),
-        )
+        columns = select(panel, rules, short.columns)
+        rest = RemainderBounds(short.ceilings, short.limits)
         if not (proven := rest.limits == -np.inf).all():
-            proven |= plan.proof(panel, columns, rest) & _holds_best_totals(panel, k, rest)
+            proven |= plan.proof(panel, columns, rest) & (by_key or _holds_bests(panel, k, rest))
         listed = short.columns[np.arange(len(groups))[:, None], columns.items]
         slates = Slates(np.where(columns.items >= 0, listed, columns.items), columns.scores)
         return Shortlist(
-            panel, panel, columns, slates, allowed, groups, some, proven, short.share_read
+            panel, panel, columns, slates, eligible, groups, members, proven, short.share_read
         )
 
-    counts = np.array([np.count_nonzero(row) for row in eligible])
-    few = counts <= min(_FEW_ELIGIBLE, _LARGEST_SHARE * items)
-    for times in (0, *_WIDENINGS):
-        needed = times * widths if times else np.where(few, counts + 1, items)
-        if not len(groups := np.flatnonzero(waiting & (needed <= _LARGEST_SHARE * items))):
-            continue
-        step = max(1, _PANEL_CELLS // int((needed * batch.groups.sizes)[groups].max()))
-        for start in range(0, len(groups), step):
-            finals = final(groups[start : start + step], times)
-            waiting[finals.groups] = ~finals.proven
-            yield finals
+    rescored = widths * sizes if lists_only else None
+    for places, members, eligible in sources(preferences, batch, rules, plain, rescored):
+        counts = _row_counts(eligible)
+        few = counts <= (widths[places] if isinstance(members, RoughTable) else _FEW_ELIGIBLE)
+        for times in (0, *_WIDENINGS):
+            needed = times * widths[places] if times else np.where(few, counts + 1, items)
+            if not len(own := np.flatnonzero(waiting[places] & (needed <= _LARGEST_SHARE * items))):
+                continue
+            step = max(1, _PANEL_CELLS // int((needed * sizes[places])[own].max()))
+            for some in (own[start : start + step] for start in range(0, len(own), step)):
+                allowed = eligible if len(some) == len(places) else eligible[some]
+                finals = final(places[some], members.select(some), allowed, times)
+                waiting[finals.groups] = ~finals.proven
+                yield finals
+
+
+def _row_counts(marks: Bools) -> Ints:
+    """NumPy counts a whole array of marks many times faster than along an axis."""
+    return np.fromiter(map(np.count_nonzero, marks), np.int64, len(marks))
 
 
 def _key_weights(plan: ShortlistPlan, weights: Floats, offsets: Ints) -> Floats | None:
@@ -145,7 +132,7 @@ def _key(utilities: Floats, weights: Floats | None, offsets: Ints) -> Floats:
     return np.add.reduceat(weights * utilities, offsets[:-1])
 
 
-def _holds_best_totals(panel: Panel, k: int, rest: RemainderBounds) -> Bools:
+def _holds_bests(panel: Panel, k: int, rest: RemainderBounds) -> Bools:
     """An item that only equals a member's last favourite leaves their best total as it is."""
     favourites = panel.favourites(k)
     least = panel.pick(favourites).min(axis=1)

@@ -97,7 +97,9 @@ def sweep(
                 key = keys[item] if begun else np.float32(least)
                 rough[item] = value
                 keys[item] = (value if value < key else key) if least else key + weight * value
-            ceilings[seat] = _mark(rough, favourites, marks) * (1 + 2 * _ROUNDING)
+            ceilings[seat] = (
+                _mark(rough, favourites, marks) * (1 + 2 * _ROUNDING) if favourites else 1
+            )
         if finalists:
             limits[group] = _mark(keys, finalists, marks) * (1 + (last - first + 4) * _ROUNDING)
         own, count = columns[group], 0

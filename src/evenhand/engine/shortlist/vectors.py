@@ -12,13 +12,9 @@ from evenhand.core.lazy import cached_property
 from evenhand.engine.shortlist import sweep
 from evenhand.engine.shortlist.sweep import BAND
 from evenhand.preferences.utilities import Preferences, by_context
+from evenhand.scorers.rough import LARGEST_FACTOR, ROUNDING, describes_score, product_errors
 from evenhand.scorers.sparse import read_only
 
-_ROUNDING = 2.0**-24
-"""The relative error of one float32 operation."""
-_UNDERFLOW = 1e-30
-_LARGEST_FACTOR = 1e9
-"""Up to this, no float32 score overflows, and none loses more than _UNDERFLOW to a tiny factor."""
 _PACKED_AT_ONCE = 32
 
 
@@ -61,10 +57,7 @@ class ItemTiles:
 
     def seat(self, people: Floats, best: Floats, power: Ints) -> sweep.Seats:
         lengths = np.sqrt(np.einsum("pf,pf->p", people, people))
-        # A sum of F products in float32, of rounded inputs, errs by at most (F + 2) roundings of
-        # Σ|p v| ≤ |p| |v|. Twice that also covers the rounding of whatever it is compared with.
-        errors = 2 * (people.shape[1] + 2) * _ROUNDING * self.longest * lengths
-        errors += _UNDERFLOW * people.any(axis=1)
+        errors = product_errors(people.shape[1], lengths, self.longest) * people.any(axis=1)
         central = people @ self.centre + errors
         return sweep.Seats(people, people.astype(np.float32), central, lengths, errors, best, power)
 
@@ -97,6 +90,8 @@ class MemberVectors:
         """None unless the scorer gives factors that float32 can hold, with the same item vectors
         in every context.
         """
+        if not describes_score(preferences.scorer, "factors"):
+            return None
         people, power = np.empty(0), np.empty(len(groups.members), dtype=np.int64)
         for context, seats in by_context(preferences.contexts_used(groups)):
             asked = preferences.people(groups.members[seats])
@@ -111,7 +106,7 @@ class MemberVectors:
                 people = np.empty((len(groups.members), factors.people.shape[1]))
             people[seats], power[seats], relative = factors.people, factors.power, factors.relative
         # Written so that NaN fails too.
-        if not (tiles.longest < _LARGEST_FACTOR and np.abs(people).max() < _LARGEST_FACTOR):
+        if not (tiles.longest < LARGEST_FACTOR and np.abs(people).max() < LARGEST_FACTOR):
             return None
         best = np.full(len(people), 0.0 if relative else 1.0)
         return cls(tiles, groups.offsets, tiles.seat(people, best, power), relative)
@@ -138,16 +133,16 @@ class MemberVectors:
         question = seats, self.relative, offsets, eligible, weights, least
         read = sweep.sweep(catalogue, *question, own, shared, *room)
 
-        columns = _united(_held(own), _held(shared), owners, np.arange(len(owners)) - starts[owners])
+        columns = _united(
+            _held(own), _held(shared), owners, np.arange(len(owners)) - starts[owners]
+        )
         table = self._rescored(columns)
         per_best = 1 / np.where(seats.best > 0, seats.best, np.inf)
         ceilings = (own.floors + seats.errors).clip(0, seats.best)
         ceilings = (ceilings / np.where(seats.best > 0, seats.best, np.inf)) ** seats.power
         # A key also takes a few roundings for each member. From 0 to 1, a power magnifies an
         # error by at most its exponent.
-        margins = (
-            weights * seats.power * (seats.errors * per_best + (sizes[owners] + 6) * _ROUNDING)
-        )
+        margins = weights * seats.power * (seats.errors * per_best + (sizes[owners] + 6) * ROUNDING)
         limits = shared.floors + np.add.reduceat(margins, starts)
         limits[np.minimum.reduceat(own.floors, starts) == -np.inf] = -np.inf
         return Finalists(
