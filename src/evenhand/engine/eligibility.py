@@ -71,9 +71,9 @@ def _shortlist(eligible: Bools, preferences: Preferences, batch: Batch, rules: R
 
 
 def _availability(eligible: Bools, preferences: Preferences, batch: Batch, rules: Rules) -> None:
-    if (schedule := preferences.data.availability) is None:
-        return
     times, items = batch.groups.time, eligible.shape[1]
+    if (schedule := preferences.data.availability) is None or np.isnan(times).all():
+        return
     available = schedule.at(times, items)
     for end in () if batch.until is None else np.unique(batch.until[~np.isnan(batch.until)]):
         same_day = batch.until == end

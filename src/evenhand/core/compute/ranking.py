@@ -6,7 +6,7 @@ import numpy as np
 
 from evenhand.core.arrays import Bools, Floats, Ints
 from evenhand.core.compute.kernels import kernel, kernel_helper, lean_kernel
-from evenhand.core.compute.simd import BLOCK, ones, reaching, trailing_zeros
+from evenhand.core.compute.simd import BLOCK, kth_peak, reaching, trailing_zeros
 
 _GRID = 1e9
 # Slightly off one half, so that no short decimal or binary fraction sits on a rounding boundary,
@@ -14,6 +14,7 @@ _GRID = 1e9
 _HALF = 0.50137
 _HUGE = 1e38
 _RECENT = 256
+_LANES_USED = 3 * BLOCK // 4
 
 
 def rounded(values: Floats | float) -> Floats:
@@ -62,7 +63,6 @@ class _Room(NamedTuple):
     """Working space for ranking one row at a time."""
 
     rough: Floats
-    peaks: Floats
     contenders: Ints
     keys: Floats
     sums: Floats
@@ -70,8 +70,7 @@ class _Room(NamedTuple):
     @classmethod
     def of(cls, width: int, k: int) -> "_Room":
         rough = np.full(width + 2 * BLOCK, np.nan, dtype=np.float32)
-        peaks = np.full(width + BLOCK, -np.inf, dtype=np.float32)
-        return cls(rough, peaks, np.empty(width, dtype=np.int32), np.empty(k), np.empty(k))
+        return cls(rough, np.empty(width, dtype=np.int32), np.empty(k), np.empty(k))
 
 
 @kernel_helper
@@ -79,16 +78,18 @@ def _contenders(values: Floats, allowed: Bools, known: Bools, room: _Room) -> in
     """Put in the room, in id order, the few items that could be among the k best; count them.
 
     Items are dealt into BLOCK lanes. At least k items reach the kth highest of the lanes' peaks,
-    and usually few more. Unlike a running top k, finding it takes no unpredictable branch.
+    and usually few more. Unlike a running top k, finding it takes no unpredictable branch. For a
+    long list the row is cut into parts, and each supplies its share.
     """
-    rough, peaks, width = room.rough, room.peaks, len(values)
+    rough, width = room.rough, len(values)
     for item in range(width):
-        value = np.float32(values[item]) if allowed[item] & known[item] else np.float32(np.nan)
-        rough[item], peaks[item + BLOCK] = value, value if value > peaks[item] else peaks[item]
-    bar = lowest = np.float32(-np.inf)
-    for peak in peaks[width : width + BLOCK]:
-        reached = peak if ones(reaching(peaks, width, peak)) >= len(room.keys) else lowest
-        bar = reached if reached > bar else bar
+        value = np.float32(values[item])
+        rough[item] = value if allowed[item] & known[item] else np.float32(np.nan)
+    parts, blocks, bar = -(-len(room.keys) // _LANES_USED), -(-width // BLOCK), np.float32(np.inf)
+    for part in range(parts):
+        start, stop = part * blocks // parts * BLOCK, (part + 1) * blocks // parts * BLOCK
+        own = kth_peak(rough[start:], stop - start, -(-len(room.keys) // parts))
+        bar = own if own < bar else bar
     # The margin covers float32 and the 9 decimals.
     floor, count = bar - 1e-6 * abs(bar) - 4 / _GRID if bar < _HUGE else _HUGE / 2, 0
     for start in range(0, width, 2 * BLOCK):
@@ -175,8 +176,8 @@ def ranks(table: Floats, known: Bools, rows: Ints, among: Bools, items: Ints) ->
         row, knows, allowed, target = table[rows[case]], known[rows[case]], among[case], items[case]
         key, ahead = np.floor(row[target] * _GRID + _HALF), 0
         for item in range(len(row)):
-            other = np.floor(row[item] * _GRID + _HALF)
-            before = (other > key) | ((other == key) & (item < target))
+            # An item with a lower id need only tie.
+            before = row[item] * _GRID + _HALF >= (key if item < target else key + 1)
             ahead += before & knows[item] & allowed[item]
         places[case] = ahead if knows[target] and allowed[target] else np.inf
     return places

@@ -4,6 +4,7 @@ They are written in LLVM's own terms, which it maps to any processor. Kernels in
 them compiled in, so delete the cached kernels (*.nbi) after changing this file.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -36,6 +37,15 @@ def broadcast(builder: Any, value: Any, lanes: int) -> Any:
     return builder.shuffle_vector(one, one, ir.VectorType(ir.IntType(32), lanes)(None))
 
 
+def reduced(builder: Any, vector: Any, combine: Callable[[Any, Any], Any]) -> Any:
+    """Combine a vector's halves until one lane is left."""
+    while half := vector.type.count // 2:
+        lanes = ir.VectorType(ir.IntType(32), half)
+        halves = (lanes(list(range(start, start + half))) for start in (0, half))
+        vector = combine(*(builder.shuffle_vector(vector, vector, part) for part in halves))
+    return builder.extract_element(vector, ir.IntType(32)(0))
+
+
 def _comparison(operator: str) -> Any:
     def marks(_: Any, values: Any, start: Any, floor: Any) -> Any:
         """A bit for each of the BLOCK float32 values from `start` that passes. NaN never does."""
@@ -58,6 +68,37 @@ above, reaching = _comparison(">"), _comparison(">=")
 def ones(_: Any, bits: Any) -> Any:
     """How many bits are set."""
     return types.int64(types.int64), lambda _, builder, __, arguments: builder.ctpop(arguments[0])
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def kth_peak(_: Any, values: Any, stop: Any, k: Any) -> Any:
+    """Deal float32 values into BLOCK lanes, and give the kth highest of the lanes' peaks, or -inf.
+
+    Whole blocks are read, until one reaches `stop`. NaN is passed over.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        index, count = cgutils.intp_t, ir.IntType(32)
+        lowest = ir.VectorType(ir.FloatType(), BLOCK)([-np.inf] * BLOCK)
+
+        def higher(one: Any, two: Any) -> Any:
+            return builder.select(builder.fcmp_ordered(">", one, two), one, two)
+
+        running = cgutils.alloca_once_value(builder, lowest)
+        with cgutils.for_range_slice(builder, index(0), arguments[1], index(BLOCK)) as (start, _):
+            block = builder.load(vector_at(builder, data, start, BLOCK), align=4)
+            builder.store(higher(block, builder.load(running)), running)
+        peaks, reaching = builder.load(running), ir.VectorType(count, BLOCK)(None)
+        for lane in range(BLOCK):
+            other = broadcast(builder, builder.extract_element(peaks, count(lane)), BLOCK)
+            reaches = builder.fcmp_ordered(">=", other, peaks)
+            reaching = builder.add(reaching, builder.zext(reaches, reaching.type))
+        wanted = broadcast(builder, builder.trunc(arguments[2], count), BLOCK)
+        bars = builder.select(builder.icmp_signed(">=", reaching, wanted), peaks, lowest)
+        return reduced(builder, bars, higher)
+
+    return types.float32(values, types.intp, types.intp), generate
 
 
 @intrinsic  # type: ignore[untyped-decorator]

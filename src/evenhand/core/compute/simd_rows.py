@@ -16,7 +16,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from evenhand.core.compute.simd import broadcast, vector_at
+from evenhand.core.compute.simd import broadcast, reduced, vector_at
 
 _BLOCKS = (64, 8, 1)
 """Columns are taken so many at a time, while enough are left."""
@@ -88,7 +88,7 @@ def add_dots(_: Any, matrix: Any, rows: Any, vector: Any, out: Any) -> Any:
 
             def add(place: Any, values: Any) -> None:
                 target = builder.gep(code.out.data, [place])
-                dot = _sum_of_lanes(builder, builder.fmul(values, part))
+                dot = reduced(builder, builder.fmul(values, part), builder.fadd)
                 builder.store(builder.fadd(builder.load(target), dot), target)
 
             code.each_row(column, lanes, add)
@@ -125,11 +125,3 @@ def _row_start(builder: Any, matrix: Any, row: Any) -> Any:
     skipped = builder.mul(row, builder.extract_value(matrix.strides, 0))
     start = builder.gep(builder.bitcast(matrix.data, cgutils.voidptr_t), [skipped])
     return builder.bitcast(start, matrix.data.type)
-
-
-def _sum_of_lanes(builder: Any, vector: Any) -> Any:
-    while half := vector.type.count // 2:
-        lanes = ir.VectorType(ir.IntType(32), half)
-        halves = (lanes(list(range(start, start + half))) for start in (0, half))
-        vector = builder.fadd(*(builder.shuffle_vector(vector, vector, part) for part in halves))
-    return builder.extract_element(vector, ir.IntType(32)(0))

@@ -15,7 +15,7 @@ _ROUNDING = 2.0**-23
 """Twice the relative error of one float32 operation."""
 
 
-class Room(NamedTuple):
+class Workspace(NamedTuple):
     """Working space for one group. A row is padded to whole blocks, and `_mark` folds it there."""
 
     utilities: Floats
@@ -24,7 +24,7 @@ class Room(NamedTuple):
     """A bit for each item, BLOCK to a number."""
 
     @classmethod
-    def of(cls, items: int) -> "Room":
+    def of(cls, items: int) -> "Workspace":
         blocks = -(-items // BLOCK)
         rows = aligned(2, (2 * blocks + blocks.bit_length()) * BLOCK)
         rows[:, items : blocks * BLOCK] = 0
@@ -76,7 +76,7 @@ def sweep(
     least: bool,
     favourites: int,
     finalists: int,
-    room: Room,
+    room: Workspace,
     columns: Ints,
     picked: Floats,
     ceilings: Floats,

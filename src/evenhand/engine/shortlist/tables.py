@@ -12,7 +12,7 @@ from evenhand.core.compute import ranking
 from evenhand.core.panel import Panel
 from evenhand.engine.eligibility import eligible_items
 from evenhand.engine.request import Batch, Rules
-from evenhand.engine.shortlist.table_sweep import Room, sweep
+from evenhand.engine.shortlist.table_sweep import Workspace, sweep
 from evenhand.engine.shortlist.vectors import Finalists, marked_columns
 from evenhand.preferences.utilities import Preferences
 from evenhand.scorers.rough import RoughScores, rough_utilities
@@ -38,7 +38,7 @@ class MemberTable:
         bounds = np.empty(seats), np.full(len(panel), np.inf)
         weights = np.ones(seats) if weights is None else weights
         question = panel.table, panel.rows, panel.offsets, eligible, weights, least
-        out = Room.of(panel.width), columns, table, *bounds
+        out = Workspace.of(panel.width), columns, table, *bounds
         used = sweep(*question, favourites, finalists, *out)
         return Finalists(columns[:, :used].copy(), table[:, :used].copy(), *bounds, 1.0)
 
