@@ -39,6 +39,11 @@ def take_ragged(offsets: Ints, rows: Ints) -> tuple[Ints, Ints]:
     return taken, (starts - taken[:-1]).repeat(sizes) + np.arange(taken[-1])
 
 
+def picked(table: Floats, rows: Ints, columns: Ints) -> Floats:
+    """`table[rows, columns]`, and 0 where a column is -1. It is quicker than that index."""
+    return np.where(columns >= 0, table.take(rows * np.int64(table.shape[1]) + columns), 0.0)
+
+
 def distinct(values: Ints) -> Ints:
     """As `np.unique`, which hashes, and takes tens of times as long on a million integers."""
     ordered = np.sort(values, axis=None)

@@ -12,12 +12,12 @@ from evenhand.core.arrays import Bools, Floats, Ints
 from evenhand.core.contexts import DAYS, Contexts, Dimension, value_key
 from evenhand.core.errors import InputError, quoted
 from evenhand.core.ids import as_id
+from evenhand.core.threads import by_block
 
 Moment: TypeAlias = date | np.datetime64 | str | float
 
 DAY = 86_400
 _WEEK = 7 * DAY
-_BLOCK = 2**15
 DATE_ALONE = r"^\d{4}-\d\d-\d\d$"
 """It has a day but no slot."""
 _COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)(\d{4}|\d{6})?")
@@ -176,8 +176,8 @@ def add_derived(codes: Ints, when: Times, contexts: Contexts, stated: Collection
             )
             digits = np.array([dimension.digit(value) for value in VALUES[dimension.name]])
             tables[axis] = np.append(digits[index] * contexts.strides[axis], 0)
-    for start in range(0, len(codes), _BLOCK):  # By the block, to stay in the processor's cache.
-        rows = slice(start, start + _BLOCK)
+
+    def add(rows: slice) -> None:
         in_week = local[rows] - np.floor(local[rows] / _WEEK) * _WEEK
         # A row with no time gets the 0 at the end of each table.
         minute = np.fmin(in_week / 60, len(minutes)).astype(np.intp)
@@ -188,6 +188,8 @@ def add_derived(codes: Ints, when: Times, contexts: Contexts, stated: Collection
             if name in stated:
                 derived[contexts.digits(codes[rows], axis) > 0] = 0
             codes[rows] += derived
+
+    by_block(add, len(codes))
 
 
 def to_local(seconds: Floats, zone: str) -> Floats:

@@ -96,7 +96,15 @@ class Dimension:
 
     def under(self, digit: int) -> Bools:
         """For every digit, whether it is this one or lies below it."""
-        return np.array([digit in self.climb(other) for other in range(len(self.values) + 1)])
+        return np.asarray((self._paths == digit).any(axis=0))
+
+    @cached_property
+    def _paths(self) -> Ints:
+        """Steps x digits: each digit, and then those above it, until all have reached 0."""
+        above, paths = np.array([-1, *self.parents]) + 1, [np.arange(len(self.values) + 1)]
+        while paths[-1].any():
+            paths.append(above[paths[-1]])
+        return np.array(paths)
 
 
 @dataclass(frozen=True)

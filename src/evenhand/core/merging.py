@@ -1,7 +1,6 @@
 """Put feedback and choices in their one order, whatever order the rows came in."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -12,6 +11,7 @@ from evenhand.core.dataset import Choices
 from evenhand.core.feedback import Feedback
 from evenhand.core.groups import Groups
 from evenhand.core.ordering import sorted_order
+from evenhand.core.threads import filled, taken
 
 
 def sorted_feedback(rows: Feedback) -> Feedback:
@@ -20,12 +20,17 @@ def sorted_feedback(rows: Feedback) -> Feedback:
 
 def _gathered(rows: Feedback, order: Ints) -> Feedback:
     """The rows in an order that goes by user first."""
-    # Gathering waits on memory, not on the interpreter, so two columns go at once. Clipping spares
-    # it a check of each index.
-    with ThreadPoolExecutor(2) as pool:
-        columns = (rows.item, rows.value, rows.context, rows.time, rows.choice)
-        gathered = pool.map(lambda column: column.take(order, mode="clip"), columns)
-        return Feedback(owners_of(offsets_of(np.bincount(rows.user))), *gathered)
+    item, context = (_codes_taken(column, order) for column in (rows.item, rows.context))
+    value, time, choice = (taken(column, order) for column in (rows.value, rows.time, rows.choice))
+    return Feedback(
+        owners_of(offsets_of(np.bincount(rows.user))), item, value, context, time, choice
+    )
+
+
+def _codes_taken(codes: Ints, order: Ints) -> Ints:
+    """Gathering waits on memory, and in their narrowest type the codes may fit in the cache."""
+    narrow = codes.astype(np.min_scalar_type(codes.max(initial=0)))
+    return filled(lambda block: narrow.take(order[block], mode="clip"), len(order), codes.dtype)
 
 
 def merged_ratings(
@@ -82,7 +87,7 @@ def with_sorted_choices(rows: Feedback, choices: Choices) -> tuple[Feedback, Cho
     order = choice_order(choices)
     place = np.full(len(order) + 1, -1, np.int32)
     place[order] = np.arange(len(order))
-    return replace(rows, choice=place[rows.choice]), choices.take(order)
+    return replace(rows, choice=taken(place, rows.choice)), choices.take(order)
 
 
 def choice_order(choices: Choices, candidates: Groups | None = None) -> Ints:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from evenhand.core.arrays import Floats, Ints, offsets_of
+from evenhand.core.threads import filled
 
-_BLOCK = 2**16
 _FEW_ROWS = 2**12
 """NumPy sorts so few at once, which also spares a small job the import of Polars."""
 
@@ -33,10 +33,9 @@ def sorted_order(codes: Sequence[Ints], numbers: Sequence[Floats | Ints]) -> Int
     coarse = next((each for each in spans if _varies(*each)), None) if room else None
     room = min(room, 40)
 
-    packed = np.arange(rows, dtype=np.int64)
-    for start in range(0, rows, _BLOCK):  # By the block, to stay within the processor's cache.
-        block = slice(start, start + _BLOCK)
-        key = np.zeros(len(packed[block]), np.int64)
+    def pack(block: slice) -> Ints:
+        row = np.arange(*block.indices(rows))
+        key = np.zeros(len(row), np.int64)
         for column, bits, dropped in fields:
             key <<= bits
             key |= column[block] >> dropped
@@ -45,13 +44,13 @@ def sorted_order(codes: Sequence[Ints], numbers: Sequence[Floats | Ints]) -> Int
             steps = (values[block] - low) / (high - low or 1) * (2**room - 2)
             key <<= room
             key |= np.fmin(steps, 2**room - 1).astype(np.int64)
-        packed[block] |= key << row_bits
-    packed = ascending(packed)
+        return row | key << row_bits
 
-    order: Ints = packed & (2**row_bits - 1)
-    packed >>= row_bits
-    same = np.concatenate([[False], packed[1:] == packed[:-1], [False]])
-    tied = np.flatnonzero(same[1:] | same[:-1])
+    order = ascending(filled(pack, rows, np.int64))
+    before, after = order[:-1], order[1:]
+    ties = filled(lambda block: (before[block] ^ after[block]) >> row_bits == 0, rows - 1, np.bool_)
+    order &= 2**row_bits - 1
+    tied = np.flatnonzero(np.append(ties, False) | np.append(False, ties))
     if len(tied):
         members = order[tied]
         full = pl.DataFrame([column[members] for column in (*codes, *numbers)], orient="col")

@@ -6,7 +6,7 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from evenhand.core.arrays import Bools, Floats, Ints, owners_of, take_ragged
+from evenhand.core.arrays import Bools, Floats, Ints, owners_of, picked, take_ragged
 from evenhand.core.compute import ranking, statistics
 from evenhand.core.errors import InputError
 from evenhand.core.lazy import cached_property
@@ -326,8 +326,7 @@ class Panel:
         """
         if not self.width:
             return np.zeros(items.shape)
-        cells = self.rows[:, None] * np.int64(self.width) + items
-        return np.where(items >= 0, self.table.take(cells), 0.0)
+        return picked(self.table, self.rows[:, None], items)
 
     def totals(self, lists: Ints) -> Floats:
         """Add up what lists give their members.

@@ -7,16 +7,17 @@ from typing import TypeAlias
 import numpy as np
 import polars as pl
 
-from evenhand.core.arrays import Floats, Ints, owners_of
+from evenhand.core.arrays import Bools, Floats, Ints, owners_of
 from evenhand.core.dataset import Choices
 from evenhand.core.errors import did_you_mean
 from evenhand.core.feedback import Feedback, Scale
 from evenhand.core.groups import Groups
 from evenhand.core.ordering import ragged
+from evenhand.core.threads import side_by_side
 from evenhand.data.answers import YES_NO, answers
 from evenhand.data.coding import Ids, Lists
 from evenhand.data.ranks import rank_values
-from evenhand.tables.table import Table, as_text, is_nothing
+from evenhand.tables.table import Table, as_array, as_text, is_nothing
 
 NamedGroups: TypeAlias = Mapping[str, tuple[str, ...]]
 
@@ -100,25 +101,44 @@ def session_choices(table: Table, rows: Feedback) -> tuple[Choices, Ints]:
     choice = np.full(len(rows), -1, np.int32)
     if "session" not in table:
         return Choices(), choice
-    column = table.column("session")
-    shared = column.is_not_null().arg_true().to_numpy()
-    session = as_text(column.drop_nulls()).str.strip_chars()
-    real = ~is_nothing(session)
-    shared = shared[real.to_numpy()]
-    # Sessions can be as many as rows, so 64-bit hashes stand in for their names.
-    hashes = session.filter(real).hash().to_numpy() + rows.item[shared].astype(np.uint64)
-    event = pl.Series(hashes).rank("dense").cast(pl.Int64).to_numpy() - 1
-    events = int(event.max(initial=-1)) + 1
-    offsets, members = ragged(event, rows.user[shared], events)
+    shared, opens = _by_event(table.column("session"), rows.item)
+    starts, event = np.flatnonzero(opens), np.cumsum(opens) - 1
+    (offsets, members), (time, context) = side_by_side(
+        lambda: ragged(event, rows.user.take(shared), len(starts)),
+        lambda: _beginnings(rows.time.take(shared), rows.context.take(shared), event, len(starts)),
+        rows=len(shared),
+    )
     several = np.diff(offsets) > 1
     choice[shared] = np.where(several, np.cumsum(several) - 1, -1)[event]
+    everyone, item = Groups(offsets, members, context, time), rows.item[shared[starts]]
+    choices = Choices(everyone, item, np.full(len(item), np.nan), np.ones(len(item), np.bool_))
+    return choices.take(np.flatnonzero(several)), choice
 
-    item, time = np.empty(events, np.int32), np.full(events, np.nan)
-    item[event], times = rows.item[shared], rows.time[shared]
+
+def _by_event(sessions: pl.Series, items: Ints) -> tuple[Ints, Bools]:
+    """The rows that name a session, in runs of one session and item, and where each run opens."""
+    name = pl.col("session")
+    found = (
+        pl.LazyFrame({"session": as_text(sessions), "item": items})
+        .with_row_index("row")
+        .drop_nulls()
+        .with_columns(name.str.strip_chars())
+        .filter(~is_nothing(name))
+        # Sessions can be as many as rows, so 64-bit hashes stand in for their names.
+        .select("row", event=name.hash() + pl.col("item").cast(pl.UInt64))
+        .collect(engine="streaming")
+        .sort("event")
+    )
+    event = found["event"].to_numpy()
+    opens = np.ones(len(event), np.bool_)
+    opens[1:] = event[1:] != event[:-1]
+    return as_array(found["row"], np.int64), opens
+
+
+def _beginnings(times: Floats, contexts: Ints, event: Ints, events: int) -> tuple[Floats, Ints]:
+    """Each event's first time, and the least context of its rows at that time."""
+    time, context = np.full(events, np.nan), np.full(events, np.iinfo(np.int64).max)
     np.fmin.at(time, event, times)
     first = (times == time[event]) | np.isnan(time)[event]
-    context = np.full(events, np.iinfo(np.int64).max)
-    np.minimum.at(context, event[first], rows.context[shared[first]])
-    everyone = Groups(offsets, members, context, time)
-    choices = Choices(everyone, item, np.full(events, np.nan), np.ones(events, np.bool_))
-    return choices.take(np.flatnonzero(several)), choice
+    np.minimum.at(context, event[first], contexts[first])
+    return time, context

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from evenhand.core.threads import side_by_side
 from evenhand.evaluation import provenance
 from evenhand.evaluation.intervals import Estimate
 from evenhand.evaluation.measurements import Measurements, StrategyResult
@@ -33,18 +34,23 @@ class Evaluation(Measurements):
 
     def to_dict(self) -> dict[str, Any]:
         """Every figure, the answer and the settings, as `evenhand evaluate` prints them in JSON."""
+        facts, results = side_by_side(
+            lambda: provenance.data_facts(self.data),
+            lambda: [self._entry(result) for result in self.results],
+            rows=len(self.data.feedback),
+        )
         return {
             "cases": self.cases,
             "answer": self.answer.to_dict(),
             "baseline": self.baseline,
-            "results": [self._entry(result) for result in self.results],
+            "results": results,
             "answers": [each.to_dict() for each in self.answers.values()],
             "agreement": self.agreement and self.agreement.to_dict(),
             "protocol": {"kind": self.protocol.kind, "description": self.description},
             "learned": {label: lesson.to_dict() for label, lesson in self.learned.items()},
             "explainers": self.explainers and self.explainers.to_dict(),
             "asking": self.asking and self.asking.to_dict(),
-            "data": provenance.data_facts(self.data),
+            "data": facts,
             "settings": provenance.settings(self),
             "versions": versions(),
             "notices": list(self.notices),

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evenhand.core.arrays import Floats, Ints
+from evenhand.core.arrays import Floats, Ints, picked
 from evenhand.core.lazy import cached_property
 from evenhand.core.panel import Panel, Slates
 
@@ -106,8 +106,7 @@ class Outcome:
         return np.asarray(np.fmin.reduceat(values, self.panel.offsets[:-1]))
 
     def _utilities_of(self, items: Ints) -> Floats:
-        cells = self.panel.rows.astype(np.int64) * self.panel.width + items
-        return np.where(items >= 0, self.panel.table.take(cells), 0.0)
+        return picked(self.panel.table, self.panel.rows, items)
 
 
 def ratio(above: Floats, below: Floats | Ints) -> Floats:

@@ -5,6 +5,8 @@ each step of the chain of contexts is (its n rows + prior x the next step's esti
 That is linear in the rows, so it comes down to one weight for each row.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from evenhand.core.arrays import Floats, Ints
@@ -54,29 +56,39 @@ def weighted_totals(
     return totals
 
 
-def _rule(
-    contexts: Contexts, situation: Situation, rows: Ints, prior: float
-) -> tuple[Ints, Ints, float, Floats]:
-    """A code for each row, each code's depth, the prior (NaN for none) and room for the steps."""
+class _Rule(NamedTuple):
+    depth: Ints
+    """For each code of a context, the first step of the chain that covers it."""
+    prior: float
+    """NaN where nothing is shrunk."""
+    counts: Ints
+    step: Floats
+    """Room for one person's rows at each depth, and for their weights."""
+
+
+def _rule(contexts: Contexts, situation: Situation, rows: Ints, prior: float) -> tuple[Ints, _Rule]:
+    """A code for each row, and how those are weighed."""
     chain = contexts.chain(situation.context)
     rows, depth = contexts.depth_table(chain, rows)
-    return read_only(rows), depth, prior if situation.shrink else np.nan, np.empty(len(chain))
+    room = np.empty(len(chain), np.int64), np.empty(len(chain))
+    return read_only(rows), _Rule(depth, float(prior) if situation.shrink else np.nan, *room)
 
 
 @kernel_helper
-def _steps(codes: Ints, depth: Ints, prior: float, step: Floats) -> None:
+def _steps(codes: Ints, rule: _Rule) -> None:
     """Fill `step` with the weight of one person's rows at each depth."""
+    depth, prior, counts, step = rule
     last = len(step) - 1
     for level in range(last + 1):
-        step[level] = 0.0
+        step[level], counts[level] = 0.0, 0
     if last == 0 or np.isnan(prior):
         step[0] = 1.0
         return
     for code in codes:
-        step[np.uint16(depth[np.uint64(code)])] += 1.0
+        counts[np.uint16(depth[np.uint64(code)])] += 1
     covered, left = 0.0, 1.0
     for level in range(last + 1):
-        covered += step[level]
+        covered += counts[level]
         if covered:
             step[level] = left / (covered + (prior if level < last else 0.0))
             left *= prior / (covered + prior)
@@ -88,13 +100,11 @@ def _steps(codes: Ints, depth: Ints, prior: float, step: Floats) -> None:
 
 
 @lean_kernel
-def _weigh(
-    offsets: Ints, codes: Ints, depth: Ints, prior: float, step: Floats, out: Floats
-) -> None:
+def _weigh(offsets: Ints, codes: Ints, rule: _Rule, out: Floats) -> None:
     for person in range(len(offsets) - 1):
-        _steps(codes[offsets[person] : offsets[person + 1]], depth, prior, step)
+        _steps(codes[offsets[person] : offsets[person + 1]], rule)
         for row in range(offsets[person], offsets[person + 1]):
-            out[row] = step[depth[codes[row]]]
+            out[row] = rule.step[rule.depth[codes[row]]]
 
 
 @lean_kernel
@@ -104,17 +114,15 @@ def _add_up(
     item: Ints,
     value: Floats,
     codes: Ints,
-    depth: Ints,
-    prior: float,
-    step: Floats,
+    rule: _Rule,
     zero: float,
     least: float,
     out: Floats,
 ) -> None:
     # Unsigned indices spare the test for a negative one.
     for person in range(len(out)):
-        _steps(codes[starts[person] : stops[person]], depth, prior, step)
+        _steps(codes[starts[person] : stops[person]], rule)
         for row in range(np.uint64(starts[person]), np.uint64(stops[person])):
             amount = value[row] - zero
-            weight = step[np.uint16(depth[np.uint64(codes[row])])]
+            weight = rule.step[np.uint16(rule.depth[np.uint64(codes[row])])]
             out[person, np.uint32(item[row])] += weight * (amount if amount > least else 0.0)

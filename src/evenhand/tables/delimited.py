@@ -12,6 +12,7 @@ from contextlib import suppress
 from itertools import islice
 from mmap import mmap
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import polars as pl
@@ -27,6 +28,10 @@ SEPARATORS = (",", ";", "\t", "::", "|")
 _HEAD_BYTES = 2**18
 _UNIT = "\x1f"
 """Stands in for "::", since parsers take one character."""
+_BREAKS = ""
+"""The name of a column of each row's line breaks. No header is blank."""
+
+_Schema: TypeAlias = dict[str, type[pl.DataType]]
 
 
 def read_delimited(
@@ -67,14 +72,20 @@ def read_delimited(
         text, path = text[:].replace(b"::", _UNIT.encode()), None
     mark = _UNIT if separator == "::" else separator
     quoting = source.quoting and separator != "::" and text.find(b'"') >= 0
-    parsed = None
+    table = None
     if not (quoting and _has_padded_quotes(text, mark)):
-        schemas: list[dict[str, type[pl.DataType]]] = [dict.fromkeys(names, pl.String)]
+        schemas: list[_Schema] = [dict.fromkeys(names, pl.String)]
+        ids: list[str] = []
         if len(text) > _HEAD_BYTES:
-            schemas.insert(0, schemas[0] | _number_types(names, rows[header.row + 1 :], wanted))
-        parsed = _with_polars(path or text[:], mark, quoting, above, schemas)
-    frame, lines = parsed or _with_csv(name, text[:], mark, quoting, above, names)
-    table = Table(name, frame, lines, separator=separator)
+            roles = {role: headers[0] for role, (_, headers) in wanted.candidates(names).items()}
+            numeric = [roles[role] for role in roles if wanted.shape.role(role).numeric]
+            schemas.insert(0, schemas[0] | _number_types(names, rows[header.row + 1 :], numeric))
+            # A published layout is reshaped as text, before its columns have roles.
+            ids = [roles[role] for role in ("user", "item") if role in roles and not source.reshape]
+        table = _with_polars(name, path or text[:], mark, quoting, above, schemas, ids)
+    if table is None:
+        table = Table(name, *_with_csv(name, text[:], mark, quoting, above, names))
+    table.separator = separator
     _note_short_rows(table, text, mark.encode())
     return table
 
@@ -115,30 +126,33 @@ def _first_rows(head: str, separator: str) -> tuple[Rows, list[int]]:
     return rows, ends
 
 
-def _number_types(names: list[str], rows: Rows, wanted: Wanted) -> dict[str, type[pl.DataType]]:
+def _number_types(names: list[str], rows: Rows, numeric: list[str]) -> _Schema:
     """Columns that start with plain numbers, which a large file should not hold as text."""
-    types: dict[str, type[pl.DataType]] = {}
-    for role, (_, headers) in wanted.candidates(names).items():
-        at = names.index(headers[0])
+    types: _Schema = {}
+    for header in numeric:
+        at = names.index(header)
         cells = [row[at] for row in rows if len(row) > at]
-        if wanted.shape.role(role).numeric and "".join(cells).replace(".", "").isdigit():
+        if "".join(cells).replace(".", "").isdigit():
             if not any("." in cell for cell in cells):
-                types[headers[0]] = pl.Int64
+                types[header] = pl.Int64
             elif any(re.search(r"\.(?!\d{3}\b)", cell) for cell in cells):  # Unlike 1.234.
-                types[headers[0]] = pl.Float64
+                types[header] = pl.Float64
     return types
 
 
 def _with_polars(
+    name: str,
     text: Path | bytes,
     separator: str,
     quoting: bool,
     above: int,
-    schemas: list[dict[str, type[pl.DataType]]],
-) -> tuple[pl.DataFrame, np.ndarray] | None:
+    schemas: list[_Schema],
+    ids: list[str],
+) -> Table | None:
+    """The table under the first schema that fits. The `ids` are coded as each piece is parsed."""
     for schema in schemas:
         with suppress(pl.exceptions.PolarsError, OSError):
-            frame = pl.read_csv(
+            scan = pl.scan_csv(
                 text,
                 has_header=False,
                 separator=separator,
@@ -147,12 +161,20 @@ def _with_polars(
                 schema=schema,
                 glob=False,
             )
-            lines = np.arange(above + 1, above + 1 + len(frame), dtype=np.int32)
             if quoting:
                 inside = pl.col(pl.String).str.count_matches("\n", literal=True)
-                breaks = frame.select(pl.sum_horizontal(inside)).to_series().to_numpy()
-                lines[1:] += np.cumsum(breaks[:-1], dtype=np.int32)
-            return frame, lines
+                scan = scan.with_columns(pl.sum_horizontal(inside).alias(_BREAKS))
+            # Asking the parser itself for categoricals takes half as long again.
+            categories = {header: pl.Categories.random() for header in ids}
+            coded = (pl.col(header).cast(pl.Categorical(own)) for header, own in categories.items())
+            frame = scan.with_columns(coded).collect(engine="streaming")
+            lines = np.arange(above + 1, above + 1 + len(frame), dtype=np.int32)
+            if quoting:
+                lines[1:] += np.cumsum(frame.drop_in_place(_BREAKS).to_numpy()[:-1], dtype=np.int32)
+            table = Table(name, frame, lines)
+            for header, own in categories.items():
+                table.adopt(header, own)
+            return table
     return None
 
 

@@ -8,7 +8,7 @@ from evenhand.core.errors import setting
 from evenhand.core.ordering import span
 from evenhand.tables.columns import named
 from evenhand.tables.limits import LARGEST_NUMBER
-from evenhand.tables.table import Table, blanked, is_nothing
+from evenhand.tables.table import Table, as_array, blanked, is_nothing
 
 _THOUSANDS = r"[1-9]\d{0,2}(?:MARK\d{3})+"
 _DURATION = r"^(\d+):([0-5]\d):([0-5]\d)$"
@@ -36,7 +36,7 @@ def numbers(
     """
     column = table.column(role)
     if column.dtype.is_numeric():
-        values = np.asarray(column.to_numpy(), dtype=np.float64)
+        values = as_array(column, np.float64)
     else:
         labels = table.labels(role)
         parsed, wrong, unclear = _parsed(labels.values if text is None else text, table, amounts)

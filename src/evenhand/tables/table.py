@@ -2,17 +2,20 @@
 
 import re
 from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from typing import NoReturn
+from typing import Any, NoReturn, TypeVar
 
 import numpy as np
 import polars as pl
+from numpy.typing import DTypeLike, NDArray
 
 from evenhand.core.arrays import Bools, Ints
 from evenhand.core.errors import InputError, quoted
+from evenhand.core.threads import each, filled, taken
 from evenhand.core.words import counted, some
 from evenhand.tables.columns import is_total, key
+
+Text = TypeVar("Text", pl.Series, pl.Expr)
 
 # How programs write a missing number, time, context or attribute. Ids are exempt.
 _NOTHING = [
@@ -54,17 +57,19 @@ class Labels:
 
     @classmethod
     def of(cls, column: pl.Series) -> "Labels":
-        declared = isinstance(column.dtype, pl.Enum)
         if isinstance(column.dtype, pl.Enum):
-            distinct = column.dtype.categories
-        else:
-            categories = pl.Categories.random()
-            column = as_text(column).cast(pl.Categorical(categories))
-            distinct = categories.to_series()
-        codes = column.to_physical().cast(pl.UInt32).fill_null(len(distinct)).to_numpy()
-        present = np.append(np.ones(len(distinct), np.bool_), column.has_nulls())
-        labels = cls(trimmed(distinct).extend_constant(None, 1), codes.view(np.int32), present)
-        return labels.take(slice(None)) if declared else labels
+            return cls.coded(column, column.dtype.categories).take(slice(None))
+        categories = pl.Categories.random()
+        return cls.coded(as_text(column).cast(pl.Categorical(categories)), categories.to_series())
+
+    @classmethod
+    def coded(cls, column: pl.Series, distinct: pl.Series) -> "Labels":
+        """From a column of categories, given as `distinct`, that are all in some row."""
+        codes = column.to_physical()
+        if blanks := column.has_nulls():
+            codes = codes.cast(pl.UInt32).fill_null(len(distinct))
+        present = np.append(np.ones(len(distinct), np.bool_), blanks)
+        return cls(trimmed(distinct).extend_constant(None, 1), as_array(codes, np.int32), present)
 
     def take(self, rows: Bools | slice) -> "Labels":
         codes, present = self.codes[rows], np.zeros_like(self.present)
@@ -81,7 +86,12 @@ class Labels:
 
     def find(self, vocabulary: pl.Series) -> Ints:
         """Each row's position in a sorted vocabulary that holds all the values."""
-        return positions(self.values, vocabulary)[self.codes]
+        return taken(positions(self.values, vocabulary), self.codes)
+
+
+def as_array(column: pl.Series, dtype: DTypeLike) -> NDArray[Any]:
+    """A column of numbers in one copy, however many pieces Polars holds it in. Null is NaN."""
+    return filled(lambda block: column[block].to_numpy(), len(column), dtype)
 
 
 def positions(ids: pl.Series, vocabulary: pl.Series) -> Ints:
@@ -100,7 +110,7 @@ def trimmed(text: pl.Series) -> pl.Series:
     return text.str.strip_suffix(".0") if text.str.contains(r"^[0-9]+\.0$").all() else text
 
 
-def is_nothing(text: pl.Series) -> pl.Series:
+def is_nothing(text: Text) -> Text:
     return text.is_in(_NOTHING).fill_null(True)
 
 
@@ -163,8 +173,11 @@ class Table:
 
     def code(self, *roles: str) -> None:
         """Work out the labels of several columns at once, a thread for each."""
-        with ThreadPoolExecutor() as pool:
-            list(pool.map(self.labels, [role for role in roles if role in self]))
+        each(self.labels, [role for role in roles if role in self], len(self))
+
+    def adopt(self, header: str, categories: pl.Categories) -> None:
+        """Take a column's labels from the categories that parsing it gave."""
+        self._labels[header] = Labels.coded(self.frame[header], categories.to_series())
 
     def text(self, role: str) -> pl.Series:
         return trimmed(as_text(self.column(role)))

@@ -7,7 +7,7 @@ from evenhand.core.arrays import Floats
 from evenhand.core.calendar import DAY, Times, to_local
 from evenhand.core.ordering import span
 from evenhand.tables.dates import parse_dates
-from evenhand.tables.table import Table, as_text, blanked, is_nothing
+from evenhand.tables.table import Table, as_array, as_text, blanked, is_nothing
 
 _LATEST = 1e11
 """Seconds end in the year 5138, so a larger number is in a finer unit."""
@@ -34,9 +34,12 @@ def times(table: Table, role: str, strict: bool = True) -> Times:
         else:
             read = Times(from_local(seconds, zone))
     elif column.dtype.is_numeric() and not _is_compact(column):
-        read = Times(_from_numbers(table, role, np.asarray(column.to_numpy(), dtype=np.float64)))
+        read = Times(_from_numbers(table, role, as_array(column, np.float64)))
     else:
         read = _from_text(table, role, strict)
+    low, high = span(read.seconds)
+    if low > -_LATEST / 2 and high < _LATEST:
+        return read
     late, early = read.seconds >= _LATEST, read.seconds <= -_LATEST / 2
     # Databases write "no end" as 9999-12-31, and "no start" as 0001-01-01.
     if strict:
