@@ -1,5 +1,8 @@
 """The kernels' short cuts give what the plain definitions give, at every width."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -25,7 +28,7 @@ def panel_of(utilities, random):
 
 
 @pytest.mark.parametrize("kind", VALUES)
-@pytest.mark.parametrize("k", [1, 3, 32, 33, 300])
+@pytest.mark.parametrize("k", [1, 3, 24, 25, 33, 100, 300])
 def test_the_top_is_that_of_a_full_sort(kind, k):
     random = np.random.default_rng(k)
     for width in WIDTHS:
@@ -37,7 +40,7 @@ def test_the_top_is_that_of_a_full_sort(kind, k):
 
 
 @pytest.mark.parametrize("kind", ["ties", "alike in float32", "tied at 9 decimals"])
-@pytest.mark.parametrize("k", [1, 3, 32, 33, 300])
+@pytest.mark.parametrize("k", [1, 3, 24, 25, 33, 100, 300])
 def test_favourites_are_those_of_a_full_sort(kind, k):
     random = np.random.default_rng(k)
     for width in WIDTHS:
@@ -89,3 +92,26 @@ def test_a_best_total_is_the_highest_however_faint_the_utilities(scale, k):
 def test_rounding_noise_satisfies_no_one():
     panel = Panel.single(np.array([[1e-17, 3e-16], [0.5, 1]]))
     np.testing.assert_array_equal(panel.satisfaction(np.array([[1]]), 1), [np.nan, 1])
+
+
+def test_a_cache_left_by_a_version_with_other_class_names_is_replaced(tmp_path):
+    source = """
+from typing import NamedTuple
+from evenhand.core.compute.kernels import kernel
+
+class {0}(NamedTuple):
+    value: float
+
+@kernel
+def doubled(box):
+    return 2 * box.value
+
+print(doubled({0}(2.0)), doubled.stats.cache_hits.total())
+"""
+    printed = []
+    for name in ("Before", "After", "After"):
+        if not printed or name not in (tmp_path / "boxes.py").read_text():
+            (tmp_path / "boxes.py").write_text(source.format(name))
+        command = [sys.executable, "-B", "-c", "import boxes"]
+        printed.append(subprocess.check_output(command, cwd=tmp_path, text=True).strip())
+    assert printed == ["4.0 0", "4.0 0", "4.0 1"]

@@ -31,7 +31,12 @@ class _Cache(FunctionCache):  # type: ignore[misc]
     def load_overload(self, sig: object, target_context: Any) -> Any:
         rtsys.initialize(target_context)
         with self._guard_against_spurious_io_errors():
-            return self._load_overload(sig, target_context)
+            try:
+                return self._load_overload(sig, target_context)
+            except (AttributeError, ImportError):
+                # An upgrade leaves the old index behind, and it may name a class that is gone.
+                self.flush()
+        return None
 
 
 def _compiled(function: Function, **options: object) -> Function:
