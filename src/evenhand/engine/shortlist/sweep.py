@@ -19,9 +19,11 @@ from evenhand.core.compute.simd import (
     above,
     multiply,
     ones,
+    prefetch,
     reaching,
     trailing_zeros,
 )
+from evenhand.core.compute.simd_rows import add_rows
 
 BAND = 12
 """About how many people are multiplied before their scores are sifted."""
@@ -247,35 +249,37 @@ def _raise_best(vectors: Floats, seats: Seats, seat: int, raw: Floats, items: In
 
 @lean_kernel
 def rescore(
-    vectors: Floats, seats: Seats, offsets: Ints, columns: Ints, block: Floats, table: Floats
+    vectors: Floats,
+    seats: Seats,
+    offsets: Ints,
+    columns: Ints,
+    factors: Ints,
+    block: Floats,
+    table: Floats,
 ) -> None:
     """Write each seat's float64 utilities for its group's columns, in the order of `_exact`.
 
-    `block` holds some items' vectors as columns, so that their cache misses overlap.
+    `factors` counts from 0. `block` holds some items' vectors as columns, and a row for the sums.
     """
-    rank, width = block.shape
+    width, raw = block.shape[1], block[-1]
     for group in range(len(columns)):
         for start in range(0, columns.shape[1], width):
             items = columns[group, start : start + width]
-            for factor in range(rank):
-                for place in range(len(items)):
-                    block[factor, place] = vectors[items[place], factor]
+            ahead = columns[group, start + width :]
+            for place in range(len(items)):
+                prefetch(vectors[ahead[place] if place < len(ahead) else 0])
+                vector = vectors[items[place]]
+                for factor in range(len(vector)):
+                    block[factor, place] = vector[factor]
             for seat in range(offsets[group], offsets[group + 1]):
-                raw, best = table[seat, start : start + width], seats.best[seat]
-                # Four factors at a time, in their order, spare loads and stores of `raw`.
-                for f in range(0, rank - 3, 4):
-                    a, b = seats.vectors[seat, f], seats.vectors[seat, f + 1]
-                    c, d = seats.vectors[seat, f + 2], seats.vectors[seat, f + 3]
-                    for place in range(len(raw)):
-                        half = raw[place] + a * block[f, place] + b * block[f + 1, place]
-                        raw[place] = half + c * block[f + 2, place] + d * block[f + 3, place]
-                for factor in range(rank - rank % 4, rank):
-                    own, line = seats.vectors[seat, factor], block[factor]
-                    for place in range(len(raw)):
-                        raw[place] += own * line[place]
-                for place, score in enumerate(raw):
+                for place in range(width):
+                    raw[place] = 0.0
+                add_rows(block, factors, seats.vectors[seat], raw[: -(-len(items) // 8) * 8])
+                out, best, power = table[seat][start:], seats.best[seat], seats.power[seat]
+                for place in range(len(items)):
+                    score = raw[place]
                     utility = 0.0 if score <= 0 else score / best if score < best else 1.0
-                    raw[place] = _raised(utility, seats.power[seat], 1.0)
+                    out[place] = _raised(utility, power, 1.0)
 
 
 @lean_kernel

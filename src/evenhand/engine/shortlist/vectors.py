@@ -157,9 +157,11 @@ class MemberVectors:
         return Finalists(columns, table, swept.ceilings, limits, swept.share_read)
 
     def _rescored(self, columns: Ints) -> Floats:
-        table = np.zeros((self.offsets[-1], columns.shape[1]))
-        block = np.empty((len(self.tiles.centre), 2 * BLOCK))
-        sweep.rescore(self.tiles.catalogue.vectors, self.seats, self.offsets, columns, block, table)
+        table, rank = np.empty((self.offsets[-1], columns.shape[1])), len(self.tiles.centre)
+        block = aligned(rank + 1, 2 * BLOCK, kind=np.float64)
+        block[:] = 0
+        out = np.arange(rank), block, table
+        sweep.rescore(self.tiles.catalogue.vectors, self.seats, self.offsets, columns, *out)
         return table
 
     def reaching(self, eligible: Bools, keys: Floats) -> Ints:
@@ -208,4 +210,6 @@ def _united(own: Ints, shared: Ints, owners: Ints, places: Ints) -> Ints:
     columns = np.concatenate([by_group.reshape(len(shared), -1), shared], axis=1)
     columns.sort(axis=1)
     columns[:, 1:][columns[:, 1:] == columns[:, :-1]] = -1
-    return columns
+    columns.sort(axis=1)
+    used = int(np.count_nonzero(columns.max(axis=0) >= 0))
+    return columns[:, -max(used, 1) :].copy()
