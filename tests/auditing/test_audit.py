@@ -41,7 +41,7 @@ def test_json_and_frame_agree(result):
 
 
 def test_threads_and_the_order_of_attributes_change_nothing(camps, result, monkeypatch):
-    monkeypatch.setattr("evenhand.engine.chunks.CHUNK_CELLS", 5000)
+    monkeypatch.setattr("evenhand.engine.chunks.CHUNK_CELLS", 1250)
     again = audit(camps, ["popularity", "taste"], strategy="average", shuffles=200, threads=2)
     assert again.to_frame().sort(pl.all()).equals(result.to_frame().sort(pl.all()))
 

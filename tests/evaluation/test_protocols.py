@@ -124,7 +124,7 @@ def test_slices_add_up_to_the_whole(panel):
 def test_chunks_and_threads_change_nothing(panel, monkeypatch):
     settings = {"strategies": ["average", "fargo", "balanced"], "k": [1, 3]}
     whole = evaluate(panel, threads=1, **settings).to_json()
-    monkeypatch.setattr("evenhand.engine.chunks.CHUNK_CELLS", 300)
+    monkeypatch.setattr("evenhand.engine.chunks.CHUNK_CELLS", 75)
     steps = []
     parts = evaluate(panel, threads=2, progress=lambda *step: steps.append(step), **settings)
     assert parts.to_json() == whole
@@ -147,7 +147,7 @@ def test_the_work_on_a_chunk_can_be_pickled(panel):
 
 @pytest.mark.slow
 def test_workers_give_what_one_process_gives(panel, monkeypatch):
-    monkeypatch.setattr("evenhand.engine.chunks.CHUNK_CELLS", 300)
+    monkeypatch.setattr("evenhand.engine.chunks.CHUNK_CELLS", 75)
     alone, spread = (evaluate(panel, ["fargo", "balanced"], workers=n) for n in (None, 2))
     assert spread.to_json() == alone.to_json()
 

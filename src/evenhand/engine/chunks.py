@@ -9,14 +9,16 @@ from evenhand.core.groups import Groups
 
 CHUNK_CELLS = 2**21
 """About how many members x items a chunk holds."""
+_ROOMY_SEATS = 512
 _SHORTLIST_BYTES = 2**24
 _SHORTLIST_SEATS = 1024
 
 
-def chunks(groups: Groups, items: int) -> list[Ints]:
+def chunks(groups: Groups, items: int, roomy: bool = False) -> list[Ints]:
     """Cut a batch into runs of groups that are alike in context, and so share their lookups.
 
     Groups with the same first member come together, while their utilities are in the cache.
+    `roomy` is for work with many steps, which on a large catalogue a few groups would not repay.
     """
     if not len(groups):
         return []
@@ -24,6 +26,7 @@ def chunks(groups: Groups, items: int) -> list[Ints]:
     first = groups.members[groups.offsets[:-1]]
     order = np.lexsort((first.astype(np.uint16), groups.context.astype(np.uint16)))
     seats, room = np.cumsum(groups.sizes[order]), max(1, CHUNK_CELLS // max(items, 1))
+    room = max(room, min(4 * room, _ROOMY_SEATS)) if roomy else room
     cuts = np.unique(np.searchsorted(seats, np.arange(room, seats[-1], room), side="right"))
     return np.split(order, cuts[cuts > 0])
 

@@ -70,7 +70,8 @@ def _weights(case: Case) -> list[str]:
 
 def _conditions(case: Case) -> dict[Cut, bool]:
     """Every condition in force, and whether it may be quoted: a standing limit is private."""
-    members = case.batch.groups.members.tolist()
+    limited = case.data.limits or case.rules.limits
+    members = case.batch.groups.members.tolist() if limited else []
     standing = (cut for user in members for cut in standing_limits(case.data, user))
     given = (cut for user in members for cut in case.rules.limits.get(user, ()))
     return dict.fromkeys(standing, False) | dict.fromkeys([*case.rules.where, *given], True)

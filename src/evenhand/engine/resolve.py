@@ -87,7 +87,9 @@ def resolve_rules(
         limits=resolve_limits(data, query.limits, find),
         list_rules=resolve_list_rules(preferences, query, notices),
     )
-    return replace(preferences, backoff=query.backoff), rules, notices
+    if query.backoff != preferences.backoff:
+        preferences = replace(preferences, backoff=query.backoff)
+    return preferences, rules, notices
 
 
 def resolve_settings(

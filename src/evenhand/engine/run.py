@@ -47,7 +47,7 @@ def map_chunks(
     work: Callable[[Batch], Result], batch: Batch, items: int, threads: int | None = None
 ) -> Iterator[tuple[Ints, Result]]:
     """Yield each chunk's places in the batch, and what `work` made of that chunk."""
-    return _map(work, batch, chunks(batch.groups, items), threads)
+    return _map(work, batch, chunks(batch.groups, items, roomy=True), threads)
 
 
 def _map(

@@ -141,7 +141,7 @@ class EvaluationRunner:
         items = len(self.preferences.data.items)
         if cluster is None or not cluster.remote:
             return map_chunks(work, self.cases, items, self.threads)
-        parts = chunks(self.cases.groups, items)
+        parts = chunks(self.cases.groups, items, roomy=True)
         step = min(_CHUNKS_PER_PIECE, 1 + len(parts) // _FEWEST_PIECES)
         pieces = (
             [*map(self.cases.take, parts[at : at + step])] for at in range(0, len(parts), step)

@@ -89,13 +89,16 @@ def kth_peak(_: Any, values: Any, stop: Any, k: Any) -> Any:
         with cgutils.for_range_slice(builder, index(0), arguments[1], index(BLOCK)) as (start, _):
             block = builder.load(vector_at(builder, data, start, BLOCK), align=4)
             builder.store(higher(block, builder.load(running)), running)
-        peaks, reaching = builder.load(running), ir.VectorType(count, BLOCK)(None)
-        for lane in range(BLOCK):
-            other = broadcast(builder, builder.extract_element(peaks, count(lane)), BLOCK)
-            reaches = builder.fcmp_ordered(">=", other, peaks)
-            reaching = builder.add(reaching, builder.zext(reaches, reaching.type))
+        peaks, lanes = builder.load(running), builder.bitcast(running, data.type)
+        counts = cgutils.alloca_once_value(builder, ir.VectorType(count, BLOCK)(None))
+        with cgutils.for_range(builder, index(BLOCK)) as lane:
+            other = broadcast(builder, builder.load(builder.gep(lanes, [lane.index])), BLOCK)
+            reaches = builder.zext(builder.fcmp_ordered(">=", other, peaks), counts.type.pointee)
+            builder.store(builder.add(builder.load(counts), reaches), counts)
         wanted = broadcast(builder, builder.trunc(arguments[2], count), BLOCK)
-        bars = builder.select(builder.icmp_signed(">=", reaching, wanted), peaks, lowest)
+        bars = builder.select(
+            builder.icmp_signed(">=", builder.load(counts), wanted), peaks, lowest
+        )
         return reduced(builder, bars, higher)
 
     return types.float32(values, types.intp, types.intp), generate
