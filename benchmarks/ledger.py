@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 
 import evenhand as eh
 from benchmarks import catalogues
@@ -135,10 +136,26 @@ def with_a_new_item(folder: Path) -> Row:
     return Row(work, "With none", *(taken / len(groups) for taken in times))
 
 
+def in_a_batch(model: eh.Model, folder: Path) -> Row:
+    random = np.random.default_rng(3)
+    groups = [[f"u{n}" for n in random.choice(USERS, 4, replace=False)] for _ in range(10_000)]
+    table = pl.DataFrame({"group": range(len(groups)), "members": map("|".join, groups)})
+    with eh.Ledger(folder / "batch.db") as ledger:
+        with ledger.writing() as write:
+            write.add_choices(choices(3_000, iter(groups).__next__))
+        home = model.remembering(ledger)
+        alone = [pick.item for group in groups[:50] for pick in home.recommend(group).items]
+        assert eh.batch(home, table)["item"][: len(alone)].to_list() == alone
+        times = interleaved(*(partial(eh.batch, each, table, threads=1) for each in (home, model)))
+    work = "`batch` for 10,000 groups with a ledger of 3,000 choices, on 50,000 ratings"
+    return Row(work, "With no ledger", *times, note="With a past, `balanced` decides twice")
+
+
 def measure() -> Iterator[Row]:
     model = eh.fit(ratings(), "als")
     with tempfile.TemporaryDirectory() as folder:
         yield from after_a_write(model, Path(folder))
         yield from after_a_change(model, Path(folder))
+        yield in_a_batch(model, Path(folder))
         yield with_a_new_item(Path(folder))
         yield from at_ten_times(Path(folder))

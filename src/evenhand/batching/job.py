@@ -2,9 +2,8 @@
 
 import hashlib
 import json
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 import polars as pl
@@ -18,11 +17,12 @@ from evenhand.core.lazy import cached_property
 from evenhand.engine import run
 from evenhand.engine.query import Query, listed_ids
 from evenhand.engine.request import Batch, Rules
-from evenhand.explain.base import number
 from evenhand.preferences.utilities import Preferences
 from evenhand.recommender import storage
 from evenhand.recommender.base import Recommender
-from evenhand.recommender.decision import Decision
+
+if TYPE_CHECKING:
+    from evenhand.batching.turns import LedgerSnapshot
 
 Reasons: TypeAlias = bool | Literal["basic"]
 
@@ -42,13 +42,13 @@ class Job:
     usual: Occasion
     reasons: Reasons
     threads: int
+    ledger: "LedgerSnapshot | None" = None
 
     def decide(self, requests: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
         """The lists, and notices on the requests' own cells."""
         notices: list[str] = []
-        # A past and a reason are each about one group, so those are decided one at a time.
-        alone = self.reasons or hasattr(self.model, "ledger")
-        lists = (self._one_by_one if alone else self._together)(requests, notices)
+        # A reason is about one group, so those are decided one at a time.
+        lists = (self._one_by_one if self.reasons else self._together)(requests, notices)
         return lists, list(dict.fromkeys(notices))
 
     def stamp(self, pieces: Pieces) -> str:
@@ -56,7 +56,7 @@ class Job:
         # Two spellings of one strategy or one default give the same lists.
         resolved = {name: getattr(self.rules, name) for name in ("strategy", "fill", "seen")}
         query = replace(self.query, **resolved, **vars(self.usual)).to_dict()
-        state = self.model.ledger.state() if hasattr(self.model, "ledger") else None
+        state = self.ledger and self.ledger.now.state
         ledger = state and (state.head.ledger_id, state.revision)
         model = storage.fingerprint(self.model.scorer), ledger
         inputs = model, pieces.digest(), len(pieces), query, self.reasons
@@ -84,7 +84,10 @@ class Job:
 
     def _lists(self, batch: Batch, rules: Rules, rows: Ints) -> tuple[pl.DataFrame, Ints]:
         """The lists of the requests in these rows, and the rows that got none."""
-        slates = run.select(self.preferences, batch, rules, self.threads)
+        if self.ledger is None:
+            slates = run.select(self.preferences, batch, rules, self.threads)
+        else:
+            slates = self.ledger.lists(batch, rules, self.query.backoff, self.threads)
         group, place = np.nonzero(slates.items >= 0)
         lists = {
             "row": rows[group],
@@ -99,21 +102,14 @@ class Job:
         for cells in requests.iter_rows(named=True):
             try:
                 decision = self.model.decide(self._query(cells))
-                if not (picks := self._picks(decision)):
+                if not (picks := decision.to_dict(self.reasons != "basic")["items"]):
                     raise InputError(_NOTHING_LISTED)
                 notices += (said for said in decision.notices if said.startswith("Unknown item"))
                 rows += ({**cells, **pick, "rank": rank} for rank, pick in enumerate(picks, 1))
             except InputError as error:
                 rows.append({"group": cells["group"], "error": str(error)})
-        columns = WITH_REASONS if self.reasons else OUTPUT
-        return pl.DataFrame([tuple(map(row.get, columns)) for row in rows], columns, orient="row")
-
-    def _picks(self, decision: Decision) -> Sequence[Mapping[str, Any]]:
-        if self.reasons:
-            return decision.to_dict(self.reasons != "basic")["items"]
-        case = decision.case
-        listed = zip(case.listed, case.slates.scores[0], strict=False)
-        return [{"item": case.data.items[item], "score": number(score)} for item, score in listed]
+        table = [tuple(map(row.get, WITH_REASONS)) for row in rows]
+        return pl.DataFrame(table, WITH_REASONS, orient="row")
 
     def _query(self, cells: dict[str, Any]) -> Query:
         members = listed_ids(name for name in (cells["members"] or "").split("|") if name.strip())
@@ -133,7 +129,7 @@ class Job:
 
     @cached_property
     def _users(self) -> pl.Enum:
-        return pl.Enum(self.preferences.data.users.ids)
+        return pl.Enum(self.ledger.user_ids() if self.ledger else self.preferences.data.users.ids)
 
     @cached_property
     def _items(self) -> pl.Series:

@@ -4,9 +4,9 @@ import logging
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 import polars as pl
 
@@ -23,6 +23,9 @@ from evenhand.engine.query import GROUP_FIELDS, Query, takes_query
 from evenhand.engine.resolve import resolve_rules
 from evenhand.recommender.base import Recommender
 from evenhand.tables.source import TableLike
+
+if TYPE_CHECKING:
+    from evenhand.recommender.with_ledger import WithLedger
 
 _MOST_NOTICES = 20
 
@@ -159,15 +162,21 @@ def _plan(
 ) -> tuple[Job, Cluster, list[str]]:
     if not isinstance(model, Recommender):
         raise InputError("batch takes a model. Fit the data first: batch(fit(data), groups).")
-    if hasattr(model, "ledger") and cluster.remote:
-        raise InputError(
-            f"A batch with {setting('ledger')} runs in this process, not on a cluster."
-        )
+    ledger = None
+    if hasattr(model, "ledger"):
+        if cluster.remote:
+            raise InputError(
+                f"A batch with {setting('ledger')} runs in this process, not on a cluster."
+            )
+        from evenhand.batching.turns import LedgerSnapshot
+
+        ledger = LedgerSnapshot.of(cast("WithLedger", model))
     threads = run.thread_count(1 if threads is None and cluster.remote else threads)
     usual = Occasion.of(model.data, query.context, query.at)
-    current = replace(model.preferences, overlay=model.data)
+    current = ledger.now.preferences([]) if ledger else model.preferences
     preferences, rules, notices = resolve_rules(current, query)
-    return Job(model, preferences, query, rules, usual, reasons, threads), cluster, notices
+    job = Job(model, preferences, query, rules, usual, reasons, threads, ledger)
+    return job, cluster, notices
 
 
 def _decided(

@@ -73,6 +73,9 @@ class Past:
         columns = zip(*(vars(past).values() for past in pasts), strict=True)
         return cls(*map(np.concatenate, columns))
 
+    def take(self, seats: Ints) -> "Past":
+        return Past(*(column[seats] for column in vars(self).values()))
+
 
 def running_balance(given: Floats, kept: float = PACE.kept) -> Floats:
     """Choices x seats: `Past.balance` as it stood after each choice."""
