@@ -11,8 +11,10 @@ import polars as pl
 import pytest
 import xlsxwriter
 
+from evenhand import InputError, sample_tables
+from evenhand.core import threads
 from evenhand.data.reader import read
-from evenhand.tables import files
+from evenhand.tables import delimited, files
 from tests.conftest import BASE
 from tests.data.plain import everything, labels, refusal, rows, says
 
@@ -413,3 +415,26 @@ def test_opendocument_is_refused_only_for_merged_cells(write, span):
         assert rows(read(path)) == [("ana", "Up", 1)]
     else:
         says(refusal(path), "merged cells", ".xlsx")
+
+
+def test_a_header_that_polars_takes_for_a_pattern_is_refused(write):
+    with pytest.raises(InputError, match="taken for a pattern"):
+        read(write("user,item,rating,^a$\nana,x,1,q\n"))
+
+
+def test_integers_of_128_bits():
+    table = pl.DataFrame({"user": [2**100, 7], "item": [1, 2], "rating": [1, 5]})
+    data = read(table.cast(pl.Int128))
+    assert data.users.ids == (str(2**100), "7") and data.feedback.value.tolist() == [1, 5]
+
+
+def test_a_long_file_read_in_blocks_equals_the_same_rows_read_whole(tmp_path, monkeypatch):
+    log = sample_tables(60, 30, 20_000, 900)["feedback"].sample(fraction=1, shuffle=True, seed=0)
+    whole, row = everything(read(log)), pl.int_range(pl.len())
+    padded = (
+        pl.when(row % 7 == 0).then(" " + pl.col("user", "item")).otherwise(pl.col("user", "item"))
+    )
+    log.with_columns(padded.name.keep()).write_csv(tmp_path / "log.csv")
+    monkeypatch.setattr(threads, "BLOCK", 1_111)
+    assert (tmp_path / "log.csv").stat().st_size > delimited._HEAD_BYTES
+    assert everything(read(tmp_path / "log.csv")) == whole

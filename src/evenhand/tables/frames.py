@@ -100,6 +100,8 @@ def _plain(column: pl.Series) -> pl.Series:
     kind = column.dtype
     if kind == pl.Duration:
         return column.dt.total_milliseconds() / 60_000
+    if kind in (pl.Int128, pl.UInt128):  # NumPy has no such type, and an id must keep its digits.
+        return column.cast(pl.String)
     if kind == pl.Boolean:
         return column.cast(pl.Int8)
     if isinstance(kind, pl.List) and not kind.inner.is_nested() and kind.inner != pl.Binary:

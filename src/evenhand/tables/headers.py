@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
-from evenhand.core.errors import InputError
+from evenhand.core.errors import InputError, quoted
 from evenhand.tables.columns import WEAK, Wanted
 from evenhand.tables.limits import MOST_COLUMNS
 
@@ -61,6 +61,10 @@ def column_names(table: str, cells: Sequence[str]) -> list[str]:
     copies: Counter[str] = Counter()
     for number, cell in enumerate(cells, 1):
         name = first = " ".join(cell.split()) or unnamed(number)
+        if name.startswith("^") and name.endswith("$"):
+            raise InputError(
+                f"{table}: the header {quoted(name)} would be taken for a pattern. Drop its ^ or $."
+            )
         while name in names:
             copies[first] += 1
             name = f"{first} ({copies[first] + 1})"
