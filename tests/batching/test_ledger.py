@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 
 import evenhand as eh
+from evenhand.batching import pieces
 from evenhand.engine import panels
 
 STRATEGIES = [kind.name for kind in eh.STRATEGIES]
@@ -51,7 +52,11 @@ def test_every_strategy_counts_each_groups_own_past(lived_in, strategy):
     [
         {"k": 1},
         {"k": 2, "at_most": {"genre": 1}, "seen": "keep"},
-        {"strategy": "fargo", "context": {"day": "monday", "slot": "graveyard"}, "backoff": "group"},
+        {
+            "strategy": "fargo",
+            "context": {"slot": "graveyard"},
+            "backoff": "group",
+        },
     ],
 )
 def test_settings_hold_with_shortlists_and_without(lived_in, query, large, monkeypatch):
@@ -75,3 +80,26 @@ def test_a_new_item_and_a_wish_count(tmp_path):
     home.add_history("cy", [], wishes=["Premiere"])
     home.choose(["ana", "bo"], "Cup Final")
     assert_as_alone(home, [["ana", "bo"], ["bo"], ["cy", "dee"]], k=60, seen="keep")
+
+
+def test_a_choice_that_the_data_has_for_fewer_people_counts_whoever_else_asks(tmp_path):
+    random, items = np.random.default_rng(0), [f"i{n}" for n in range(40)]
+    rows = [(user, item, int(random.integers(1, 6))) for user in "abcd" for item in items]
+    ratings = pl.DataFrame(rows, ["user", "item", "rating"], orient="row")
+    liked = ratings.filter(user="c", rating=5)["item"].to_list()[:3]
+    times = [f"2026-01-0{day}T20:00" for day in (1, 2, 3)]
+    logged = pl.DataFrame({"members": "a|b", "item": liked, "timestamp": times})
+    home = eh.fit(eh.read(ratings, choices=logged), "given").remembering(tmp_path / "home.db")
+    for item, time in zip(liked, times, strict=True):
+        home.choose(list("abcd"), item, at=time)
+    assert_as_alone(home, [["c", "d"], ["a", "b"], ["a", "c"]], strategy="influence", k=12)
+
+
+def test_someone_who_is_erased_during_a_batch_is_gone_from_its_later_parts(tmp_path, monkeypatch):
+    home = eh.fit(eh.sample(users=24)).remembering(tmp_path / "home.db")
+    monkeypatch.setattr(pieces, "PIECE_GROUPS", 1)
+    table = pl.DataFrame({"group": ["before", "after"], "members": ["ana|bo"] * 2})
+    eh.batch_to(
+        tmp_path / "lists.csv", home, table, k=1, progress=lambda n, _: n == 1 and home.erase("bo")
+    )
+    assert pl.read_csv(tmp_path / "lists.csv")["error"].is_null().to_list() == [True, False]

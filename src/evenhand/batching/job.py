@@ -17,12 +17,13 @@ from evenhand.core.lazy import cached_property
 from evenhand.engine import run
 from evenhand.engine.query import Query, listed_ids
 from evenhand.engine.request import Batch, Rules
+from evenhand.engine.resolve import resolve_rules
 from evenhand.preferences.utilities import Preferences
 from evenhand.recommender import storage
 from evenhand.recommender.base import Recommender
 
 if TYPE_CHECKING:
-    from evenhand.batching.turns import LedgerSnapshot
+    from evenhand.batching.turns import LedgerView
 
 Reasons: TypeAlias = bool | Literal["basic"]
 
@@ -42,13 +43,14 @@ class Job:
     usual: Occasion
     reasons: Reasons
     threads: int
-    ledger: "LedgerSnapshot | None" = None
+    ledger: "LedgerView | None" = None
 
     def decide(self, requests: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
         """The lists, and notices on the requests' own cells."""
         notices: list[str] = []
+        job = self._caught_up()
         # A reason is about one group, so those are decided one at a time.
-        lists = (self._one_by_one if self.reasons else self._together)(requests, notices)
+        lists = (job._one_by_one if self.reasons else job._together)(requests, notices)
         return lists, list(dict.fromkeys(notices))
 
     def stamp(self, pieces: Pieces) -> str:
@@ -61,6 +63,13 @@ class Job:
         model = storage.fingerprint(self.model.scorer), ledger
         inputs = model, pieces.digest(), len(pieces), query, self.reasons
         return hashlib.sha256(json.dumps(inputs, sort_keys=True, default=repr).encode()).hexdigest()
+
+    def _caught_up(self) -> "Job":
+        """With what was written to the ledger, or erased from it, since the batch began."""
+        if self.ledger is None or (ledger := self.ledger.of(self.model)).now is self.ledger.now:
+            return self
+        preferences, rules, _ = resolve_rules(ledger.now.preferences([]), self.query)
+        return replace(self, preferences=preferences, rules=rules, ledger=ledger)
 
     def _together(self, requests: pl.DataFrame, notices: list[str]) -> pl.DataFrame:
         data = self.preferences.data

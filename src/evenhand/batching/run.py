@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any
 
 import polars as pl
 
@@ -23,9 +23,6 @@ from evenhand.engine.query import GROUP_FIELDS, Query, takes_query
 from evenhand.engine.resolve import resolve_rules
 from evenhand.recommender.base import Recommender
 from evenhand.tables.source import TableLike
-
-if TYPE_CHECKING:
-    from evenhand.recommender.with_ledger import WithLedger
 
 _MOST_NOTICES = 20
 
@@ -168,9 +165,9 @@ def _plan(
             raise InputError(
                 f"A batch with {setting('ledger')} runs in this process, not on a cluster."
             )
-        from evenhand.batching.turns import LedgerSnapshot
+        from evenhand.batching.turns import LedgerView
 
-        ledger = LedgerSnapshot.of(cast("WithLedger", model))
+        ledger = LedgerView.of(model)
     threads = run.thread_count(1 if threads is None and cluster.remote else threads)
     usual = Occasion.of(model.data, query.context, query.at)
     current = ledger.now.preferences([]) if ledger else model.preferences

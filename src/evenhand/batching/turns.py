@@ -1,6 +1,7 @@
 """Decide for many groups at once under a ledger, each as its own past weights it."""
 
 from dataclasses import dataclass, replace
+from typing import cast
 
 import numpy as np
 
@@ -8,23 +9,24 @@ from evenhand.core.panel import Slates
 from evenhand.engine import run
 from evenhand.engine.request import Batch, Rules
 from evenhand.preferences.utilities import Backoff
+from evenhand.recommender.base import Recommender
 from evenhand.recommender.overlay import Overlay
 from evenhand.recommender.with_ledger import WithLedger
 from evenhand.strategies.sequential import carried
 
 
 @dataclass(frozen=True, eq=False)
-class LedgerSnapshot:
-    """A model's ledger as it was when a batch began, so that no index moves under the batch."""
+class LedgerView:
+    """A model's ledger for one piece of a batch, within which no person's or item's index moves."""
 
     now: Overlay
 
     @classmethod
-    def of(cls, model: WithLedger) -> "LedgerSnapshot":
-        return cls(model._overlay())
+    def of(cls, model: Recommender) -> "LedgerView":
+        return cls(cast("WithLedger", model)._overlay())
 
     def user_ids(self) -> list[str]:
-        """By index. An erased person keeps theirs, under an id that no request can name."""
+        """By index. An erased person keeps theirs, under an id with the | that parts members."""
         users = self.now.users
         return [name if users.find(name) == at else f"|\0{at}" for at, name in enumerate(users.ids)]
 

@@ -1,13 +1,13 @@
 """The choices that a ledger has recorded since the fit, in the indices of one model."""
 
 import math
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from evenhand.core.arrays import Ints
+from evenhand.core.arrays import Ints, distinct
 from evenhand.core.dataset import Choices, Dataset
 from evenhand.core.groups import Groups
 from evenhand.core.lazy import cached_property
@@ -47,8 +47,8 @@ class GroupLog:
     """The choices that any of some people were part of, up to a revision."""
 
     revision: int
-    unmatched: Counter[tuple[int, int, float]]
-    """User, item and time of their seats in the data's own log that no entry has matched yet.
+    unmatched: Ints
+    """Their rows of the data's own log that no entry has matched yet.
 
     An entry that was exported into the data is found there, and so counts once.
     """
@@ -57,26 +57,37 @@ class GroupLog:
     @classmethod
     def start(cls, log: ChoiceLog, users: Ints, revision: int, held: Ints) -> "GroupLog":
         """Before any entry after `revision`. `held` has the ledger's id of each fitted choice."""
-        place, row = log.attended(users)
-        own = held[row] == 0 if len(held) else slice(None)
-        columns = users[place[own]], log.choices.item[row[own]], log.choices.groups.time[row[own]]
-        return cls(revision, Counter(zip(*(column.tolist() for column in columns), strict=True)))
+        rows = distinct(log.attended(users)[1])
+        return cls(revision, rows[held[rows] == 0] if len(held) else rows)
 
     def extended(self, data: Dataset, new: Sequence[Choice], revision: int) -> "GroupLog":
-        unmatched, members, items, contexts, times = self.unmatched.copy(), [], [], [], []
+        members, items, contexts, times, matched = [], [], [], [], []
         names = {name for choice in new for name in choice.predicted}
         users = {name: data.users.find(name) for name in names}
+        waiting = _by_content(data, self.unmatched, [choice.time for choice in new])
         for choice in new:
             item = data.items.find(choice.item)
             present = sorted(users[name] for name in choice.predicted if users[name] >= 0)
-            seats = [(user, item, choice.time) for user in present]
-            if any(unmatched[seat] > 0 for seat in seats):
-                unmatched.subtract(seats)
+            if same := waiting.get((item, choice.time, *present)):
+                matched.append(same.pop())
             elif item >= 0 and present:
                 members.append(present)
                 items.append(item)
                 contexts.append(data.contexts.encode(known_part(data.contexts, choice.context)))
                 times.append(choice.time if choice.timed else math.nan)
+        unmatched = self.unmatched[np.isin(self.unmatched, matched, invert=True)]
         groups, unrated = Groups.of(members, contexts, times), np.full(len(items), math.nan)
         added = Choices(groups, np.array(items, np.int32), unrated, np.isnan(unrated))
         return GroupLog(revision, unmatched, joined_choices([self.choices, added]))
+
+
+def _by_content(
+    data: Dataset, rows: Ints, times: list[float]
+) -> dict[tuple[float, ...], list[int]]:
+    """Those rows of the data's log that are at one of the times, by item, time and members."""
+    found, groups, users = defaultdict(list), data.choices.groups, data.users
+    for row in rows[np.isin(groups.time[rows], times)].tolist():
+        # Someone who was erased is gone from the ledger's entry too.
+        present = (u for u in groups.members_of(row).tolist() if users.find(users[u]) == u)
+        found[int(data.choices.item[row]), float(groups.time[row]), *sorted(present)].append(row)
+    return dict(found)
