@@ -25,6 +25,7 @@ from evenhand.core.lazy import cached_property
 
 _NARROW, _WIDE = 8, 64
 """How many columns `add_rows` keeps in registers."""
+_ROWS_AT_ONCE = 64
 _CACHE_BYTES = 2**20
 _AHEAD = 128
 
@@ -125,7 +126,7 @@ class Rows:
             read_only(narrow.value.astype(kind, copy=False)),
         )
         product = np.empty((len(vectors), len(self)), kind)
-        columns, sums = (aligned(rows, together, kind=kind) for rows in (len(used), _WIDE))
+        columns, sums = (aligned(rows, together, kind=kind) for rows in (len(used), _ROWS_AT_ONCE))
         columns[:] = 0
         for start in range(0, len(vectors), together):
             some = slice(start, start + together)

@@ -7,12 +7,11 @@ import numpy as np
 from evenhand.core.arrays import Bools, Floats, Ints, aligned
 from evenhand.core.compute.kernels import kernel_helper, lean_kernel
 from evenhand.core.compute.simd import BLOCK, above, ones, trailing_zeros
+from evenhand.scorers.rough import ROUNDING
 
 _HALVINGS = 24
 _LEAST = 1e-15
 """What an eligible item is worth at least here: above the others' 0, and never denormal."""
-_ROUNDING = 2.0**-23
-"""Twice the relative error of one float32 operation."""
 
 
 class Workspace(NamedTuple):
@@ -98,10 +97,10 @@ def sweep(
                 rough[item] = value
                 keys[item] = (value if value < key else key) if least else key + weight * value
             ceilings[seat] = (
-                _mark(rough, favourites, marks) * (1 + 2 * _ROUNDING) if favourites else 1
+                _mark(rough, favourites, marks) * (1 + 4 * ROUNDING) if favourites else 1
             )
         if finalists:
-            limits[group] = _mark(keys, finalists, marks) * (1 + (last - first + 4) * _ROUNDING)
+            limits[group] = _mark(keys, finalists, marks) * (1 + 2 * (last - first + 4) * ROUNDING)
         own, count = columns[group], 0
         for block in range(len(marks)):
             bits, marks[block] = marks[block], 0
