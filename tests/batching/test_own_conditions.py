@@ -93,3 +93,10 @@ def test_a_time_with_an_offset_is_on_its_own_clock(model):
     decision = model.recommend(["ana", "bo"], at="2026-03-14T20:45:00-08:00")
     assert decision.context == {"day": "saturday", "slot": "prime-time"}
     assert eh.batch(model, timed)["score"].to_list() == [pick.score for pick in decision.items]
+
+
+@pytest.mark.parametrize("reasons", [False, True])
+def test_a_misspelled_member_gets_a_suggestion_that_a_batch_can_follow(model, reasons):
+    table = pl.DataFrame({"group": ["typo"], "members": ["ana|boo"]})
+    error = eh.batch(model, table, reasons=reasons)["error"].item()
+    assert error == 'sample has no user "boo". Did you mean "bo"?'

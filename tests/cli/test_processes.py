@@ -152,3 +152,8 @@ def test_an_install_and_a_home_that_cannot_be_written_work(base_csv, tmp_path):
     result = run("recommend base.csv 1 2 --json", tmp_path, PYTHONPATH=str(copy.parent), **nowhere)
     assert "Compiling" in result.stderr
     assert json.loads(result.stdout) == eh.fit(eh.read(base_csv)).recommend([1, 2]).to_dict()
+
+
+def test_help_shows_no_value_after_a_switch(cli):
+    switch = next(line for line in cli("batch", "--help")[1].splitlines() if "--reasons" in line)
+    assert "bool" not in switch

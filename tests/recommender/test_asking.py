@@ -254,3 +254,9 @@ def test_popularity_is_not_told_as_a_members_own_taste(scorer):
         'from "ana" says nothing of other items, so'
         in model.recommend(["ana", "c"], k=1).notices[0]
     )
+
+
+def test_a_notebook_shows_an_unknown_utility_as_unknown():
+    decision = eh.fit(eh.sample()).recommend(["ana", "bo"], k=60)
+    unknown = sum(len(pick.unknown) for pick in decision.items)
+    assert decision._repr_html_().count("<td>?</td>") == unknown > 0

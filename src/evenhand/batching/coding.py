@@ -14,7 +14,7 @@ from evenhand.core.arrays import Floats, Ints, offsets_of, owners_of
 from evenhand.core.calendar import Moment
 from evenhand.core.contexts import Contexts
 from evenhand.core.dataset import Dataset
-from evenhand.core.errors import InputError, quoted
+from evenhand.core.errors import InputError, did_you_mean, quoted
 from evenhand.core.groups import Groups
 from evenhand.engine.panels import check_size
 from evenhand.engine.request import Batch
@@ -22,6 +22,8 @@ from evenhand.engine.resolve import situation
 
 # Seconds up to the year 9999; anything else is left to the calendar to refuse.
 _LATEST = 253_402_128_000
+_MOST_COMPARED = 200_000
+"""A suggestion compares a name with every user's, so only a piece's first errors get one."""
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,7 @@ def coded(
 
     A request's own context cells win over the usual ones, and both over what its time implies.
     """
-    offsets, members, errors = _members(requests["members"], data, users)
+    offsets, members, errors = coded_members(requests["members"], data, users)
     names = "timestamp", *(dimension.name for dimension in data.contexts.dimensions)
     if any(name in requests for name in names):
         context, time, until, own_errors = _occasions(requests, data.contexts, usual)
@@ -79,7 +81,9 @@ def _occasions(
     return codes.fill_null(0).to_numpy(), times.to_numpy(), until, errors.fill_null(context_errors)
 
 
-def _members(written: pl.Series, data: Dataset, users: pl.Enum) -> tuple[Ints, Ints, pl.Series]:
+def coded_members(
+    written: pl.Series, data: Dataset, users: pl.Enum
+) -> tuple[Ints, Ints, pl.Series]:
     """Offsets into each request's different members, those members, and errors."""
     lists = written.fill_null("").str.split("|")
     names = lists.explode().str.strip_chars()
@@ -92,9 +96,11 @@ def _members(written: pl.Series, data: Dataset, users: pl.Enum) -> tuple[Ints, I
     errors: dict[int, str] = {}
     unknown = np.flatnonzero(user < 0)
     for row, stranger in zip(owner[unknown].tolist(), names.gather(unknown), strict=True):
-        if stranger:
+        if stranger and row not in errors:
             hint = " Put | between members." if {",", ";"} & set(stranger) else ""
-            errors.setdefault(row, f"{data.name} has no user {quoted(stranger)}.{hint}")
+            if not hint and (len(errors) + 1) * len(data.users) <= _MOST_COMPARED:
+                hint = did_you_mean(stranger, data.members)
+            errors[row] = f"{data.name} has no user {quoted(stranger)}.{hint}"
     for size in np.flatnonzero(np.bincount(sizes)).tolist():
         try:
             if size == 0:

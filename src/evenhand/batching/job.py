@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 import numpy as np
 import polars as pl
 
-from evenhand.batching.coding import Occasion, coded
+from evenhand.batching.coding import Occasion, coded, coded_members
 from evenhand.batching.own_conditions import COLUMNS, own_conditions, own_query
 from evenhand.batching.pieces import Pieces
 from evenhand.core.arrays import Ints
@@ -108,8 +108,11 @@ class Job:
 
     def _one_by_one(self, requests: pl.DataFrame, notices: list[str]) -> pl.DataFrame:
         rows: list[dict[str, Any]] = []
-        for cells in requests.iter_rows(named=True):
+        *_, refusals = coded_members(requests["members"], self.preferences.data, self._users)
+        for cells, refusal in zip(requests.iter_rows(named=True), refusals, strict=True):
             try:
+                if refusal:
+                    raise InputError(refusal)
                 decision = self.model.decide(self._query(cells))
                 if not (picks := decision.to_dict(self.reasons != "basic")["items"]):
                     raise InputError(_NOTHING_LISTED)

@@ -72,6 +72,7 @@ class Parts:
             raise InputError(f"{part} is damaged. Delete it and run again.") from error
         if stamp != self.stamp:
             raise InputError(
-                f"{part} was made with another model, other groups or other settings. "
+                f"{part} was made with another model, other groups, other settings, or a ledger "
+                f"that has changed since. "
                 f"Choose a new folder, or delete {self.folder} to start over."
             )

@@ -133,7 +133,7 @@ def audit(
         if as_json:
             print_json({"mitigation": fix.to_dict()})
         else:
-            show_mitigation(fix)
+            show_mitigation(fix, bool(closing.rerank))
         return
     result = auditing.audit(
         data,
@@ -154,7 +154,7 @@ def audit(
     if as_json:
         print_json(result.to_dict())
     else:
-        show_audit(result)
+        show_audit(result, bool(closing.rerank))
     if fail_on_disparity and not result.passed:
         notify(f"Nothing could be judged by {by}, so the audit fails." for by in result.unjudged)
         raise Exit(1)

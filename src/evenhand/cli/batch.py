@@ -64,7 +64,7 @@ def batch(
         )
     notify(summary.notices)
     if summary.resumed_parts:
-        notify([f"Resumed: {summary.resumed_parts:,} parts were already there."])
+        notify([f"Resumed after {counted(summary.resumed_parts, 'finished part')}."])
     if summary.failed:
         notify([f"{summary.failed:,} of {summary.groups:,} groups failed; see the error column."])
     if as_json:

@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import inspect
 from collections.abc import Callable
-from typing import Any
+from typing import Any, get_args
 
 
 def unbundled(command: Callable[..., None]) -> Callable[..., None]:
@@ -17,6 +17,12 @@ def unbundled(command: Callable[..., None]) -> Callable[..., None]:
             parameters += inspect.signature(bundles[name]).parameters.values()
         else:
             parameters.append(parameter)
+
+    for parameter in parameters:
+        declared = get_args(parameter.annotation)
+        # Typer would show a switch as `--json <bool>`, and then refuse the value.
+        if declared[:1] in ((bool,), (bool | None,)):
+            declared[1].metavar = ""
 
     @functools.wraps(command)
     def run(**given: Any) -> None:

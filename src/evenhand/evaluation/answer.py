@@ -157,13 +157,12 @@ class _Ranking:
             accuracy = self.scores.difference(pick, best, self.k, goal.accuracy)
             fairness = self.scores.difference(pick, best, self.k, goal.fairness)
             said.append(
-                f"Against {best}, the most accurate, that is {shown(fairness, '+')} in "
-                f"{goal.fairness} for {shown(accuracy, '+')} in {goal.accuracy}."
+                f"Group by group against {best}, the most accurate, that is "
+                f"{shown(fairness, '+')} in {goal.fairness} "
+                f"for {shown(accuracy, '+')} in {goal.accuracy}."
             )
         if not self.varies[goal.accuracy]:
-            said.append(
-                f"Among this many {self.nouns}, chance can explain the gaps in {goal.accuracy}."
-            )
+            said.append(f"Chance can explain the gaps in {goal.accuracy} among these {self.nouns}.")
         elif pick != best and -accuracy.low > goal.max_loss * self.accuracy[best].mean:
             said.append(
                 f"That is a loss of {self.loss(pick):.1%}, and the true loss may be more than "

@@ -290,7 +290,8 @@ class Decision:
 
         rows = [row("th", ["", "Item", *self.members, "Why"])]
         for rank, pick in enumerate(self.items, 1):
-            utilities = [f"{utility:.2f}" for utility in pick.utilities.values()]
+            own = pick.utilities.items()
+            utilities = ["?" if name in pick.unknown else f"{utility:.2f}" for name, utility in own]
             rows.append(row("td", [rank, pick.label, *utilities, pick.reason]))
         served = ["" if share is None else f"{share:.0%}" for share in self.satisfaction.values()]
         rows.append(row("th", ["", "Satisfaction", *served, ""]))

@@ -9,7 +9,8 @@ from typer import Argument, Option
 from evenhand.core.errors import InputError, quoted
 
 _DATA = (
-    "A feedback file, a folder of tables, a dataset.toml, sample, movielens-100k or movielens-1m"
+    "A feedback file, a folder of tables, a dataset.toml, sample, movielens-small, movielens-100k "
+    "or movielens-1m"
 )
 
 Data = Annotated[str, Argument(metavar="DATA", help=f"{_DATA}.")]

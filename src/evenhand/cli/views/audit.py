@@ -11,7 +11,7 @@ _MOST_ROWS = 60
 _WIDE = 125
 
 
-def show_audit(result: "Audit") -> None:
+def show_audit(result: "Audit", reranked: bool = False) -> None:
     from evenhand.auditing import wording
 
     say(result.description, "dim")
@@ -32,7 +32,7 @@ def show_audit(result: "Audit") -> None:
     conclude(*result.sentences)
     if result.mitigation:
         say()
-        show_mitigation(result.mitigation)
+        show_mitigation(result.mitigation, reranked)
 
 
 def _show_findings(findings: "list[AuditFinding]", headers: list[str]) -> None:
@@ -51,10 +51,10 @@ def _show_findings(findings: "list[AuditFinding]", headers: list[str]) -> None:
     print_table(["Measure and segment", *headers[:3]], rows, stacked=True)
 
 
-def show_mitigation(fix: "Mitigation") -> None:
+def show_mitigation(fix: "Mitigation", used: bool) -> None:
     say(f"Mitigation: {fix.method.spec}", "bold")
     say(fix.description)
     table = fix.table()
     print_table(table.headers, table.rows)
-    if fix.helped:
+    if fix.helped and not used:
         say(fix.usage)
