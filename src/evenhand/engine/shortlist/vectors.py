@@ -16,6 +16,7 @@ from evenhand.scorers.rough import LARGEST_FACTOR, ROUNDING, describes_score, pr
 from evenhand.scorers.sparse import read_only
 
 _PACKED_AT_ONCE = 32
+_TAIL = 0.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +47,12 @@ class ItemTiles:
     @cached_property
     def longest(self) -> float:
         return float(np.linalg.norm(self.centre) + self.catalogue.radii[0])
+
+    @property
+    def has_tail(self) -> bool:
+        """Whether most items are much nearer to the centre than the first, unlike unit vectors."""
+        radii = self.catalogue.radii
+        return bool(radii[len(radii) // 2] < _TAIL * radii[0])
 
     @cached_property
     def places(self) -> Ints:
@@ -126,6 +133,8 @@ class MemberVectors:
         catalogue, seats, offsets = self.tiles.catalogue, self.seats, self.offsets
         starts, owners, least = offsets[:-1], owners_of(offsets), weights is None
         weights = np.ones(len(owners)) if weights is None else weights
+        # Where little can be skipped, a second sweep costs far more than some spare finalists.
+        finalists += finalists // 2 * (not self.tiles.has_tail)
         own, shared = _pools(len(owners), favourites), _pools(len(starts), finalists)
         sizes = offsets[1:] - starts
         height = BAND + int(sizes.max()) + ROWS
