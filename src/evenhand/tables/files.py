@@ -9,14 +9,12 @@ import re
 import zlib
 from collections.abc import Iterable
 from contextlib import suppress
-from itertools import compress
+from itertools import filterfalse
 from pathlib import Path
 
-import numpy as np
 from charset_normalizer import from_bytes
 
 from evenhand.core.errors import InputError, did_you_mean, quoted, setting
-from evenhand.core.threads import each
 from evenhand.tables.columns import Wanted
 from evenhand.tables.delimited import read_delimited
 from evenhand.tables.frames import read_json_lines, read_parquet
@@ -118,10 +116,8 @@ def as_utf8(
                 f"Set another {setting('encoding')}."
             ) from error
     # Past the first block, one of plain ASCII tells nothing, and most large files have no other.
-    rest = np.frombuffer(content, np.uint8)[_BLOCK:]
-    blocks = [rest[at : at + _BLOCK] for at in range(0, len(rest), _BLOCK)]
-    beyond_ascii = each(lambda block: block.max() > 127, blocks, len(rest))
-    telling = b"".join([content[:_BLOCK], *(b.data for b in compress(blocks, beyond_ascii))])
+    blocks = (content[at : at + _BLOCK] for at in range(_BLOCK, len(content), _BLOCK))
+    telling = b"".join([content[:_BLOCK], *filterfalse(bytes.isascii, blocks)])
     readings = from_bytes(telling, cp_isolation=_ENCODINGS, threshold=math.inf)
     # Take the first encoding that fits, since `best` takes the UTF-8 of "€5,naïve" for cp1252.
     match = min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding), default=None)
