@@ -131,13 +131,24 @@ def _keeping_apart(data: Dataset, added: list[Rating]) -> Dataset:
 
 
 def _choice_ids(data: Dataset, choices: list[Choice]) -> Ints:
-    """For each of the data's choices, the id of the one with its members, item and time, or 0."""
-    waiting = defaultdict[object, list[int]](list)
-    for choice in reversed(choices):
-        waiting[choice.item, choice.time, *choice.members].append(choice.id)
-    groups, ids = data.choices.groups, np.zeros(len(data.choices), np.int64)
-    for row in np.flatnonzero(np.isin(groups.time, [choice.time for choice in choices])).tolist():
-        members = sorted(data.users[user] for user in groups.members_of(row))
-        if same := waiting.get((data.items[data.choices.item[row]], groups.time[row], *members)):
-            ids[row] = same.pop()
+    """For each of the data's choices, the id of the ledger's that it is a copy of, or 0."""
+    copies = copies_of(choices, data, np.arange(len(data.choices)))
+    ids = np.zeros(len(data.choices), np.int64)
+    for choice, row in zip(choices, copies, strict=True):
+        if row >= 0:
+            ids[row] = choice.id
     return ids
+
+
+def copies_of(choices: Sequence[Choice], data: Dataset, rows: Ints) -> list[int]:
+    """For each choice, a row of the data's log with its item, time and members, or -1.
+
+    Only these rows are looked at, and each stands for one choice at most.
+    """
+    waiting, groups, users = defaultdict[object, list[int]](list), data.choices.groups, data.users
+    for row in rows[np.isin(groups.time[rows], [choice.time for choice in choices])][::-1].tolist():
+        # Someone who was erased is gone from the ledger's entry too.
+        members = (users[u] for u in groups.members_of(row).tolist() if users.find(users[u]) == u)
+        waiting[data.items[data.choices.item[row]], groups.time[row], *sorted(members)].append(row)
+    same = (waiting[choice.item, choice.time, *choice.members] for choice in choices)
+    return [left.pop() if left else -1 for left in same]

@@ -1,7 +1,6 @@
 """The choices that a ledger has recorded since the fit, in the indices of one model."""
 
 import math
-from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -15,6 +14,7 @@ from evenhand.core.merging import joined_choices
 from evenhand.ledger.records import Choice
 from evenhand.preferences.log import ChoiceLog
 from evenhand.recommender.histories import known_part
+from evenhand.recommender.ledger_data import copies_of
 
 _NO_ITEMS = np.empty(0, np.int32)
 
@@ -61,33 +61,19 @@ class GroupLog:
         return cls(revision, rows[held[rows] == 0] if len(held) else rows)
 
     def extended(self, data: Dataset, new: Sequence[Choice], revision: int) -> "GroupLog":
-        members, items, contexts, times, matched = [], [], [], [], []
+        members, items, contexts, times = [], [], [], []
         names = {name for choice in new for name in choice.predicted}
         users = {name: data.users.find(name) for name in names}
-        waiting = _by_content(data, self.unmatched, [choice.time for choice in new])
-        for choice in new:
+        copies = copies_of(new, data, self.unmatched)
+        for choice, copy in zip(new, copies, strict=True):
             item = data.items.find(choice.item)
             present = sorted(users[name] for name in choice.predicted if users[name] >= 0)
-            if same := waiting.get((item, choice.time, *present)):
-                matched.append(same.pop())
-            elif item >= 0 and present:
+            if copy < 0 and item >= 0 and present:
                 members.append(present)
                 items.append(item)
                 contexts.append(data.contexts.encode(known_part(data.contexts, choice.context)))
                 times.append(choice.time if choice.timed else math.nan)
-        unmatched = self.unmatched[np.isin(self.unmatched, matched, invert=True)]
+        unmatched = self.unmatched[np.isin(self.unmatched, copies, invert=True)]
         groups, unrated = Groups.of(members, contexts, times), np.full(len(items), math.nan)
         added = Choices(groups, np.array(items, np.int32), unrated, np.isnan(unrated))
         return GroupLog(revision, unmatched, joined_choices([self.choices, added]))
-
-
-def _by_content(
-    data: Dataset, rows: Ints, times: list[float]
-) -> dict[tuple[float, ...], list[int]]:
-    """Those rows of the data's log that are at one of the times, by item, time and members."""
-    found, groups, users = defaultdict(list), data.choices.groups, data.users
-    for row in rows[np.isin(groups.time[rows], times)].tolist():
-        # Someone who was erased is gone from the ledger's entry too.
-        present = (u for u in groups.members_of(row).tolist() if users.find(users[u]) == u)
-        found[int(data.choices.item[row]), float(groups.time[row]), *sorted(present)].append(row)
-    return dict(found)
