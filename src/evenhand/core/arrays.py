@@ -44,6 +44,11 @@ def picked(table: Floats, rows: Ints, columns: Ints) -> Floats:
     return np.where(columns >= 0, table.take(rows * np.int64(table.shape[1]) + columns), 0.0)
 
 
+def row_counts(marks: Bools) -> Ints:
+    """NumPy counts a whole array of marks many times faster than along an axis."""
+    return np.fromiter(map(np.count_nonzero, marks), np.int64, len(marks))
+
+
 def distinct(values: Ints) -> Ints:
     """As `np.unique`, which hashes, and takes tens of times as long on a million integers."""
     ordered = np.sort(values, axis=None)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evenhand.core.arrays import Bools, Floats, Ints
+from evenhand.core.arrays import Bools, Floats, Ints, row_counts
 from evenhand.core.compute.kernels import kernel
 from evenhand.core.compute.ranking import lowest_with, rounded
 from evenhand.metrics.base import METRICS, Metric
@@ -35,9 +35,7 @@ class Proportionality(Metric):
 
     def values(self, outcome: Outcome) -> Floats:
         panel, best = outcome.panel, _listed_keys(outcome).max(axis=0)
-        top = panel.once(
-            (self, "top"), lambda: _tenth(np.array([*map(np.count_nonzero, panel.eligible)]))
-        )
+        top = panel.once((self, "top"), lambda: _tenth(row_counts(panel.eligible)))
         # The lowest utility yet found in each member's top tenth spares other lists the count.
         lowest = panel.once((self, "lowest"), lambda: np.full(len(best), np.inf))
         seats = np.flatnonzero((best >= 0) & (best < lowest))

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from evenhand.core.arrays import Bools, Floats, Ints, take_ragged
+from evenhand.core.arrays import Bools, Floats, Ints, row_counts, take_ragged
 from evenhand.core.panel import Panel, Slates
 from evenhand.engine.decide import Decided, select
 from evenhand.engine.panels import is_large, seat_weights
@@ -100,7 +100,7 @@ def shortlists(
 
     rescored = widths * sizes if lists_only else None
     for places, members, eligible in sources(preferences, batch, rules, plain, rescored):
-        counts = _row_counts(eligible)
+        counts = row_counts(eligible)
         few = counts <= (widths[places] if isinstance(members, RoughTable) else _FEW_ELIGIBLE)
         for times in (0, *_WIDENINGS):
             needed = times * widths[places] if times else np.where(few, counts + 1, items)
@@ -112,11 +112,6 @@ def shortlists(
                 finals = final(places[some], members.select(some), allowed, times)
                 waiting[finals.groups] = ~finals.proven
                 yield finals
-
-
-def _row_counts(marks: Bools) -> Ints:
-    """NumPy counts a whole array of marks many times faster than along an axis."""
-    return np.fromiter(map(np.count_nonzero, marks), np.int64, len(marks))
 
 
 def _key_weights(plan: ShortlistPlan, weights: Floats, offsets: Ints) -> Floats | None:
