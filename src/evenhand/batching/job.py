@@ -15,7 +15,7 @@ from evenhand.core.arrays import Ints
 from evenhand.core.errors import InputError
 from evenhand.core.lazy import cached_property
 from evenhand.engine import run
-from evenhand.engine.query import Query, listed_ids
+from evenhand.engine.query import Query
 from evenhand.engine.request import Batch, Rules
 from evenhand.engine.resolve import resolve_rules
 from evenhand.preferences.utilities import Preferences
@@ -108,12 +108,16 @@ class Job:
 
     def _one_by_one(self, requests: pl.DataFrame, notices: list[str]) -> pl.DataFrame:
         rows: list[dict[str, Any]] = []
-        *_, refusals = coded_members(requests["members"], self.preferences.data, self._users)
-        for cells, refusal in zip(requests.iter_rows(named=True), refusals, strict=True):
+        data = self.preferences.data
+        offsets, users, refusals = coded_members(requests["members"], data, self._users)
+        groups = np.split(users, offsets[1:-1])
+        for cells, group, refusal in zip(
+            requests.iter_rows(named=True), groups, refusals, strict=False
+        ):
             try:
                 if refusal:
                     raise InputError(refusal)
-                decision = self.model.decide(self._query(cells))
+                decision = self.model.decide(self._query(cells, [data.users[u] for u in group]))
                 if not (picks := decision.to_dict(self.reasons != "basic")["items"]):
                     raise InputError(_NOTHING_LISTED)
                 notices += (said for said in decision.notices if said.startswith("Unknown item"))
@@ -123,8 +127,7 @@ class Job:
         table = [tuple(map(row.get, WITH_REASONS)) for row in rows]
         return pl.DataFrame(table, WITH_REASONS, orient="row")
 
-    def _query(self, cells: dict[str, Any]) -> Query:
-        members = listed_ids(name for name in (cells["members"] or "").split("|") if name.strip())
+    def _query(self, cells: dict[str, Any], members: list[str]) -> Query:
         stated = {name: cells.pop(name, None) for name in self._dimensions}
         limits = (self.query.limits or {}).items()
         return replace(

@@ -73,6 +73,6 @@ class Parts:
         if stamp != self.stamp:
             raise InputError(
                 f"{part} was made with another model, other groups, other settings, or a ledger "
-                f"that has changed since. "
+                "that has changed since. "
                 f"Choose a new folder, or delete {self.folder} to start over."
             )
