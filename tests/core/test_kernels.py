@@ -28,7 +28,7 @@ def panel_of(utilities, random):
 
 
 @pytest.mark.parametrize("kind", VALUES)
-@pytest.mark.parametrize("k", [1, 3, 24, 25, 33, 100, 300])
+@pytest.mark.parametrize("k", [1, 3, 24, 25, 32, 33, 100, 300])
 def test_the_top_is_that_of_a_full_sort(kind, k):
     random = np.random.default_rng(k)
     for width in WIDTHS:
@@ -40,7 +40,7 @@ def test_the_top_is_that_of_a_full_sort(kind, k):
 
 
 @pytest.mark.parametrize("kind", ["ties", "alike in float32", "tied at 9 decimals"])
-@pytest.mark.parametrize("k", [1, 3, 24, 25, 33, 100, 300])
+@pytest.mark.parametrize("k", [1, 3, 24, 25, 32, 33, 100, 300])
 def test_favourites_are_those_of_a_full_sort(kind, k):
     random = np.random.default_rng(k)
     for width in WIDTHS:

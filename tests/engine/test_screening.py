@@ -171,7 +171,8 @@ def test_most_groups_are_proven_without_reading_a_long_tail(strategy):
 @pytest.mark.parametrize("source", [MemberVectors, MemberTable, RoughTable])
 def test_no_item_left_out_is_above_the_bounds(name, least, favourites, source):
     preferences, batch, rules = question(world(name), "average", seed=2)
-    batch = Batch(replace(batch.groups, context=np.zeros(len(batch), dtype=np.int64)))
+    if source is RoughTable:  # It serves one context alone.
+        batch = Batch(replace(batch.groups, context=np.zeros(len(batch), dtype=np.int64)))
     plain = panels.plain_panel(preferences, batch, rules)
     tastes = {
         MemberVectors: MemberVectors.of(preferences, batch.groups),
