@@ -5,7 +5,8 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from evenhand.core.arrays import Bools, Floats, Ints
+from evenhand.core.arrays import Bools, Floats, Ints, read_only
+from evenhand.core.frames import rows_of
 from evenhand.core.ordering import sorted_order
 
 Kind: TypeAlias = Literal["rating", "amount", "count"]
@@ -52,6 +53,10 @@ class Feedback:
     choice: Ints
     """The row of `Dataset.choices` that this row's session gave rise to, or -1."""
 
+    def __post_init__(self) -> None:
+        # Polars and saved models give read-only columns, and a kernel compiles once for each type.
+        vars(self).update({name: read_only(column) for name, column in vars(self).items()})
+
     @classmethod
     def of(
         cls,
@@ -80,4 +85,4 @@ class Feedback:
 
     def take(self, rows: Ints | Bools) -> "Feedback":
         columns = (self.user, self.item, self.value, self.context, self.time, self.choice)
-        return Feedback(*(column[rows] for column in columns))  # type: ignore[arg-type]
+        return Feedback(*rows_of(columns, rows))

@@ -9,9 +9,10 @@ from evenhand.core.arrays import Ints, offsets_of, owners_of
 from evenhand.core.contexts import Contexts
 from evenhand.core.dataset import Choices
 from evenhand.core.feedback import Feedback
+from evenhand.core.frames import rows_of
 from evenhand.core.groups import Groups
 from evenhand.core.ordering import sorted_order
-from evenhand.core.threads import filled, taken
+from evenhand.core.threads import taken
 
 
 def sorted_feedback(rows: Feedback) -> Feedback:
@@ -20,17 +21,9 @@ def sorted_feedback(rows: Feedback) -> Feedback:
 
 def _gathered(rows: Feedback, order: Ints) -> Feedback:
     """The rows in an order that goes by user first."""
-    item, context = (_codes_taken(column, order) for column in (rows.item, rows.context))
-    value, time, choice = (taken(column, order) for column in (rows.value, rows.time, rows.choice))
-    return Feedback(
-        owners_of(offsets_of(np.bincount(rows.user))), item, value, context, time, choice
-    )
-
-
-def _codes_taken(codes: Ints, order: Ints) -> Ints:
-    """Gathering waits on memory, and in their narrowest type the codes may fit in the cache."""
-    narrow = codes.astype(np.min_scalar_type(codes.max(initial=0)))
-    return filled(lambda block: narrow.take(order[block], mode="clip"), len(order), codes.dtype)
+    user = owners_of(offsets_of(np.bincount(rows.user)))
+    rest = rows.item, rows.value, rows.context, rows.time, rows.choice
+    return Feedback(user, *rows_of(rest, order))
 
 
 def merged_ratings(

@@ -172,7 +172,7 @@ def _logged(data: Dataset, kind: SplitKind | None, ephemeral: bool, seed: int) -
         "choices", train, trials, description, parts.kind, None, None, (*notices,), ephemeral
     )
     # What members liked on their own after the cut shows whom a list serves; a choice does not.
-    alone = parts.feedback.take(np.flatnonzero(parts.feedback.choice < 0))
+    alone = parts.feedback.take(parts.feedback.choice < 0)
     liked = marked(alone.user[data.likes(alone.value)], len(data.users))
     if parts.kind != "time" or liked[trials.groups.members].mean() < _FEW_USERS:
         return protocol

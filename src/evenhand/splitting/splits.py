@@ -3,7 +3,7 @@
 import typing
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, cast
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -102,7 +102,7 @@ def split(
         train = _tagged_before(train, cut)
     return Split(
         train,
-        rows.take(np.flatnonzero(held_rows if kind == "time" else gone_rows)),
+        rows.take(held_rows if kind == "time" else gone_rows),
         choices.take(np.flatnonzero(held_choices)),
         kind,
         cut if kind == "time" else None,
@@ -126,12 +126,14 @@ def _choices_behind(data: Dataset, held_rows: Bools, by_time: bool) -> Bools:
 
 def _cut(times: Floats, share: float) -> float | None:
     """The time from which a share is held out. At least the earliest rows stay behind."""
-    dated = times[~np.isnan(times)]
+    import polars as pl
+
+    dated = pl.Series(times).drop_nans()
     if not len(dated) or (first := dated.min()) == dated.max():
         return None
     place = len(dated) - max(1, round(share * len(dated)))
-    dated.partition(place)
-    return float(dated[place] if dated[place] > first else dated[dated > first].min())
+    cut = dated.quantile(place / (len(dated) - 1), "nearest")
+    return cast("float", cut if cut != first else dated.filter(dated > first).min())
 
 
 def _held(
@@ -187,7 +189,7 @@ def without_rows(data: Dataset, gone_rows: Bools, gone_choices: Bools) -> Datase
     rows, choices, kept = data.feedback, data.choices, np.flatnonzero(~gone_choices)
     renumbered = np.full(len(choices) + 1, -1, dtype=np.int32)
     renumbered[kept] = np.arange(len(kept))
-    left = rows.take(np.flatnonzero(~gone_rows))
+    left = rows.take(~gone_rows)
     return replace(
         data,
         feedback=replace(left, choice=renumbered[left.choice]),
