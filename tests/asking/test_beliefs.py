@@ -7,7 +7,7 @@ import pytest
 
 from evenhand.asking.beliefs import SKIPPED, TUNING, Beliefs, MemberPriors
 from evenhand.asking.prior import Prior
-from evenhand.asking.questions import NO_QUESTION, next_questions
+from evenhand.asking.questions import NO_QUESTION, Questions
 from evenhand.asking.sureness import sureness
 from evenhand.core.builder import DatasetBuilder
 from evenhand.core.feedback import Scale
@@ -90,9 +90,32 @@ def test_the_question_is_nearly_the_one_with_the_greatest_expected_gain(seed):
     )
     rivals = np.array([np.delete(now, option).max() for option in range(8)])
     gains = np.maximum(then - rivals, 0).mean(axis=0) * open_cells[0]
-    (asked,) = next_questions(beliefs, 0, left, shares[None], np.arange(8))
+    questions = Questions(beliefs, shares[None], seed)
+    (asked,) = questions.best(0, left)
     assert gains[asked] > 0.9 * gains.max()
-    assert next_questions(beliefs, 2, left, shares[None], np.arange(8)) == [NO_QUESTION]
+    assert questions.best(2, left) == [NO_QUESTION]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_questions_that_follow_each_change_are_those_of_a_fresh_start(seed):
+    rng = np.random.default_rng(seed)
+    prior, shares = random_prior(rng, 70, shared=0.02), rng.dirichlet(np.ones(5), 1)
+    # With little hope, a member's best changes with the others' answers and with vetoes.
+    beliefs, left = believed(prior, np.zeros((5, 70)), hope=0.5), np.full((1, 5), 2)
+    followed, asked = Questions(beliefs, shares, seed), set()
+    for _ in range(150):
+        for _ in range(rng.integers(3)):
+            beliefs.answers[0, rng.integers(5), rng.integers(70)] = rng.integers(SKIPPED, 6)
+            beliefs.eligible[0, rng.integers(70)] ^= True
+            beliefs.update()
+        left[0, rng.integers(5)], seat = rng.integers(4), int(rng.integers(5))
+        fresh = Questions(beliefs, shares, seed)
+        (question,) = followed.best(seat, left)
+        assert [question] == fresh.best(seat, left)
+        if left[0, seat]:
+            np.testing.assert_array_equal(followed._kept[1], fresh._kept[1])
+        asked.add(question)
+    assert len(asked) > 5
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -76,6 +76,9 @@ class Beliefs:
         utility: What a strategy sees: the answer, or else a cautious guess.
         best: Rooms x members: what each member's best eligible option is expected to be worth.
         covariance: Rooms x members x factors x factors: what is still unknown of each taste.
+        updates: How many there have been.
+        member_revised: Rooms x members: the last update that changed all of a member's beliefs.
+        option_revised: Rooms x options: the last that changed everyone's about an option.
     """
 
     def __init__(
@@ -87,7 +90,10 @@ class Beliefs:
         self.answers = np.zeros(shape, dtype=np.int8)
         self.eligible = np.ones((shape[0], shape[2]), dtype=np.bool_)
         self.expected, self.deviation, self.utility = np.empty((3, *shape))
-        self.best = np.empty(rows.shape)
+        self.best = np.zeros(rows.shape)
+        self.updates = 0
+        self.member_revised = np.zeros(rows.shape, dtype=np.int64)
+        self.option_revised = np.zeros(self.eligible.shape, dtype=np.int64)
         self.covariance = people.covariance[rows]
         # Each member on their own answers alone, and the answers that this was worked out for.
         self._mean, self._variance = np.empty((2, *shape))
@@ -104,7 +110,9 @@ class Beliefs:
         marks = np.empty(members, dtype=np.bool_), np.empty(options, dtype=np.bool_)
         scratch = *marks, np.empty(len(prior.loadings)), np.empty(options)
         given = self.answers, self.eligible, self._rows, tuple(self.tuning)
-        _update(*given, start, alone, results, scratch)
+        self.updates += 1
+        revised = self.updates, self.member_revised, self.option_revised
+        _update(*given, start, alone, results, revised, scratch)
 
 
 @lean_kernel
@@ -116,12 +124,14 @@ def _update(
     start: tuple[Floats, Floats, Floats, Floats, Floats],
     alone: tuple[Ints, Floats, Floats, Floats, Floats],
     results: tuple[Floats, Floats, Floats, Floats, Floats],
+    revised: tuple[int, Ints, Ints],
     scratch: tuple[Bools, Bools, Floats, Floats],
 ) -> None:
     noise, caution, crowd_caution, hope, usual_extremes, softening, usual_spread = constants[:7]
     prior_mean, own, prior_covariance, loadings, shared = start
     heard, lowest, mean, variance, covariance = alone
     pooled, expected, deviation, utility, best = results
+    now, member_revised, option_revised = revised
     changed, touched, gain, links = scratch
     rooms, members, options = answers.shape
     for room in range(rooms):
@@ -139,6 +149,7 @@ def _update(
         beliefs = expected[room], deviation[room], utility[room]
         for option in range(options):
             if touched[option]:
+                option_revised[room, option] = now
                 doubts = shared[option], noise, caution, crowd_caution
                 _pool(option, group, own, rows[room], doubts, pooled[room])
                 for seat in range(members):
@@ -153,7 +164,8 @@ def _update(
                 most = hoped if hoped > most and eligible[room, option] else most
                 if most >= 1:
                     break
-            best[room, seat] = min(most, 1.0)
+            if changed[seat] or best[room, seat] != min(most, 1.0):
+                best[room, seat], member_revised[room, seat] = min(most, 1.0), now
 
 
 @kernel_helper

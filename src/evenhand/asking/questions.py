@@ -8,6 +8,7 @@ answer alone would stall, as it seldom changes the pick until the others have an
 
 from functools import lru_cache
 from statistics import NormalDist
+from typing import TypeAlias
 
 import numpy as np
 
@@ -24,40 +25,58 @@ _CANDIDATES = 48
 """Only the options that could turn out best are valued by simulation."""
 _DRAWS, _LATTICE_STEP = 127, 24
 _ROUNDING = 1e-12
+_GRID = 2.0**35
+"""A loss is below 2^18, so sums of terms on this grid are exact, whichever were replaced when."""
+
+_Group: TypeAlias = tuple[Ints, Ints, Floats, Floats]
+"""One room's answers, and each member's questions left, share, and 1 / their best."""
+_Belief: TypeAlias = tuple[Floats, Floats, Floats]
+"""Members x options: the expected keenness, its deviation, and the utility."""
 
 
-def next_questions(beliefs: Beliefs, seat: int, left: Ints, shares: Floats, order: Ints) -> Ints:
-    """The best question for one seat of each room.
+class Questions:
+    """Chooses what to ask in some rooms, as their beliefs change.
 
-    Args:
-        beliefs: Up to date.
-        seat: Whom to ask.
-        left: Rooms x members: how many more questions each may be asked.
-        shares: Rooms x members: weights that sum to 1 in each room.
-        order: The options, in the order that settles ties.
-
-    Returns:
-        An option for each room, or `NO_QUESTION` where none is worth asking.
+    Each member's term in each option's loss is kept, so that an answer costs one member's terms
+    and not the whole room's.
     """
-    rooms, members = left.shape
-    asked, gains = np.full(rooms, NO_QUESTION), np.zeros(rooms)
-    state = beliefs.expected, beliefs.deviation, beliefs.utility, beliefs.best, beliefs.covariance
-    room = beliefs.answers, beliefs.eligible, left, shares
-    fixed = beliefs.prior.loadings, order, _draws(members)
-    constants = beliefs.tuning.delegation, beliefs.tuning.curiosity
-    by_option = np.empty((2, len(order))), np.empty(_CANDIDATES, np.int64), np.empty(_CANDIDATES)
-    scratch = *by_option, np.empty((3, _DRAWS)), np.empty(members), np.empty(len(fixed[0]))
-    _choose(seat, room, state, *fixed, constants, scratch, asked, gains)
-    heard = np.count_nonzero(beliefs.answers[:, seat] > 0, axis=1)
-    # Someone who is alone has most likely come first, and the others will need their answers.
-    wanted = (members == 1) | (heard < FEWEST_QUESTIONS)
-    wanted |= gains * members >= beliefs.tuning.worth_asking
-    return np.where(wanted, asked, NO_QUESTION)
 
+    def __init__(self, beliefs: Beliefs, shares: Floats, seed: int) -> None:
+        """`shares` is rooms x members: weights that sum to 1 in each room. `seed` settles ties."""
+        rooms, members, options = beliefs.answers.shape
+        self._beliefs, self._shares = beliefs, shares
+        # In this order, so that the alphabet favours no option.
+        self._order = np.random.default_rng(seed).permutation(options)
+        terms, losses = np.zeros((rooms, members, 2, options)), np.zeros((rooms, 2, options))
+        self._kept = terms, losses, np.zeros(rooms, np.int64), np.zeros((rooms, members), np.bool_)
+        by_candidate = np.empty(_CANDIDATES, np.int64), np.empty(_CANDIDATES)
+        links = np.empty(len(beliefs.prior.loadings))
+        self._scratch = *by_candidate, np.empty((3, _DRAWS)), np.empty(members), links
 
-def tie_order(options: int, seed: int) -> Ints:
-    """The options in the order that settles ties, so that the alphabet favours none."""
-    return np.random.default_rng(seed).permutation(options)
+    def best(self, seat: int, left: Ints) -> Ints:
+        """The best question for one seat of each room. The beliefs must be up to date.
+
+        Args:
+            seat: Whom to ask.
+            left: Rooms x members: how many more questions each may be asked.
+
+        Returns:
+            An option for each room, or `NO_QUESTION` where none is worth asking.
+        """
+        beliefs, (rooms, members) = self._beliefs, left.shape
+        asked, gains = np.full(rooms, NO_QUESTION), np.zeros(rooms)
+        room = beliefs.answers, beliefs.eligible, left, self._shares
+        belief = beliefs.expected, beliefs.deviation, beliefs.utility
+        state = *belief, beliefs.best, beliefs.covariance
+        revised = beliefs.updates, beliefs.member_revised, beliefs.option_revised
+        constants = beliefs.tuning.delegation, beliefs.tuning.curiosity
+        fixed = beliefs.prior.loadings, self._order, _draws(members), constants
+        _choose(seat, room, state, revised, self._kept, *fixed, self._scratch, asked, gains)
+        heard = np.count_nonzero(beliefs.answers[:, seat] > 0, axis=1)
+        # Someone who is alone has most likely come first, and the others will need their answers.
+        wanted = (members == 1) | (heard < FEWEST_QUESTIONS)
+        wanted |= gains * members >= beliefs.tuning.worth_asking
+        return np.where(wanted, asked, NO_QUESTION)
 
 
 @lru_cache(64)
@@ -74,18 +93,22 @@ def _choose(
     seat: int,
     rooms: tuple[Ints, Bools, Ints, Floats],
     state: tuple[Floats, Floats, Floats, Floats, Floats],
+    revised: tuple[int, Ints, Ints],
+    kept: tuple[Floats, Floats, Ints, Bools],
     loadings: Floats,
     order: Ints,
     draws: Floats,
     constants: tuple[float, float],
-    scratch: tuple[Floats, Ints, Floats, Floats, Floats, Floats],
+    scratch: tuple[Ints, Floats, Floats, Floats, Floats],
     asked: Ints,
     gains: Floats,
 ) -> None:
     answers, eligible, left, shares = rooms
     expected, deviation, utility, best, covariance = state
     delegation, curiosity = constants
-    losses, candidates, values, outcomes, per_best, links = scratch
+    now, member_revised, option_revised = revised
+    terms, room_losses, seen, could_answer = kept
+    candidates, values, outcomes, per_best, links = scratch
     for room in range(len(answers)):
         if left[room, seat] <= 0:
             continue
@@ -93,7 +116,10 @@ def _choose(
             per_best[member] = 1 / best[room, member] if best[room, member] > 0 else 0.0
         group = answers[room], left[room], shares[room], per_best
         belief = expected[room], deviation[room], utility[room]
-        _losses(group, belief, losses)
+        losses = room_losses[room]
+        revisions = seen[room], member_revised[room], option_revised[room], could_answer[room]
+        _revise(group, belief, revisions, terms[room], losses)
+        seen[room] = now
         pick, least, runner_up = -1, np.inf, np.inf
         for option in order:
             if eligible[room, option] and losses[0, option] < least:
@@ -124,21 +150,50 @@ def _choose(
 
 
 @kernel_helper
-def _losses(
-    group: tuple[Ints, Ints, Floats, Floats], belief: tuple[Floats, Floats, Floats], losses: Floats
+def _revise(
+    group: _Group,
+    belief: _Belief,
+    revisions: tuple[int, Ints, Ints, Bools],
+    terms: Floats,
+    losses: Floats,
 ) -> None:
-    """Each option's loss (welfare to the power -4) as it stands, and if good news were to come."""
+    """Replace the terms that have changed since the update that was last seen."""
+    seen, member_revised, option_revised, could_answer = revisions
+    left, options, whole = group[1], len(option_revised), 0
+    for member in range(len(left)):
+        if member_revised[member] > seen or could_answer[member] != (left[member] > 0):
+            could_answer[member], whole = left[member] > 0, whole + 1
+            _replace_terms(member, np.int64(0), options, group, belief, terms, losses)
+    for option in range(options if whole < len(left) else 0):
+        if option_revised[option] > seen:
+            for member in range(len(left)):
+                _replace_terms(member, option, option + 1, group, belief, terms, losses)
+
+
+@kernel_helper
+def _replace_terms(
+    member: int,
+    start: np.int64 | int,
+    stop: int,
+    group: _Group,
+    belief: _Belief,
+    terms: Floats,
+    losses: Floats,
+) -> None:
+    """In some options' loss (welfare to the power -4) as it stands, and if good news came."""
     answers, left, shares, per_best = group
     expected, deviation, utility = belief
-    losses[:] = 0.0
-    for member in range(len(answers)):
-        share, scale, more = shares[member], per_best[member], left[member] > 0
-        for option in range(answers.shape[1]):
-            now = utility[member, option]
-            hoped = expected[member, option] + deviation[member, option]
-            hoped = hoped if more and answers[member, option] == UNASKED else now
-            losses[0, option] += share * _loss(now, scale)
-            losses[1, option] += share * _loss(hoped, scale)
+    share, scale, more = shares[member] * _GRID, per_best[member], left[member] > 0
+    for option in range(np.uint64(start), np.uint64(stop)):
+        term = np.rint(share * _loss(utility[member, option], scale)) / _GRID
+        losses[0, option] += term - terms[member, 0, option]
+        terms[member, 0, option] = term
+    for option in range(np.uint64(start), np.uint64(stop)):
+        now, hoped = utility[member, option], expected[member, option] + deviation[member, option]
+        hoped = hoped if more and answers[member, option] == UNASKED else now
+        term = np.rint(share * _loss(hoped, scale)) / _GRID
+        losses[1, option] += term - terms[member, 1, option]
+        terms[member, 1, option] = term
 
 
 @kernel_helper
@@ -162,8 +217,8 @@ def _shortlist(losses: Floats, said: Ints, eligible: Bools, order: Ints, candida
 def _simulate(
     seat: int,
     option: int,
-    group: tuple[Ints, Ints, Floats, Floats],
-    belief: tuple[Floats, Floats, Floats],
+    group: _Group,
+    belief: _Belief,
     draws: Floats,
     outcomes: Floats,
 ) -> None:

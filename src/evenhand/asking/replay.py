@@ -3,7 +3,7 @@
 import numpy as np
 
 from evenhand.asking.beliefs import Beliefs
-from evenhand.asking.questions import NO_QUESTION, next_questions, tie_order
+from evenhand.asking.questions import NO_QUESTION, Questions
 from evenhand.core.arrays import Ints
 
 
@@ -25,9 +25,9 @@ def play(
             theirs before the next begins, and does not come back.
         seed: Settles ties between questions.
     """
-    rooms, members, options = answers.shape
-    left, shares = np.full((rooms, members), questions), np.full((rooms, members), 1 / members)
-    order = tie_order(options, seed)
+    rooms, members, _ = answers.shape
+    left = np.full((rooms, members), questions)
+    asker = Questions(beliefs, np.full((rooms, members), 1 / members), seed)
     beliefs.update()
     for seats in [range(members)] if in_turn else [[seat] for seat in range(members)]:
         # A room in which a whole round brought no question has nothing more to ask these seats.
@@ -35,7 +35,7 @@ def play(
         while going.any():
             before = left.sum(axis=1)
             for seat in seats:
-                asked = next_questions(beliefs, seat, left * going[:, None], shares, order)
+                asked = asker.best(seat, left * going[:, None])
                 wanted = np.flatnonzero(asked != NO_QUESTION)
                 cells = wanted, seat, asked[wanted]
                 beliefs.answers[cells] = answers[cells]

@@ -10,8 +10,8 @@ from evenhand.asking.beliefs import SKIPPED, UNASKED, Beliefs
 from evenhand.asking.case import RoomCase
 from evenhand.asking.members import member_priors
 from evenhand.asking.prior import Prior
-from evenhand.asking.questions import next_questions, tie_order
-from evenhand.core.arrays import Floats, Ints
+from evenhand.asking.questions import Questions
+from evenhand.core.arrays import Ints
 from evenhand.core.errors import InputError
 from evenhand.core.lazy import cached_property
 from evenhand.engine.case import Case
@@ -21,7 +21,7 @@ from evenhand.engine.panels import seat_weights
 Answer: TypeAlias = int | Literal["skip", "veto"]
 
 MOST_CELLS = 2**24
-"""The most members x options in one room, at about 50 bytes each."""
+"""The most members x options in one room, at about 70 bytes each."""
 
 
 class Session:
@@ -61,18 +61,14 @@ class Session:
 
     @property
     def beliefs(self) -> Beliefs:
-        if self._stale:
-            self._beliefs.eligible[0] = self._allowed
-            self._beliefs.eligible[0, self._vetoed()] = False
-            self._beliefs.update()
-            self._stale = False
+        self._refresh()
         return self._beliefs
 
     def question(self, seat: int) -> int:
         """An item, or `NO_QUESTION`."""
         if seat not in self._asked:
-            asked = next_questions(self.beliefs, seat, self._left, self._shares, self._order)
-            self._asked[seat] = int(asked[0])
+            self._refresh()
+            self._asked[seat] = int(self._asker.best(seat, self._left)[0])
         return self._asked[seat]
 
     def closed(self) -> RoomCase:
@@ -85,11 +81,14 @@ class Session:
     def _vetoed(self) -> list[int]:
         return [item for own in self._vetoes.values() for item in own]
 
-    @cached_property
-    def _shares(self) -> Floats:
-        weights = seat_weights(self.case.preferences, self.case.batch, self.case.rules)
-        return np.asarray(weights / weights.sum())[None]
+    def _refresh(self) -> None:
+        if self._stale:
+            self._beliefs.eligible[0] = self._allowed
+            self._beliefs.eligible[0, self._vetoed()] = False
+            self._beliefs.update()
+            self._stale = False
 
     @cached_property
-    def _order(self) -> Ints:
-        return tie_order(len(self._allowed), self._seed)
+    def _asker(self) -> Questions:
+        weights = seat_weights(self.case.preferences, self.case.batch, self.case.rules)
+        return Questions(self._beliefs, (weights / weights.sum())[None], self._seed)
