@@ -100,8 +100,12 @@ def shortlists(
 
     rescored = widths * sizes if lists_only else None
     for places, members, eligible in sources(preferences, batch, rules, plain, rescored):
-        counts = row_counts(eligible)
-        few = counts <= (widths[places] if isinstance(members, RoughTable) else _FEW_ELIGIBLE)
+        most = widths[places] if isinstance(members, RoughTable) else _FEW_ELIGIBLE
+        # The start of a row usually shows that it has more than a few.
+        counts = row_counts(eligible[:, : 4 * _FEW_ELIGIBLE])
+        if items > 4 * _FEW_ELIGIBLE:
+            counts[counts <= most] = row_counts(eligible[counts <= most])
+        few = counts <= most
         for times in (0, *_WIDENINGS):
             needed = times * widths[places] if times else np.where(few, counts + 1, items)
             if not len(own := np.flatnonzero(waiting[places] & (needed <= _LARGEST_SHARE * items))):

@@ -45,7 +45,7 @@ class PackedItems(NamedTuple):
 class Seats(NamedTuple):
     vectors: Floats
     rough: Floats
-    """The vectors in float32."""
+    """The vectors in float32, perhaps without last factors that are 0."""
     central: Floats
     """Each raw score for the centre."""
     lengths: Floats
@@ -63,6 +63,8 @@ class Pools(NamedTuple):
     values: Floats
     items: Ints
     counts: Ints
+    checked: Ints
+    """How many of the first items are known to be eligible."""
     floors: Floats
     keep: int
 
@@ -86,13 +88,16 @@ def _exact(person: Floats, item: Floats) -> float:
 @kernel_helper
 def _thin(pools: Pools, pool: int, eligible: Bools) -> None:
     """Raise a pool's floor until about `keep` items are left, or fewer where many of them tie."""
-    values, items, count = pools.values[pool], pools.items[pool], 0
-    # Eligibility is looked up here, many items at a time, so that the cache misses overlap.
-    for place in range(pools.counts[pool]):
+    values, items, count = pools.values[pool], pools.items[pool], pools.checked[pool]
+    # Eligibility is looked up in a loop of its own, so that the cache misses overlap.
+    fresh = items[count : pools.counts[pool]]
+    for place in range(len(fresh)):
+        fresh[place] |= np.int32(eligible[fresh[place]]) - 1
+    for place in range(count, pools.counts[pool]):
         item = items[place]
         values[count], items[count] = values[place], item
-        count += (item >= 0) & eligible[item]
-    values, pools.counts[pool] = values[:count], count
+        count += item >= 0
+    values, pools.counts[pool], pools.checked[pool] = values[:count], count, count
     if count <= pools.keep:
         return
     low = high = values[0]
@@ -114,7 +119,7 @@ def _thin(pools: Pools, pool: int, eligible: Bools) -> None:
         value = values[place]
         values[count], items[count] = value, items[place]
         count += value > high
-    pools.counts[pool], pools.floors[pool] = count, high
+    pools.counts[pool], pools.checked[pool], pools.floors[pool] = count, count, high
 
 
 @kernel_helper

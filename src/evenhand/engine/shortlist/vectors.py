@@ -65,7 +65,11 @@ class ItemTiles:
         lengths = np.sqrt(np.einsum("pf,pf->p", people, people))
         errors = product_errors(people.shape[1], lengths, self.longest) * people.any(axis=1)
         central = people @ self.centre + errors
-        return sweep.Seats(people, people.astype(np.float32), central, lengths, errors, best, power)
+        # Last factors that nobody here has, such as the one for newcomers, are not multiplied.
+        rough = people[:, : 1 + np.flatnonzero(people.any(axis=0)).max(initial=0)].astype(
+            np.float32
+        )
+        return sweep.Seats(people, rough, central, lengths, errors, best, power)
 
 
 @dataclass(frozen=True, eq=False)
@@ -166,7 +170,8 @@ class MemberVectors:
 
     def _rescored(self, columns: Ints) -> Floats:
         table, rank = np.empty((self.offsets[-1], columns.shape[1])), len(self.tiles.centre)
-        block = aligned(rank + 1, 2 * BLOCK, kind=np.float64)
+        # With 64 factors, a wider block would not fit in the first cache.
+        block = aligned(rank + 1, BLOCK, kind=np.float64)
         block[:] = 0
         out = np.arange(rank), block, table
         sweep.rescore(self.tiles.catalogue.vectors, self.seats, self.offsets, columns, *out)
@@ -203,7 +208,8 @@ def _pools(count: int, keep: int) -> sweep.Pools:
     shape = count, 2 * keep + BLOCK + 8
     floors = np.full(count, -np.inf if keep else np.inf, dtype=np.float32)
     values, items = np.empty(shape, dtype=np.float32), np.empty(shape, dtype=np.int32)
-    return sweep.Pools(values, items, np.zeros(count, dtype=np.int64), floors, keep)
+    counts, checked = np.zeros((2, count), dtype=np.int64)
+    return sweep.Pools(values, items, counts, checked, floors, keep)
 
 
 def _held(pools: sweep.Pools) -> Ints:
