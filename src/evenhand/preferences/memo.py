@@ -7,7 +7,7 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from evenhand.core.arrays import Bools, Floats, Ints
+from evenhand.core.arrays import Bools, Floats, Ints, aligned
 from evenhand.core.time_limit import check_time
 
 Value = TypeVar("Value")
@@ -78,7 +78,7 @@ class RowMemo(_Memo):
         self._shape = users, items
         capacity = min(_ROW_BYTES // (9 * max(items, 1)), users * _KEYS_KEPT)
         self.capacity = capacity if capacity >= users else 0
-        self.table: Floats = np.empty((self.capacity, items))
+        self.table: Floats = aligned(self.capacity, items, kind=np.float64)
         self.known: Bools = np.empty((self.capacity, items), dtype=np.bool_)
         self._rows = NumberMemo(users)
         self._used = 0

@@ -2,8 +2,12 @@
 
 import numpy as np
 
-from evenhand.core.arrays import Bools, Floats, Ints
+from evenhand.core.arrays import Bools, Floats, Ints, aligned
 from evenhand.core.compute.kernels import kernel, lean_kernel
+from evenhand.core.compute.simd import prefetch
+
+_AHEAD, _ROW_START = 12, 256
+"""A short row is read before the processor sees it coming, so later seats' rows are asked for."""
 
 
 @kernel
@@ -44,7 +48,7 @@ def consensus(
     sample: bool,
 ) -> Floats:
     """(1 - variance) to each group's exponent, times the weighted sum if there are weights."""
-    values, room = np.empty((len(exponents), table.shape[1])), np.empty((3, table.shape[1]))
+    values, room = (aligned(n, table.shape[1], kind=np.float64) for n in (len(exponents), 3))
     base, weights = (1.0, np.zeros(len(rows))) if weights is None else (0.0, weights)
     _consensus(table, rows, offsets, base, weights, exponents, int(sample), room, values)
     return values
@@ -65,6 +69,8 @@ def _consensus(
     weighted, sums, squares, width = room[0], room[1], room[2], table.shape[1]
     for group in range(len(values)):
         first, last, value = offsets[group], offsets[group + 1], values[group]
+        for seat in range(first + _AHEAD, min(last + _AHEAD, len(rows))):
+            prefetch(table[rows[seat]][:_ROW_START])
         # Two members at a time, because the loop is bound by loads and stores of the totals.
         for seat in range(first, last, 2):
             paired, begun = seat + 1 < last, seat > first
