@@ -62,13 +62,6 @@ def stable_order(codes: Ints) -> Ints:
     return np.argsort(codes.astype(np.min_scalar_type(codes.max(initial=0))), kind="stable")
 
 
-def read_only(array: Any) -> Any:
-    """A view of the type that a memory-mapped array has, so that a kernel compiles only once."""
-    view = np.asarray(array).view()
-    view.flags.writeable = False
-    return view
-
-
 def aligned(*shape: int, kind: DTypeLike = np.float32) -> Any:
     """An uninitialised array that starts on a cache line, so that no vector straddles two."""
     size = np.dtype(kind).itemsize * math.prod(shape)

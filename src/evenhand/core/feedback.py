@@ -5,7 +5,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from evenhand.core.arrays import Bools, Floats, Ints, read_only
+from evenhand.core.arrays import Bools, Floats, Ints
 from evenhand.core.frames import rows_of
 from evenhand.core.ordering import sorted_order
 
@@ -52,10 +52,6 @@ class Feedback:
     """Seconds since 1970, or NaN."""
     choice: Ints
     """The row of `Dataset.choices` that this row's session gave rise to, or -1."""
-
-    def __post_init__(self) -> None:
-        # Polars and saved models give read-only columns, and a kernel compiles once for each type.
-        vars(self).update({name: read_only(column) for name, column in vars(self).items()})
 
     @classmethod
     def of(

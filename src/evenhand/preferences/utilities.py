@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from evenhand.core.arrays import Bools, Floats, Ints, offsets_of, owners_of, read_only
+from evenhand.core.arrays import Bools, Floats, Ints, offsets_of, owners_of
 from evenhand.core.compute.kernels import lean_kernel
 from evenhand.core.contexts import UNIVERSAL
 from evenhand.core.dataset import Choices, Dataset
@@ -19,6 +19,7 @@ from evenhand.core.people import People
 from evenhand.preferences.log import ChoiceLog
 from evenhand.preferences.memo import NumberMemo, RowMemo, SharedMemo, split_unknown
 from evenhand.scorers.base import Scorer, Situation
+from evenhand.scorers.sparse import read_only
 
 _WISH = 0.75
 """The least that an item on a watchlist is worth: a like."""

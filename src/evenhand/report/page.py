@@ -6,6 +6,7 @@ import os
 import platform
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import TYPE_CHECKING
 
 from evenhand.core.atomic import replacing
@@ -62,8 +63,11 @@ def _templates() -> "jinja2.Environment":
     return templates
 
 
+_version = cache(importlib.metadata.version)
+
+
 def versions() -> dict[str, str]:
     """What a figure may depend on, besides the data and the settings."""
     packages = ("evenhand", "numpy", "scipy", "numba", "polars")
-    found = {name: importlib.metadata.version(name) for name in packages}
+    found = {name: _version(name) for name in packages}
     return found | {"python": platform.python_version()}

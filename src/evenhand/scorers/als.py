@@ -10,7 +10,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from evenhand.core.arrays import Arrays, Floats, Ints, aligned, read_only
+from evenhand.core.arrays import Arrays, Floats, Ints, aligned
 from evenhand.core.compute.kernels import fast_kernel
 from evenhand.core.compute.simd_rows import add_dots, add_rows
 from evenhand.core.contexts import UNIVERSAL
@@ -24,7 +24,7 @@ from evenhand.scorers.factorised import Factorised
 from evenhand.scorers.features import NewItems, feature_sources
 from evenhand.scorers.history import SIGNAL, ItemValues, Signal, everyone
 from evenhand.scorers.popular import Popular
-from evenhand.scorers.sparse import Rows, totals
+from evenhand.scorers.sparse import Rows, read_only, totals
 from evenhand.scorers.weighting import PRIOR, RECENCY
 
 # Conjugate-gradient steps from the previous epoch's vector (Takács et al. 2011).

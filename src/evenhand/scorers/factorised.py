@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from evenhand.core.arrays import Floats, Ints, read_only
+from evenhand.core.arrays import Floats, Ints
 from evenhand.core.compute.kernels import fast_kernel
 from evenhand.core.dataset import Dataset
 from evenhand.core.people import People
@@ -17,6 +17,7 @@ from evenhand.scorers.rough import (
     longest_row,
     product_errors,
 )
+from evenhand.scorers.sparse import read_only
 
 _TILE_CELLS = 2**15
 """So many factors of items stay in the cache between their copy and the product."""

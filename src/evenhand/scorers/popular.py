@@ -7,14 +7,14 @@ from typing import ClassVar
 
 import numpy as np
 
-from evenhand.core.arrays import Bools, Floats, Ints, read_only
+from evenhand.core.arrays import Bools, Floats, Ints
 from evenhand.core.compute.kernels import lean_kernel
 from evenhand.core.lazy import cached_property
 from evenhand.core.options import option
 from evenhand.core.people import People
 from evenhand.scorers.base import SCORERS, Scorer, Situation, relative_to_best, to_utilities
 from evenhand.scorers.history import SIGNAL, Signal, endorsement
-from evenhand.scorers.sparse import totals
+from evenhand.scorers.sparse import read_only, totals
 from evenhand.scorers.weighting import row_weights
 
 CACHED_SITUATIONS = 32

@@ -15,7 +15,6 @@ from evenhand.core.arrays import (
     aligned,
     offsets_of,
     owners_of,
-    read_only,
     stable_order,
     take_ragged,
 )
@@ -153,6 +152,13 @@ class Rows:
         """The offsets, columns and values, as a kernel takes them."""
         column, value = np.ascontiguousarray(self.column), np.ascontiguousarray(self.value, float)
         return read_only(self.offsets), read_only(column), read_only(value)
+
+
+def read_only(array: Any) -> Any:
+    """A view of the type that a memory-mapped array has, so that a kernel compiles only once."""
+    view = np.asarray(array).view()
+    view.flags.writeable = False
+    return view
 
 
 def totals(index: Ints, values: Floats, size: int) -> Floats:

@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evenhand.core.arrays import Floats, Ints, read_only
+from evenhand.core.arrays import Floats, Ints
 from evenhand.core.compute.kernels import kernel_helper, lean_kernel
 from evenhand.core.contexts import UNIVERSAL, Contexts
 from evenhand.core.dataset import Dataset
 from evenhand.core.people import People
 from evenhand.scorers.base import Situation
+from evenhand.scorers.sparse import read_only
 
 PRIOR = "How many rows' worth of weight the next wider context has"
 RECENCY = "The share of its weight that a row loses as later ones pile up"

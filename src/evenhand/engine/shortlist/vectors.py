@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evenhand.core.arrays import Bools, Floats, Ints, aligned, owners_of, read_only, take_ragged
+from evenhand.core.arrays import Bools, Floats, Ints, aligned, owners_of, take_ragged
 from evenhand.core.compute.ranking import lowest_with
 from evenhand.core.compute.simd import BLOCK, ROWS, STRIP, STRIPS, TILE
 from evenhand.core.groups import Groups
@@ -13,6 +13,7 @@ from evenhand.engine.shortlist import sweep
 from evenhand.engine.shortlist.sweep import BAND
 from evenhand.preferences.utilities import Preferences, by_context
 from evenhand.scorers.rough import LARGEST_FACTOR, ROUNDING, describes_score, product_errors
+from evenhand.scorers.sparse import read_only
 
 _PACKED_AT_ONCE = 32
 _TAIL = 0.6
