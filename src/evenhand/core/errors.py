@@ -4,8 +4,7 @@ import ast
 import importlib
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from types import ModuleType
 
 _LONGEST_QUOTE = 80
@@ -32,14 +31,21 @@ class InputError(ValueError):
         self.setting = setting or next((m[1] for m in _SETTING.finditer(message) if m[1]), None)
 
 
-@contextmanager
-def blaming(keyword: str) -> Iterator[None]:
-    """Put a bad input inside the block down to this setting, unless it already names one."""
-    try:
-        yield
-    except InputError as error:
-        error.setting = error.setting or keyword
-        raise
+class blaming:  # noqa: N801 (it reads as a function)
+    """Put a bad input inside the block down to this setting, unless it already names one.
+
+    A class costs a third of what a generator does, and a request enters many.
+    """
+
+    def __init__(self, keyword: str) -> None:
+        self._keyword = keyword
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
+        if isinstance(error, InputError):
+            error.setting = error.setting or self._keyword
 
 
 def setting(keyword: str, example: object = None) -> str:

@@ -336,8 +336,12 @@ class Panel:
 
         Returns:
             Each seat's total utility.
+
+        Raises:
+            InputError: The lists have the wrong shape.
         """
-        return np.asarray(self.pick(lists[self.owners]).sum(axis=1))
+        _require(lists, "Lists", group=len(self), place=lists.shape[-1])
+        return statistics.totals(self.table, self.rows, lists, self.owners)
 
     def best_totals(self, k: int) -> Floats:
         """Add up what the best list for each member alone would give them.
@@ -354,13 +358,15 @@ class Panel:
         return cast("Floats", self._own[k])
 
     def _best_totals(self, k: int) -> Floats:
-        favourites = self.pick(self.favourites(k))
+        favourites, seats = self.favourites(k), self._seats
+        totals = statistics.totals(self.table, self.rows, favourites, seats)
         if self.expected_best is not None:
-            favourites[:, 0] = np.maximum(favourites[:, 0], self.expected_best)
-        totals: Floats = favourites.sum(axis=1)
-        if (faint := totals < _FAINT).any():
+            totals += np.maximum(self.expected_best - self.pick(favourites[:, :1])[:, 0], 0)
+        if np.count_nonzero(faint := totals < _FAINT):
+            best = self.pick(favourites[:, :1])[:, 0]
+            best = best if self.expected_best is None else np.maximum(best, self.expected_best)
             totals[faint] = 0.0
-            seats = np.flatnonzero(faint & (ranking.rounded(favourites[:, 0]) > 0))
+            seats = seats[faint & (ranking.rounded(best) > 0)]
             offered = self.table[self.rows[seats]] * self.eligible[self.owners[seats]]
             totals[seats] = np.sort(offered, axis=1)[:, -k:].sum(axis=1)
         return totals
@@ -408,8 +414,24 @@ class Panel:
         Returns:
             A panel that shares what this one has found of each member's favourites.
         """
-        other = replace(self, weights=weights)
-        vars(other).update(_own=self._own, owners=self.owners, sizes=self.sizes)
+        return self._changed(weights=weights)
+
+    def with_signal(self, signal: Floats) -> "Panel":
+        """Change the signal alone, as `Strategy.prepare` does.
+
+        Args:
+            signal: An array whose first axis is the group.
+
+        Returns:
+            A panel that shares what this one has found of each member's favourites.
+        """
+        return self._changed(signal=signal)
+
+    def _changed(self, **fields: Floats) -> "Panel":
+        """A copy that keeps all that was worked out, but for what a weight or a signal bears on."""
+        other = object.__new__(type(self))
+        vars(other).update(vars(self), _memo={}, **fields)
+        vars(other).pop("shares", None)
         return other
 
     def narrowed(self, columns: Ints) -> "Panel":
@@ -431,12 +453,12 @@ class Panel:
             filled=None,
         )
 
-    @property
+    @cached_property
     def _seats(self) -> Ints:
         return np.arange(len(self.rows), dtype=np.int32)
 
 
-def _require(array: Floats | Bools, what: str, **axes: int) -> None:
+def _require(array: Floats | Bools | Ints, what: str, **axes: int) -> None:
     """Kernels do not check bounds, and a user's own strategy can hand them any array."""
     if np.shape(array) != (shape := tuple(axes.values())):
         raise InputError(

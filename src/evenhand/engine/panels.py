@@ -71,24 +71,29 @@ def strategy_panel(preferences: Preferences, batch: Batch, rules: Rules, plain: 
 
 def seat_weights(preferences: Preferences, batch: Batch, rules: Rules) -> Floats:
     weights = asked_weights(preferences, batch, rules)
-    usable = np.bincount(batch.groups.owners, weights) > 0
-    return weights if usable.all() else np.where(usable[batch.groups.owners], weights, 1.0)
+    if weights.min(initial=1) > 0:
+        return weights
+    owners = batch.groups.owners
+    return np.where((np.bincount(owners, weights) > 0)[owners], weights, 1.0)
 
 
 def asked_weights(preferences: Preferences, batch: Batch, rules: Rules) -> Floats:
     """Each seat's weight. Where a group's are all zero or unknown, it gets equal ones instead."""
     ranker, groups = rules.strategy.ranker, batch.groups
+    asked = None if ranker.default_weights == "none" else batch.weights
+    if asked is not None and asked.min(initial=1) >= _SLIGHT:
+        return asked  # Everyone has one, since NaN fails that test too.
     if ranker.default_weights == "influence":
         weights = influences(preferences, groups, rules.k, getattr(ranker, "prior", 0.0))
     elif ranker.default_weights == "activity":
         weights = preferences.people(groups.members).lengths.astype(np.float64)
     else:
         weights = np.ones(len(groups.members))
-    if batch.weights is None or ranker.default_weights == "none":
+    if asked is None:
         return weights
-    given = ~np.isnan(batch.weights)
+    given = ~np.isnan(asked)
     # Beside a given weight, a member with no record counts as 1 rather than voiding the group's.
     any_given = np.logical_or.reduceat(given, groups.offsets[:-1])[groups.owners]
-    weights = np.where(given, batch.weights, np.where(any_given & np.isnan(weights), 1.0, weights))
+    weights = np.where(given, asked, np.where(any_given & np.isnan(weights), 1.0, weights))
     largest = np.maximum.reduceat(weights, groups.offsets[:-1])[groups.owners]
     return weights / np.where((largest > 0) & (largest < _SLIGHT), largest, 1.0)

@@ -79,6 +79,8 @@ class Preferences:
 
     def contexts_used(self, groups: Groups) -> Ints:
         """The context that each seat's utilities come from."""
+        if not np.count_nonzero(groups.context):
+            return np.zeros(len(groups.members), dtype=np.int64)
         return self.scored_in(groups.members, self.group_contexts(groups).repeat(groups.sizes))
 
     def contexts_reached(self, groups: Groups) -> Ints:
@@ -201,7 +203,8 @@ class Preferences:
             marks[rows[place], item] = False
         for log in (self.log, self.recent):
             place, item = log.chosen_items(users)
-            marks[rows[place], item] = False
+            if len(place):
+                marks[rows[place], item] = False
 
     def unseen(self, users: Ints) -> Bools:
         """Users x items."""

@@ -281,7 +281,7 @@ class Decision:
         data = self.case.data
         return [
             {"item": data.items[item], "title": data.title(item), "score": None, "reason": reason}
-            for item, reason in zip(self.case.listed, self._reasons(False), strict=True)
+            for item, reason in zip(self.case.listed.tolist(), self._reasons(False), strict=True)
         ]
 
     def _repr_html_(self) -> str:

@@ -1,7 +1,6 @@
 """Whose turn it is: the members' past applied to one case."""
 
 from dataclasses import replace
-from itertools import compress
 from typing import NamedTuple
 
 from evenhand.engine.case import Case
@@ -26,7 +25,9 @@ def take_turns(case: Case, past: Past) -> tuple[Case, list[str], Turn]:
     if case.batch.weights is not None:
         return case, ["Weights were given, so who has been giving way is not counted."], Turn()
     batch, rules = replace(case.batch, weights=weights), replace(case.rules, strategy=strategy)
-    owed = weights > weights.max() / _NOTICEABLE
-    names = tuple(sorted(compress(case.names, owed)))
-    turn = Turn() if owed.all() else Turn(names, bool((past.balance[owed] > 0).all()))
+    most = max(counts := weights.tolist())
+    owed = [seat for seat, weight in enumerate(counts) if weight > most / _NOTICEABLE]
+    names = tuple(sorted(case.names[seat] for seat in owed))
+    gave_way = all(past.balance[seat] > 0 for seat in owed)
+    turn = Turn() if len(owed) == len(counts) else Turn(names, gave_way)
     return replace(case, batch=batch, rules=rules, carried=True), [], turn

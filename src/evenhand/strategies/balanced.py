@@ -1,6 +1,6 @@
 """The default strategy: each place goes to the item that most raises an inequality-averse mean."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import ClassVar
 
@@ -49,7 +49,7 @@ class Balanced(Greedy):
     )
 
     def prepare(self, panel: Panel, groups: Groups, preferences: Preferences) -> Panel:
-        return replace(panel, signal=preferences.share_guessed(groups, panel.eligible))
+        return panel.with_signal(preferences.share_guessed(groups, panel.eligible))
 
     def gains(self, panel: Panel, above: Ints, k: int) -> Floats:
         welfare = self._of_list(panel, k) if above.shape[1] else self._of_first(panel)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import ClassVar, Literal
 
@@ -104,7 +104,7 @@ class Fargo(ConsensusAverage, Influence):
         else:
             for where, factor in self._factors():
                 factors[contexts.covers(_context(where, contexts), groups.context)] *= factor
-        return replace(panel, signal=factors)
+        return panel.with_signal(factors)
 
     def notices(self, panel: Panel) -> list[str]:
         if self.tolerance != _ESTIMATE or panel.signal is None:

@@ -113,11 +113,12 @@ def carried(
         return strategy, ranker.weights(past, offsets)
     # Someone counts as owed if their balance is above zero or above their company's mean.
     # The exponent follows `fairness`, so that 0 stays "best on average" whatever the past.
-    even = np.minimum(_group_mean(past.balance, offsets), 0)
+    starts, sizes = offsets[:-1], offsets[1:] - offsets[:-1]
+    even = np.minimum(np.add.reduceat(past.balance, starts) / sizes, 0.0).repeat(sizes)
     exponent = pace.rate * ranker.fairness * (past.balance - even)
     # Scaled rather than cut off, so that the larger of two large balances still counts for more.
-    steepest = np.maximum.reduceat(np.abs(exponent), offsets[:-1])[owners_of(offsets)]
-    weights = np.exp(exponent / np.maximum(steepest / _LARGEST_EXPONENT, 1.0))
+    steepest = np.maximum.reduceat(np.abs(exponent), starts)
+    weights = np.exp(exponent / np.maximum(steepest / _LARGEST_EXPONENT, 1.0).repeat(sizes))
     return _repaying(ranker.fairness, pace.horizon) if ranker is strategy else strategy, weights
 
 
@@ -159,7 +160,7 @@ class Repaying(Balanced):
         usual = np.fmax(panel.satisfaction(self._without_past(panel, k)[1].items, k), 0)
         # Doubled aversion keeps one member's gain from excusing another's loss. Even the lowest
         # weight leaves a member's level at about 70% of the others'.
-        weights = panel.weights.clip(2**-self.fairness, 1)
+        weights = np.minimum(np.maximum(panel.weights, 2**-self.fairness), 1.0)
         return Welfare.of(panel, weights, FLOOR + 1 - usual, 2 * self.fairness, k)
 
     def _without_past(self, panel: Panel, k: int) -> tuple[Panel, Slates]:

@@ -34,11 +34,9 @@ class Welfare(NamedTuple):
 
     @classmethod
     def of(cls, panel: Panel, weights: Floats, floors: Floats, alpha: float, k: int) -> "Welfare":
-        best = panel.best_totals(k)
-        weights = weights * (best > 0)
-        whole = panel.per_group(weights).repeat(panel.sizes)
-        shares = weights / np.where(whole > 0, whole, np.inf)
-        return cls(shares, 1 / np.where(shares > 0, best, np.inf), floors, float(alpha), int(k))
+        shares, per_best = np.empty(len(weights)), np.empty(len(weights))
+        _share_out(panel.offsets, weights, panel.best_totals(k), shares, per_best)
+        return cls(shares, per_best, floors, float(alpha), int(k))
 
     def of_totals(self, panel: Panel, totals: Floats) -> Floats:
         """Groups x lists, from each seat's total utility for each of some whole lists."""
@@ -70,6 +68,19 @@ class Welfare(NamedTuple):
         bounds = keyed, rest.ceilings, rest.limits
         _prove(panel.table, panel.rows, panel.offsets, self, *lists, *bounds, room, proven)
         return proven
+
+
+@lean_kernel
+def _share_out(
+    offsets: Ints, weights: Floats, best: Floats, shares: Floats, per_best: Floats
+) -> None:
+    for group in range(len(offsets) - 1):
+        whole = 0.0
+        for seat in range(offsets[group], offsets[group + 1]):
+            whole += weights[seat] if best[seat] > 0 else 0.0
+        for seat in range(offsets[group], offsets[group + 1]):
+            shares[seat] = weights[seat] / whole if best[seat] > 0 and whole > 0 else 0.0
+            per_best[seat] = 1 / best[seat] if shares[seat] > 0 else 0.0
 
 
 @kernel_helper

@@ -39,6 +39,23 @@ def extreme(table: Floats, rows: Ints, offsets: Ints, highest: bool) -> Floats:
     return extremes
 
 
+def totals(table: Floats, rows: Ints, lists: Ints, owners: Ints) -> Floats:
+    """Each seat's total utility for its owner's list, which is padded with -1."""
+    found = np.empty(len(rows))
+    _totals(table, rows, np.ascontiguousarray(lists, dtype=np.int32), owners, found)
+    return found
+
+
+@lean_kernel
+def _totals(table: Floats, rows: Ints, lists: Ints, owners: Ints, found: Floats) -> None:
+    for seat in range(len(rows)):
+        total = 0.0
+        for place in range(lists.shape[1]):
+            item = lists[owners[seat], place]
+            total += table[rows[seat], item] if 0 <= item < table.shape[1] else 0.0
+        found[seat] = total
+
+
 def consensus(
     table: Floats,
     rows: Ints,
@@ -48,7 +65,8 @@ def consensus(
     sample: bool,
 ) -> Floats:
     """(1 - variance) to each group's exponent, times the weighted sum if there are weights."""
-    values, room = (aligned(n, table.shape[1], kind=np.float64) for n in (len(exponents), 3))
+    values: Floats = aligned(len(exponents), table.shape[1], kind=np.float64)
+    room = aligned(3, table.shape[1], kind=np.float64)
     base, weights = (1.0, np.zeros(len(rows))) if weights is None else (0.0, weights)
     _consensus(table, rows, offsets, base, weights, exponents, int(sample), room, values)
     return values

@@ -1,6 +1,7 @@
 """What each strategy does, in words that are true of it."""
 
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from evenhand.explain.wording.phrases import (
@@ -226,15 +227,14 @@ def placings(strategy: Strategy, members: int, places: int, say: Say) -> list[st
     line = words_for(ranker.name, members, ranker.settings()).line[:-1]
     line += ", by the weights given" * (say == "given")
     line += ", after a first cut" * (ranker is not strategy) + "."
+    return [_placing(line, ranker.name, place) for place in range(places)]
 
-    def at(place: int) -> str:
-        nth = ordinal(place + 1)
-        lead = f"{nth} " if place else ""
-        return line.format(
-            nth=nth, best=f"{lead}best", likeliest=f"{lead}likeliest", name=ranker.name
-        )
 
-    return list(map(at, range(places)))
+@lru_cache(1024)
+def _placing(line: str, name: str, place: int) -> str:
+    nth = ordinal(place + 1)
+    lead = f"{nth} " if place else ""
+    return line.format(nth=nth, best=f"{lead}best", likeliest=f"{lead}likeliest", name=name)
 
 
 def rule_of(strategy: Strategy, members: int, say: Say) -> str:
