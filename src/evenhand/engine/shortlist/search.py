@@ -30,6 +30,8 @@ _LARGEST_SHARE = 1 / 4
 _PANEL_CELLS = 2**22
 _FEW_ELIGIBLE = 4000
 """Up to this many, scoring every eligible item is quicker than sweeping for the best of them."""
+_START = 5 * _FEW_ELIGIBLE // 4
+"""So many first items usually show that more than a few are eligible."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,10 +103,9 @@ def shortlists(
     rescored = widths * sizes if lists_only else None
     for places, members, eligible in sources(preferences, batch, rules, plain, rescored):
         most = widths[places] if isinstance(members, RoughTable) else _FEW_ELIGIBLE
-        # The start of a row usually shows that it has more than a few.
-        counts = row_counts(eligible[:, : 4 * _FEW_ELIGIBLE])
-        if items > 4 * _FEW_ELIGIBLE:
-            counts[counts <= most] = row_counts(eligible[counts <= most])
+        counts = row_counts(eligible[:, :_START])
+        if items > _START and (unsure := counts <= most).any():
+            counts[unsure] = row_counts(eligible if unsure.all() else eligible[unsure])
         few = counts <= most
         for times in (0, *_WIDENINGS):
             needed = times * widths[places] if times else np.where(few, counts + 1, items)
