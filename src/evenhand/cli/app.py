@@ -88,7 +88,7 @@ def _plugins_first(words: list[str]) -> list[str]:
 
 def main() -> None:
     # Imports make many objects and little garbage, so collect it less often, and not at exit.
-    gc.set_threshold(100_000)
+    gc.set_threshold(300_000)
     atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from evenhand.core.dataset import Dataset
 from evenhand.core.errors import InputError, did_you_mean, quoted
@@ -15,10 +15,12 @@ from evenhand.preferences.utilities import Preferences
 from evenhand.recommender import storage
 from evenhand.recommender.decision import Decision
 from evenhand.recommender.origin import Origin
-from evenhand.recommender.room import Room
 from evenhand.scorers.base import Scorer
 from evenhand.strategies.learned.strategy import saved_weights
 from evenhand.strategies.sequential import Past
+
+if TYPE_CHECKING:
+    from evenhand.recommender.room import Room
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -99,7 +101,7 @@ class Recommender:
     @takes_query(*GROUP_FIELDS, "k")
     def room(
         self, *, questions: int = 10, vetoes: int | None = None, seed: int = 0, **query: Any
-    ) -> Room:
+    ) -> "Room":
         """Open a room over this model's items, in which members are asked before the pick.
 
         Args:
@@ -122,6 +124,8 @@ class Recommender:
             >>> len(room.decide().items)
             1
         """
+        from evenhand.recommender.room import Room  # Most commands start sooner without it.
+
         return Room(model=self, questions=questions, vetoes=vetoes, seed=seed, **query)
 
     def group(self, name: str) -> tuple[str, ...]:
