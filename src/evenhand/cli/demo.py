@@ -1,5 +1,9 @@
 """evenhand demo"""
 
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -24,6 +28,7 @@ _APPETITES = {
     "dee": [3, 5, 5, 4, 1, 4, 4, 3, 2],
 }
 """What each would answer about each dinner. The room learns only what it asks."""
+_ONE_QUESTION = "import evenhand as eh; r = eh.Room(['x', 'y']); r.join('a'); r.question('a')"
 _NEXT = (
     "evenhand room Pizza Sushi Thai",
     "evenhand recommend sample ana bo cy --context day=sunday",
@@ -39,12 +44,36 @@ def demo(
     ] = None,
 ) -> None:
     """Do the whole job on the built-in sample, offline."""
+    check_report(output and output / "report.html")
+    with _room_compiling():
+        _watch_television(output)
+    _settle_dinner()
+    _heading("Your turn")
+    for command in _NEXT:
+        say(f"  {command}", "cyan")
+
+
+@contextmanager
+def _room_compiling() -> Iterator[None]:
+    """Meanwhile, have a room's kernels compiled into the cache. One process compiles on one core.
+
+    If that fails, they are compiled when they are needed, as usual.
+    """
+    command, quiet = [sys.executable, "-P", "-c", _ONE_QUESTION], subprocess.DEVNULL
+    with subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet) as helper:
+        try:
+            yield
+            helper.wait()
+        finally:
+            helper.kill()
+
+
+def _watch_television(output: Path | None) -> None:
     from evenhand.data.sample import sample
     from evenhand.evaluation import evaluate, tables
     from evenhand.evaluation.page import glossary
     from evenhand.recommender.model import fit
 
-    check_report(output and output / "report.html")
     data = sample()
     say("Saturday evening on Maple Street", "bold")
     say(
@@ -68,10 +97,6 @@ def demo(
     if output is not None:
         comparison.to_html(output / "report.html")
         say(f"The whole comparison is in {output / 'report.html'}.")
-    _settle_dinner()
-    _heading("Your turn")
-    for command in _NEXT:
-        say(f"  {command}", "cyan")
 
 
 def _introduce(model: "Model") -> None:
