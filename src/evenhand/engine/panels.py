@@ -41,8 +41,11 @@ def shortlist_plan(preferences: Preferences, rules: Rules, seats: int = 0) -> Sh
     plan = rules.strategy.screen(rules.k) if suited and large and bounded else None
     if plan is None or not lists.caps:
         return plan
+    # Where a search starts depends on every item, so no proof covers its result.
+    if lists.worth_searching or not plan.checks_slates:
+        return None
     # A cap passes over good items, so the list reaches further down.
-    return replace(plan, finalists=2 * plan.finalists) if plan.checks_slates else None
+    return replace(plan, finalists=2 * plan.finalists)
 
 
 def is_large(preferences: Preferences) -> bool:

@@ -33,10 +33,13 @@ class Similarity:
 
     def __call__(self, items: Ints) -> Floats:
         """These items x all items. A padding of -1 is like nothing."""
-        cosines = [
+        cosines, *others = (
             vectors.take(np.maximum(items, 0)).times(vectors.transposed) for vectors in self.vectors
-        ]
-        return np.asarray(np.minimum(np.maximum.reduce(cosines), 1) * (items >= 0)[:, None])
+        )
+        for other in others:
+            np.maximum(cosines, other, out=cosines)
+        cosines[items < 0] = 0.0
+        return np.minimum(cosines, 1.0, out=cosines)
 
 
 def _unit_vectors(columns: list[Attribute], items: int) -> Rows | None:

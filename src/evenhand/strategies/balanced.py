@@ -62,7 +62,8 @@ class Balanced(Greedy):
         return slates
 
     def select_within(self, panel: Panel, k: int, rules: ListRules) -> Slates:
-        return spend(panel, k, rules, partial(self.welfare, k=k), partial(self.gains, k=k))
+        welfare, gains = partial(self.welfare, k=k), partial(self.gains, k=k)
+        return spend(panel, k, rules, welfare, gains, partial(self.select, panel, k))
 
     def welfare(self, panel: Panel, totals: Floats, k: int) -> Floats:
         """Judge whole lists, as a search under a budget must.
@@ -75,8 +76,7 @@ class Balanced(Greedy):
         Returns:
             Groups x lists: how far each list raises the welfare above that of an empty one.
         """
-        welfare = self._of_list(panel, k) if k > 1 else self._of_first(panel)
-        return welfare.of_totals(panel, totals)
+        return self._stages(panel, k)[-1][1].of_totals(panel, totals)
 
     def item_scores(self, panel: Panel, k: int) -> Floats:
         return self.gains(panel, np.empty((len(panel), 0), dtype=np.int32), k)

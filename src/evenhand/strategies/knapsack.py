@@ -16,7 +16,7 @@ from evenhand.core.arrays import Bools, Floats, Ints
 from evenhand.core.compute.ranking import rounded
 from evenhand.core.panel import Panel, Slates
 from evenhand.core.time_limit import check_time
-from evenhand.strategies.list_rules import Gains, ListRules, grow_within, unless_needless
+from evenhand.strategies.list_rules import Gains, ListRules, grow_within, keeps_rules
 
 Welfare: TypeAlias = Callable[[Panel, Floats], Floats]
 """From seats x candidates of total utility to groups x candidates of welfare."""
@@ -27,19 +27,35 @@ _MOST_LAPS = 8
 _PAIRS_UP_TO = 6
 """Longer lists only have single items taken out, since each of theirs matters less."""
 _LEAST_COST = 1e-9
-_FEW_ITEMS = 2000
-"""In a larger catalogue an item that a cap shuts out has a near substitute, so greed does well."""
 
 
-def spend(panel: Panel, k: int, rules: ListRules, welfare: Welfare, gains: Gains) -> Slates:
-    """Each group's list within the rules, in the order of `gains`."""
-    large = any(len(cap.offsets) > _FEW_ITEMS for cap in rules.caps)
-    if rules.variety or (large and not rules.budgets):
+def spend(
+    panel: Panel,
+    k: int,
+    rules: ListRules,
+    welfare: Welfare,
+    gains: Gains,
+    free: Callable[[], Slates],
+) -> Slates:
+    """Each group's list within the rules, in the order of `gains`. `free` gives those without."""
+    if not rules.worth_searching:
         return grow_within(panel, k, rules, gains)
-    searched = _spent(panel, k, rules, welfare, gains)
     if rules.budgets:
-        return searched
-    return unless_needless(grow_within(panel, k, ListRules(), gains), searched, panel, rules)
+        return _spent(panel, k, rules, welfare, gains)
+    slates = free()
+    if len(broken := np.flatnonzero(~keeps_rules(panel, slates, rules))):
+        some, among = _some(panel, rules, broken)
+        searched = _spent(some, k, among, welfare, gains)
+        slates.items[broken], slates.scores[broken] = searched.items, searched.scores
+    return slates
+
+
+def _some(panel: Panel, rules: ListRules, groups: Ints) -> tuple[Panel, ListRules]:
+    """The same question for some of the groups."""
+    if len(groups) == len(panel):
+        return panel, rules
+    columns = None if rules.columns is None else rules.columns[groups]
+    return panel.take(groups), replace(rules, columns=columns)
 
 
 def _spent(panel: Panel, k: int, rules: ListRules, welfare: Welfare, gains: Gains) -> Slates:
@@ -68,28 +84,42 @@ def _candidates(panel: Panel, k: int, rules: ListRules, welfare: Welfare) -> Int
 
 def _searched(panel: Panel, k: int, rules: ListRules, welfare: Welfare) -> Ints:
     best, level = np.full((len(panel), k), -1, dtype=np.int32), np.full(len(panel), -np.inf)
-
-    def attempt(places: tuple[int, ...]) -> bool:
-        """Take those places out and refill, each way. Keep whatever is better."""
-        start, improved = best.copy(), False
-        start[:, places] = -1
-        barred = panel.mask(best[:, places])
-        for prices in _prices(panel, rules):
-            lists = _filled(panel, start, barred, rules, welfare, prices)
-            reached = rounded(welfare(panel, panel.totals(lists)[:, None])[:, 0])
-            better = reached > level
-            best[better], level[better] = lists[better], reached[better]
-            improved |= bool(better.any())
-        return improved
-
-    attempt(())
+    _improve(panel, rules, welfare, [()], best, level)
+    going = np.arange(len(panel))
     for _ in range(_MOST_LAPS):
-        lengths = (best >= 0).sum(axis=1)
-        places = range(int(lengths.max()))
+        lists, levels = best[going], level[going]
+        places = range(int((lists >= 0).sum(axis=1).max()))
         pairs = combinations(places, 2) if k <= _PAIRS_UP_TO else ()
-        if not sum(attempt(taken) for taken in (*((place,) for place in places), *pairs)):
+        moves = [*((place,) for place in places), *pairs]
+        some, among = _some(panel, rules, going)
+        _improve(some, among, welfare, moves, lists, levels)
+        improved = levels > level[going]
+        best[going], level[going] = lists, levels
+        if not len(going := going[improved]):
             break
     return best
+
+
+def _improve(
+    panel: Panel,
+    rules: ListRules,
+    welfare: Welfare,
+    moves: list[tuple[int, ...]],
+    best: Ints,
+    level: Floats,
+) -> None:
+    """Take each move's places out and refill, each way. Keep in place whatever is better."""
+    lengths, each_way = (best >= 0).sum(axis=1), _prices(panel, rules)
+    for places in moves:
+        start, barred = best.copy(), panel.mask(best[:, places])
+        start[:, places] = -1
+        # A group tries the moves that it would try alone, however long the others' lists are.
+        own = lengths > max(places, default=-1)
+        for prices in each_way:
+            lists = _filled(panel, start, barred, rules, welfare, prices)
+            reached = rounded(welfare(panel, panel.totals(lists)[:, None])[:, 0])
+            better = own & (reached > level)
+            best[better], level[better] = lists[better], reached[better]
 
 
 def _filled(

@@ -16,6 +16,8 @@ Gains: TypeAlias = Callable[[Panel, Ints], Floats]
 
 _ROUNDING = 1e-12
 """The share by which a sum may pass a budget, so that 0.1 + 0.2 fits in 0.3."""
+_FEW_ITEMS = 2000
+"""In a larger catalogue an item that a cap shuts out has a near substitute, so greed does well."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +66,12 @@ class ListRules:
 
     def __bool__(self) -> bool:
         return bool(self.caps or self.budgets or self.variety)
+
+    @property
+    def worth_searching(self) -> bool:
+        """Whether a search may well find a better list than adding the best item that fits."""
+        few = any(len(cap.offsets) <= _FEW_ITEMS for cap in self.caps)
+        return not self.variety and (few or bool(self.budgets))
 
     def allows(self, panel: Panel, above: Ints) -> Bools:
         """Groups x columns: the eligible, unlisted items that may join each list."""
@@ -146,11 +154,15 @@ def unless_needless(free: Slates, ruled: Slates, panel: Panel, rules: ListRules)
 def _best(panel: Panel, values: Floats, allowed: Bools, novelty: Floats | float) -> Ints:
     if isinstance(novelty, np.ndarray):
         # Strategies score on scales of their own, some below 0. Each is first brought to 0 to 1.
-        scored = allowed & np.isfinite(values)
-        low = values.min(axis=1, where=scored, initial=0.0, keepdims=True)
-        span = values.max(axis=1, where=scored, initial=-np.inf, keepdims=True) - low
-        with np.errstate(invalid="ignore", divide="ignore"):
-            values = novelty * np.where(span > 1e-9, (values - low) / span, 1 + 0 * values)
+        scored = np.where(allowed & np.isfinite(values), values, np.nan)
+        low = np.fmin.reduce(scored, axis=1, initial=0.0, keepdims=True)
+        span = np.fmax.reduce(scored, axis=1, initial=-np.inf, keepdims=True) - low
+        spread = span[:, 0] > 1e-9
+        values = np.subtract(values, low, out=scored)
+        with np.errstate(invalid="ignore"):
+            values[~spread] = 1 + 0 * values[~spread]
+        values /= np.where(spread[:, None], span, 1.0)
+        values *= novelty
     return panel.top(values, 1, allowed).items[:, 0]
 
 
