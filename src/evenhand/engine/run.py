@@ -1,6 +1,6 @@
 """Run a batch in chunks on a thread pool, so that memory is bounded by the chunk."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 from typing import Any, TypeVar
@@ -17,6 +17,7 @@ from evenhand.engine.request import Batch, Rules
 from evenhand.preferences.utilities import Preferences
 from evenhand.scorers.machine import cores
 
+Part = TypeVar("Part")
 Result = TypeVar("Result")
 
 MOST_THREADS = 256
@@ -53,15 +54,21 @@ def map_chunks(
 def _map(
     work: Callable[[Batch], Result], batch: Batch, parts: list[Ints], threads: int | None
 ) -> Iterator[tuple[Ints, Result]]:
-    threads = thread_count(threads)
+    return in_threads(lambda part: (part, work(batch.take(part))), parts, thread_count(threads))
+
+
+def in_threads(
+    work: Callable[[Part], Result], parts: Sequence[Part], threads: int
+) -> Iterator[Result]:
+    """Yield what `work` makes of each part, in order."""
     if len(parts) <= 1:
-        yield from ((part, work(batch.take(part))) for part in parts)
+        yield from map(work, parts)
         return
     pool = ThreadPoolExecutor(threads)
     try:
-        # The chunks are the parallelism; threads inside BLAS would only compete with them.
+        # The parts are the parallelism; threads inside BLAS would only compete with them.
         with _thread_pools().limit(limits=1, user_api="blas"):
-            yield from pool.map(lambda part: (part, work(batch.take(part))), parts)
+            yield from pool.map(work, parts)
     finally:
         pool.shutdown(cancel_futures=True)
 

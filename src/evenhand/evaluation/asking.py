@@ -2,7 +2,7 @@
 
 import numbers
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -146,6 +146,7 @@ def evaluate_asking(
     query: Query | None = None,
     seed: int = 0,
     progress: Progress | None = None,
+    threads: int | None = None,
 ) -> AskingResult:
     """Replay rooms for each limit on questions. The query's conditions narrow the options."""
     limits, sampler = _limits(ask), _sampler(groups)
@@ -155,8 +156,8 @@ def evaluate_asking(
             f"Only {len(raters.people)} people can be held out for {setting('ask')}, which is too "
             f"few for groups of {sampler.size}."
         )
-    replay, options = ReplayedRooms.of(data, raters, sampler, seed), len(raters.items)
-    blank = replay.from_nothing(seed=seed)
+    replay = replace(ReplayedRooms.of(data, raters, sampler, seed), threads=threads)
+    blank, options = replay.from_nothing(seed=seed), len(raters.items)
     ways = {ROOM: replay.room, POLL: replay.poll, BLANK_ROOM: blank.room, DECK: blank.poll}
     counts = sorted({*limits, *(n for n in _CURVE if n < min(max(limits), options))})
     played = {(NONE, 0): replay.poll(0)}

@@ -125,7 +125,9 @@ def evaluate(
     cluster = Cluster(workers, scheduler)
     explaining = parse_explainers([explainers] if isinstance(explainers, str) else explainers)
     # First, so that data too sparse to replay is refused at once.
-    asking = None if ask is None else evaluate_asking(data, ask, groups, shared, seed, progress)
+    asking = None
+    if ask is not None:
+        asking = evaluate_asking(data, ask, groups, shared, seed, progress, threads)
     protocol = choose_protocol(data, test, groups, split, ephemeral, seed)
     if rounds and protocol.kind == "candidates":
         raise InputError(f"Candidates belong to one choice, so {setting('rounds')} cannot apply.")

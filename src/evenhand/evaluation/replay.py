@@ -1,7 +1,8 @@
 """Replay rooms with people whose real ratings are known, beside plainer ways to ask."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ from evenhand.core.groups import Groups
 from evenhand.core.lazy import cached_property
 from evenhand.engine.decide import select
 from evenhand.engine.request import Rules
+from evenhand.engine.run import in_threads, thread_count
 from evenhand.evaluation.complete_raters import CompleteRaters
 from evenhand.evaluation.intervals import Estimate, Overlap
 from evenhand.splitting.sampling import Sampler
@@ -56,6 +58,7 @@ class ReplayedRooms:
     answers: Ints
     prior: Prior
     tuning: Tuning = TUNING
+    threads: int | None = None
 
     @classmethod
     def of(
@@ -73,7 +76,7 @@ class ReplayedRooms:
         decks = np.random.default_rng([seed, 1]).random((rooms, 1, width)).argsort()[..., :options]
         truth = np.take_along_axis(self.truth, decks, axis=2)
         answers = np.take_along_axis(self.answers, decks, axis=2)
-        return ReplayedRooms(self.groups, truth, answers, Prior.flat(decks.shape[2]), self.tuning)
+        return replace(self, truth=truth, answers=answers, prior=Prior.flat(decks.shape[2]))
 
     def room(self, questions: int, in_turn: bool = True) -> Played:
         """As a room asks, stopping early where it would."""
@@ -96,8 +99,10 @@ class ReplayedRooms:
         return Estimate(ratio, ratio + low / (base or 1), ratio + high / (base or 1))
 
     def _played(self, ask: Callable[[Beliefs, Ints], None]) -> Played:
-        step = max(1, _CELLS // self.truth[0].size)
-        parts = [self._part(slice(at, at + step), ask) for at in range(0, len(self.truth), step)]
+        threads, rooms = thread_count(self.threads), len(self.truth)
+        step = max(1, min(_CELLS // self.truth[0].size, -(-rooms // threads)))
+        some = [slice(at, at + step) for at in range(0, rooms, step)]
+        parts = in_threads(partial(self._part, ask=ask), some, threads)
         return Played(*map(np.concatenate, zip(*parts, strict=True)))
 
     def _part(self, rooms: slice, ask: Callable[[Beliefs, Ints], None]) -> Played:

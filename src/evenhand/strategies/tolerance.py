@@ -39,6 +39,8 @@ class Replay:
         rows = np.flatnonzero(log.chosen & (log.groups.sizes > 1))
         cells = int(log.groups.sizes[rows].sum()) * items
         rows = rows[:: max(1, -(-cells // _MOST_CELLS))]
+        # Choices of one context share their lookups.
+        rows = rows[np.argsort(log.groups.context[rows], kind="stable")]
         ranks: list[Floats] = [np.empty((0, len(FACTORS)))]
         for part in np.array_split(rows, 1 + min(cells, _MOST_CELLS) // _CELLS_AT_ONCE):
             check_time()

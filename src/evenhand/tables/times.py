@@ -15,6 +15,7 @@ _SPREADSHEET_DAYS = (25_569, 73_051)
 """1970 and 2100 as a spreadsheet counts days."""
 _COMPACT = r"^((?:19|20)\d\d)(0[1-9]|1[0-2])([0-3]\d)(?:T?([0-2]\d)([0-5]\d)([0-5]\d)?)?(Z?)$"
 _DAY_NUMBER = r"^[2-7]\d{4}$"
+_ISO_DAY = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}$"
 _STORED_DATE = r"^\d{4}-\d\d-\d\d( 00:00:00(\.0+)?)?$"
 _NOT_A_TIME = "is not a time. Write it as 2026-03-14 20:45 or as seconds since 1970."
 
@@ -104,6 +105,9 @@ def _from_text(table: Table, role: str, strict: bool) -> Times:
     for layout in ("%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%dT%H:%M:%S%.f", "%Y-%m-%dT%H:%M:%S%.fZ"):
         if (local := _all_like(text, layout)) is not None:
             return Times(local if layout.endswith("Z") else from_local(local, zone))
+    days = text.head(10).str.contains(_ISO_DAY).all() and text.str.contains(_ISO_DAY).all()
+    if days and (local := _all_like(text, "%Y-%m-%d")) is not None:
+        return Times(from_local(local, zone), ~np.isnan(local))
 
     text = blanked(text.str.strip_chars().str.normalize("NFKC"))
     if _is_compact(text):
