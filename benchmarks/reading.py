@@ -1,4 +1,4 @@
-"""Changing a data set, and reading a wide survey, against reading plain rows."""
+"""Changing a data set, and reading surveys, exports and scores, against reading plain rows."""
 
 import tempfile
 from functools import partial
@@ -12,6 +12,7 @@ from benchmarks.harness import Row, interleaved
 
 RATINGS, ADDED = 1_000_000, 1_000
 VOTERS, OPTIONS = 20_000, 50
+PEOPLE, FILMS = 8, 2_000
 
 
 def measure():
@@ -19,6 +20,8 @@ def measure():
     with tempfile.TemporaryDirectory() as scratch:
         yield _appending(random, Path(scratch, "ratings.csv"))
         yield _ballots(random, Path(scratch, "ballots.csv"), Path(scratch, "rows.csv"))
+        yield _scores(Path(scratch, "ratings.csv"), Path(scratch, "scores.csv"))
+        yield from _exports(random, Path(scratch))
 
 
 def _appending(random, path):
@@ -54,6 +57,44 @@ def _ballots(random, wide, long):
     _check_same(*(work() for work in works))
     work = "Reading 20,000 ranked ballots of 50 options"
     return Row(work, "The same as rows of ratings", *interleaved(*works, rounds=3))
+
+
+def _scores(ratings, scores):
+    rows = pl.read_csv(ratings).unique(["user", "item"])
+    rows.select("user", "item", score=pl.col("timestamp") % 997 / 997).write_csv(scores)
+    works = partial(eh.read, ratings, scores=scores), partial(eh.read, ratings)
+    assert len(works[0]().external.score) == len(rows)
+    work = "Reading a million ratings with as many scores of another model"
+    return Row(work, "Without the scores", *interleaved(*works, rounds=3))
+
+
+def _exports(random, scratch):
+    def written(films):
+        (folder := scratch / f"exports-{films}").mkdir()
+        everyone = []
+        for name in (letter * 3 for letter in "abcdefgh"[:PEOPLE]):
+            own = pl.DataFrame({"film": random.choice(3 * films, films, replace=False)}).select(
+                Date=pl.lit("2026-01-05"),
+                Name=pl.format("Film {}x", "film"),
+                Year=1950 + pl.col("film") % 70,
+                **{"Letterboxd URI": pl.format("https://boxd.it/x{}", "film")},
+                Rating=random.integers(1, 11, films) / 2,
+            )
+            own.write_csv(folder / f"{name}.csv")
+            item = pl.format("{} ({})", "Name", "Year")
+            everyone.append(
+                own.select(user=pl.lit(name), item=item, rating="Rating", timestamp="Date")
+            )
+        pl.concat(everyone).write_csv(rows := scratch / f"rows-{films}.csv")
+        works = partial(eh.read, folder), partial(eh.read, rows, scale=(0.5, 5))
+        _check_same(*(work() for work in works))
+        return works
+
+    (usual, rows), (large, _) = written(FILMS), written(10 * FILMS)
+    usual, rows, large = interleaved(usual, rows, large, rounds=3)
+    work = f"Reading {PEOPLE} Letterboxd exports of {FILMS:,} ratings"
+    yield Row(work, "The same as rows of ratings", usual, rows)
+    yield Row("The same with ten times the ratings", "A tenth of that", large, usual, at_most=12)
 
 
 def _check_same(one, other):
