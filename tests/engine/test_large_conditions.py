@@ -1,4 +1,4 @@
-"""Conditions and caps on a large catalogue give the lists of the whole catalogue."""
+"""Conditions, caps and variety on a large catalogue give the lists of the whole catalogue."""
 
 from dataclasses import replace
 
@@ -25,7 +25,10 @@ def model():
     return eh.fit(data, "als:factors=8")
 
 
-@pytest.mark.parametrize("strategy", ["balanced", "average", "least-misery", "gfar", "plurality"])
+@pytest.mark.parametrize(
+    "strategy",
+    ["balanced", "average", "least-misery", "gfar", "plurality", "fargo", "ep-fuzzda", "fair-lin"],
+)
 @pytest.mark.parametrize(
     "query",
     [
@@ -34,6 +37,9 @@ def model():
         {"where": "year>999"},
         {"at_most": {"genres": 2}},
         {"at_most": {"genres": 1}, "where": "year<3"},
+        {"variety": 0.3},
+        {"variety": 1},
+        {"variety": 0.8, "at_most": {"genres": 1}, "where": "year<3"},
     ],
     ids=str,
 )

@@ -19,6 +19,8 @@ FEWEST_TABLE_CELLS = 400_000
 _FEWEST_ITEMS = 1_000
 MOST_CELLS = 2**28
 """The most members x items that one group may take: 2 GB of utilities."""
+_FOR_VARIETY = 10
+"""Further finalists for each place, among which to find an item unlike those above."""
 _SLIGHT = 1e-6
 """Votes are compared at 9 decimals, so a group whose weights are all below this is scaled up."""
 
@@ -36,16 +38,18 @@ def shortlist_plan(preferences: Preferences, rules: Rules, seats: int = 0) -> Sh
     scorer, lists, items = preferences.scorer, rules.list_rules, len(preferences.data.items)
     suited = scorer.knows_all or type(scorer).factors is not Scorer.factors
     large = is_large(preferences) or (items >= _FEWEST_ITEMS and suits_table(preferences, seats))
-    # A wish lifts a utility above its dot product, and no bound covers a budget or variety.
-    bounded = preferences.data.wishes is None and not (lists.budgets or lists.variety)
+    # A wish lifts a utility above its dot product, and no bound covers a budget.
+    bounded = preferences.data.wishes is None and not lists.budgets
     plan = rules.strategy.screen(rules.k) if suited and large and bounded else None
-    if plan is None or not lists.caps:
+    if plan is None or not lists:
         return plan
     # Where a search starts depends on every item, so no proof covers its result.
     if lists.worth_searching or not plan.checks_slates:
         return None
-    # A cap passes over good items, so the list reaches further down.
-    return replace(plan, finalists=2 * plan.finalists)
+    # Either passes over good items, so the list reaches further down.
+    return replace(
+        plan, finalists=2 * plan.finalists + _FOR_VARIETY * rules.k * bool(lists.variety)
+    )
 
 
 def is_large(preferences: Preferences) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from evenhand.core.arrays import Floats, Ints, owners_of
+from evenhand.core.compute.kernels import lean_kernel
 from evenhand.core.conditions import item_columns
 from evenhand.core.contexts import folded
 from evenhand.core.dataset import Attribute, Dataset
@@ -31,15 +32,44 @@ class Similarity:
         found = (_unit_vectors(columns, len(data.items)) for columns in sources if columns)
         return cls(tuple(vectors for vectors in found if vectors is not None))
 
-    def __call__(self, items: Ints) -> Floats:
-        """These items x all items. A padding of -1 is like nothing."""
-        cosines, *others = (
-            vectors.take(np.maximum(items, 0)).times(vectors.transposed) for vectors in self.vectors
-        )
+    def __call__(self, items: Ints, among: Ints | None = None) -> Floats:
+        """These items x all items, or x a row of `among` each. A padding of -1 is like nothing."""
+        cosines, *others = (_cosines(vectors, items, among) for vectors in self.vectors)
         for other in others:
             np.maximum(cosines, other, out=cosines)
         cosines[items < 0] = 0.0
         return np.minimum(cosines, 1.0, out=cosines)
+
+
+def _cosines(vectors: Rows, items: Ints, among: Ints | None) -> Floats:
+    own = vectors.take(np.maximum(items, 0))
+    if among is None:
+        return own.times(vectors.transposed)
+    cosines, among = np.zeros(among.shape), np.maximum(among, 0).astype(np.int64)
+    _paired(*own.arrays, *vectors.arrays, among, cosines)
+    return cosines
+
+
+@lean_kernel
+def _paired(
+    offsets: Ints,
+    column: Ints,
+    value: Floats,
+    other_offsets: Ints,
+    other_column: Ints,
+    other_value: Floats,
+    among: Ints,
+    out: Floats,
+) -> None:
+    """Each row's dot products with some of the other's rows. Both have their columns in order."""
+    for row in range(len(out)):
+        for place in range(out.shape[1]):
+            other, last = other_offsets[among[row, place]], other_offsets[among[row, place] + 1]
+            for cell in range(offsets[row], offsets[row + 1]):
+                while other < last and other_column[other] < column[cell]:
+                    other += 1
+                if other < last and other_column[other] == column[cell]:
+                    out[row, place] += value[cell] * other_value[other]
 
 
 def _unit_vectors(columns: list[Attribute], items: int) -> Rows | None:

@@ -16,6 +16,8 @@ Gains: TypeAlias = Callable[[Panel, Ints], Floats]
 
 _ROUNDING = 1e-12
 """The share by which a sum may pass a budget, so that 0.1 + 0.2 fits in 0.3."""
+_COARSER = 1e-6
+"""With variety, picks are compared as shares of the best score, whose last decimal is larger."""
 _FEW_ITEMS = 2000
 """In a larger catalogue an item that a cap shuts out has a near substitute, so greed does well."""
 
@@ -59,8 +61,8 @@ class ListRules:
     caps: tuple[Cap, ...] = ()
     budgets: tuple[Budget, ...] = ()
     variety: float = 0.0
-    similarity: Callable[[Ints], Floats] | None = None
-    """From some items to how like each of them every item is, from 0 to 1."""
+    similarity: Callable[[Ints, Ints | None], Floats] | None = None
+    """From some items to how like each of them every item is, or a row of items, from 0 to 1."""
     columns: Ints | None = None
     """Groups x columns: the item in each, where a panel holds only some of the catalogue."""
 
@@ -89,7 +91,7 @@ class ListRules:
         similarity = self.similarity
 
         def closest(length: int) -> Floats:
-            last = similarity(self.items_of(above)[:, length - 1])
+            last = similarity(self.items_of(above)[:, length - 1], self.columns)
             return np.maximum(last, remembered(length - 1)) if length > 1 else last
 
         def remembered(length: int) -> Floats:
@@ -102,6 +104,16 @@ class ListRules:
             return memo[key]
 
         return 1 - self.variety * remembered(above.shape[1])
+
+    def discounted(self, slates: Slates) -> Floats:
+        """The scores of lists of items, each times the novelty that it had when it was picked."""
+        if self.similarity is None:
+            return slates.scores
+        closest = np.zeros(slates.scores.shape)
+        for place in range(1, closest.shape[1]):
+            alike = self.similarity(slates.items[:, place], slates.items[:, :place])
+            closest[:, place] = alike.max(axis=1)
+        return slates.scores * (1 - self.variety * closest) - _COARSER
 
     def items(self, panel: Panel) -> Ints:
         """The item in each column: a row for each group, or one row for them all."""

@@ -91,11 +91,13 @@ def shortlists(
         panel = Panel(offsets, rows, short.table, known, short.columns >= 0, weights[seats])
         panel = rules.strategy.prepare(panel, batch.groups.take(groups), preferences)
         columns = select(panel, rules, short.columns)
-        rest = RemainderBounds(short.ceilings, short.limits)
-        if not (proven := rest.limits == -np.inf).all():
-            proven |= plan.proof(panel, columns, rest) & (by_key or _holds_bests(panel, k, rest))
         listed = short.columns[np.arange(len(groups))[:, None], columns.items]
         slates = Slates(np.where(columns.items >= 0, listed, columns.items), columns.scores)
+        rest = RemainderBounds(short.ceilings, short.limits)
+        if not (proven := rest.limits == -np.inf).all():
+            # An item outside the shortlist might be like none of the listed ones.
+            picks = Slates(columns.items, rules.list_rules.discounted(slates))
+            proven |= plan.proof(panel, picks, rest) & (by_key or _holds_bests(panel, k, rest))
         return Shortlist(
             panel, panel, columns, slates, eligible, groups, members, proven, short.share_read
         )
