@@ -94,6 +94,23 @@ def at_ten_times(folder: Path) -> Iterator[Row]:
     work = "Reading a ledger of 80,000 ratings and 8,000 choices for a refit"
     yield Row(work, "A tenth of that", *interleaved(large, small, rounds=3), at_most=12, note=note)
 
+    def leaving(people: int, opened: ExitStack) -> Callable[[], None]:
+        home = empty.remembering(opened.enter_context(eh.Ledger(folder / f"people-{people}.db")))
+        names = (f"u{user}" for user in range(people))
+
+        def leave() -> None:
+            assert len(home.export_person(name := next(names))["ratings"]) == 20
+            assert home.erase(name)["ratings"] == 20
+
+        leave()
+        return leave
+
+    with ExitStack() as opened:
+        times = interleaved(leaving(4_000, opened), leaving(400, opened), rounds=3)
+    yield Row(
+        "Exporting and erasing a person of that ledger", "A tenth of that", *times, at_most=12
+    )
+
 
 def after_a_change(model: eh.Model, folder: Path) -> Iterator[Row]:
     with eh.Ledger(folder / "changes.db") as ledger:

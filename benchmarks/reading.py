@@ -9,6 +9,7 @@ import polars as pl
 
 import evenhand as eh
 from benchmarks.harness import Row, interleaved
+from tests.real_data import folder
 
 RATINGS, ADDED = 1_000_000, 1_000
 VOTERS, OPTIONS = 20_000, 50
@@ -22,6 +23,7 @@ def measure():
         yield _ballots(random, Path(scratch, "ballots.csv"), Path(scratch, "rows.csv"))
         yield _scores(Path(scratch, "ratings.csv"), Path(scratch, "scores.csv"))
         yield from _exports(random, Path(scratch))
+        yield _community(Path(scratch, "own.csv"))
 
 
 def _appending(random, path):
@@ -70,7 +72,7 @@ def _scores(ratings, scores):
 
 def _exports(random, scratch):
     def written(films):
-        (folder := scratch / f"exports-{films}").mkdir()
+        (exports := scratch / f"exports-{films}").mkdir()
         everyone = []
         for name in (letter * 3 for letter in "abcdefgh"[:PEOPLE]):
             own = pl.DataFrame({"film": random.choice(3 * films, films, replace=False)}).select(
@@ -80,13 +82,13 @@ def _exports(random, scratch):
                 **{"Letterboxd URI": pl.format("https://boxd.it/x{}", "film")},
                 Rating=random.integers(1, 11, films) / 2,
             )
-            own.write_csv(folder / f"{name}.csv")
+            own.write_csv(exports / f"{name}.csv")
             item = pl.format("{} ({})", "Name", "Year")
             everyone.append(
                 own.select(user=pl.lit(name), item=item, rating="Rating", timestamp="Date")
             )
         pl.concat(everyone).write_csv(rows := scratch / f"rows-{films}.csv")
-        works = partial(eh.read, folder), partial(eh.read, rows, scale=(0.5, 5))
+        works = partial(eh.read, exports), partial(eh.read, rows, scale=(0.5, 5))
         _check_same(*(work() for work in works))
         return works
 
@@ -95,6 +97,18 @@ def _exports(random, scratch):
     work = f"Reading {PEOPLE} Letterboxd exports of {FILMS:,} ratings"
     yield Row(work, "The same as rows of ratings", usual, rows)
     yield Row("The same with ten times the ratings", "A tenth of that", large, usual, at_most=12)
+
+
+def _community(path):
+    films = eh.read(source := folder("ml-100k"))
+    titles = list(dict.fromkeys(map(films.label, range(1_000))))
+    pl.DataFrame({"user": "ivo", "item": titles, "rating": 4}).write_csv(path)
+    works = partial(eh.read, path, scale=(1, 5), community=source), partial(eh.read, source)
+    joined = works[0]()
+    assert len(joined.users) == len(films.users) + 1
+    assert len(joined.items) < len(films.items) + len(titles) // 50
+    work = "Reading 1,000 ratings with MovieLens 100K as their community"
+    return Row(work, "Reading MovieLens 100K", *interleaved(*works, rounds=3))
 
 
 def _check_same(one, other):
