@@ -110,7 +110,7 @@ class ListRules:
         if self.similarity is None:
             return slates.scores
         closest = np.zeros(slates.scores.shape)
-        for place in range(1, closest.shape[1]):
+        for place in range(1, slates.items.shape[1]):
             alike = self.similarity(slates.items[:, place], slates.items[:, :place])
             closest[:, place] = alike.max(axis=1)
         return slates.scores * (1 - self.variety * closest) - _COARSER
