@@ -33,6 +33,11 @@ class Decided:
         """Every item's utilities where they were worked out, else the finalists'."""
         return self.plain
 
+    def take(self, groups: Ints) -> "Decided":
+        """For some of the groups, where the panels hold every item."""
+        plain, slates = self.plain.take(groups), self.slates.take(groups)
+        return Decided(plain, self.panel.take(groups), slates, slates, plain.eligible)
+
     def count_reaching(self, keys: Floats) -> Ints:
         """For one group: how many eligible items reach each of a member's rounded utilities."""
         ascending = rounded(self.plain.utilities.compress(self.eligible[0], axis=1))

@@ -25,7 +25,7 @@ from evenhand.recommender.decision import Decision
 from evenhand.recommender.directory import Directory, known_person, new_or_known
 from evenhand.recommender.overlay import Overlay
 from evenhand.recommender.personal_data import RatingDict, ratings_of
-from evenhand.recommender.turns import take_turns
+from evenhand.recommender.turns import Turn, take_turns
 from evenhand.strategies.sequential import Past
 
 _YEARS = (1900, 3000)
@@ -67,8 +67,7 @@ class Remembering(Directory):
         """
         case, notices, past = self.seat(query)
         case, overruled, turn = take_turns(case, past)
-        notices += [*overruled, *notices_of(case, query.k)]
-        return Decision(case, notices, *turn)
+        return answered(case, [*notices, *overruled], turn, query.k)
 
     def seat(self, query: Query) -> tuple[Case, list[str], Past]:
         """Put a query in the engine's terms, without deciding. A room starts from this.
@@ -82,7 +81,7 @@ class Remembering(Directory):
         Raises:
             InputError: A member, a context or a setting is unknown or wrong.
         """
-        return _seated(self._overlay(), query)
+        return seated(self._overlay(), query)
 
     @takes_query(*LIST_FIELDS)
     def choose(
@@ -127,7 +126,7 @@ class Remembering(Directory):
             return _titled(data, self.ledger.choice(earlier))
         # What the members missed is judged against the shortlist, and is recorded for good.
         reject_typos(data, question["only"] or [], "shortlist")
-        case, chosen = _seated(now, asked)[0], find_item(data, item)
+        case, chosen = seated(now, asked)[0], find_item(data, item)
         shares = {n: share for n, share in _satisfaction(case, chosen).items() if n not in visitors}
         if not shares:
             raise InputError("Guests are not remembered, so name at least one member.", "members")
@@ -312,10 +311,14 @@ class Remembering(Directory):
         return ratings_of(now, known_person(now, member))
 
 
-def _seated(now: Overlay, query: Query) -> tuple[Case, list[str], Past]:
+def seated(now: Overlay, query: Query) -> tuple[Case, list[str], Past]:
     preferences, unusable = now.seated(listed_ids(query.members))
     case, notices = resolve.resolve(preferences, query)
     return case, [*notices, *unusable], now.past(case.names)
+
+
+def answered(case: Case, notices: list[str], turn: Turn, k: int) -> Decision:
+    return Decision(case, [*notices, *notices_of(case, k)], *turn)
 
 
 def _satisfaction(case: Case, item: int) -> dict[str, float | None]:

@@ -10,6 +10,7 @@ from prometheus_client import CollectorRegistry
 from evenhand.recommender.live import LiveModel
 from evenhand.recommender.remembering import Remembering
 from evenhand.service.access import Access
+from evenhand.service.gathering import Gathering
 from evenhand.service.scheduling import Scheduler
 
 Part = TypeVar("Part")
@@ -21,6 +22,7 @@ class Service:
     access: Access
     registry: CollectorRegistry = field(default_factory=CollectorRegistry)
     scheduler: Scheduler = field(default_factory=Scheduler)
+    gathering: Gathering = field(default_factory=Gathering)
     stopping: threading.Event = field(default_factory=threading.Event)
     """Set when the server is asked to stop, so that open streams can end."""
     _parts: dict[object, Any] = field(default_factory=dict)

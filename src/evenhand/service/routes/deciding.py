@@ -1,25 +1,39 @@
 """Recommendations and their explanations. Neither writes anything."""
 
 from dataclasses import replace
+from functools import partial
 
 from evenhand.core.errors import InputError, setting
 from evenhand.core.time_limit import within
+from evenhand.engine.query import Query
 from evenhand.explain.answer import Explanations
 from evenhand.recommender.decision import Decision, DecisionDict
+from evenhand.recommender.together import PLAIN_FIELDS
 from evenhand.service import limits
 from evenhand.service.calls import Call, Routes
 from evenhand.service.errors import with_fields
+from evenhand.service.gathering import Ticket
 from evenhand.service.requests import ExplanationBody, RecommendationBody
+
+_PLAIN = PLAIN_FIELDS | {"group", "detail"}
 
 routes = Routes()
 
 
 @routes.post("/v1/recommendations", who="operator")
-def recommend(call: Call, body: RecommendationBody) -> DecisionDict:
+async def recommend(call: Call, body: RecommendationBody) -> DecisionDict:
     """Choose a short list for a group."""
-    answer = _decide(call, body).to_dict(body.detail == "full")
-    answer["notices"] = [with_fields(notice) for notice in answer["notices"]]
-    return answer
+
+    def answer(decision: Decision | None = None) -> DecisionDict:
+        document = _decide(call, body, decision).to_dict(body.detail == "full")
+        document["notices"] = [with_fields(notice) for notice in document["notices"]]
+        return document
+
+    if not body.model_fields_set <= _PLAIN:
+        return await call.run(answer)
+    gathering, ticket = call.service.gathering, Ticket(call.model, partial(_query, call, body))
+    with gathering.waiting(ticket):
+        return await call.run(lambda: answer(gathering.decision(ticket)))
 
 
 @routes.post("/v1/explanations", who="operator")
@@ -31,8 +45,12 @@ def explain(call: Call, body: ExplanationBody) -> Explanations:
     return Explanations(tuple(replace(one, text=with_fields(one.text)) for one in found))
 
 
-def _decide(call: Call, body: RecommendationBody) -> Decision:
-    decision = call.model.recommend(**body.query(call.model, "detail", "item", "method"))
+def _query(call: Call, body: RecommendationBody) -> Query:
+    return Query(**body.query(call.model, "detail", "item", "method"))
+
+
+def _decide(call: Call, body: RecommendationBody, made: Decision | None = None) -> Decision:
+    decision = made or call.model.decide(_query(call, body))
     if body.detail == "shared" and decision.case.has_history.sum() == 1:
         raise InputError(
             "Only one member's taste is known, so this list would show it. "
