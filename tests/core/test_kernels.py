@@ -6,6 +6,7 @@ import sys
 import numpy as np
 import pytest
 
+from evenhand import Balanced
 from evenhand.core.compute.ranking import rounded
 from evenhand.core.errors import InputError
 from evenhand.core.panel import Panel
@@ -115,3 +116,19 @@ print(doubled({0}(2.0)), doubled.stats.cache_hits.total())
         command = [sys.executable, "-B", "-c", "import boxes"]
         printed.append(subprocess.check_output(command, cwd=tmp_path, text=True).strip())
     assert printed == ["4.0 0", "4.0 0", "4.0 1"]
+
+
+@pytest.mark.parametrize("weights", [2, 6])
+def test_weights_of_the_wrong_length_never_reach_a_kernel(weights):
+    panel = Panel.single(np.full((4, 6), 0.5), np.ones(weights))
+    with pytest.raises(InputError, match="Weights need a row for each seat"):
+        Balanced().select(panel, 2)
+
+
+def test_totals_add_up_a_list_and_refuse_what_is_no_item():
+    panel = Panel.single(np.array([[0.25, 0.5, 1.0], [0.0, 0.125, 0.5]]))
+    assert panel.totals(np.array([[2, 0, -1]])).tolist() == [1.25, 0.5]
+    with pytest.raises(IndexError):
+        panel.totals(np.array([[0, 3]]))
+    with pytest.raises(TypeError):
+        panel.totals(np.array([[0.5]]))

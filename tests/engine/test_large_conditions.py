@@ -12,6 +12,7 @@ from evenhand.engine import panels, run
 from evenhand.engine.decide import decide
 from evenhand.engine.request import Batch
 from evenhand.engine.resolve import resolve_settings
+from evenhand.strategies.shortlist_proofs import ShortlistPlan
 
 ITEMS = 6000
 
@@ -53,3 +54,14 @@ def test_the_shortlist_changes_no_list(model, strategy, query, monkeypatch):
     )
     assert (searched.items == whole.items).all()
     np.testing.assert_allclose(searched.scores, whole.scores, atol=1e-9)
+
+
+def test_variety_reads_every_item_where_scores_may_be_negative(model, monkeypatch):
+    class Penalising(eh.ItemWise):
+        def values(self, panel):
+            return np.where(panel.mean() < 0.001, -1.0, panel.mean())
+
+        def screen(self, k):
+            return ShortlistPlan("mean", 100)
+
+    test_the_shortlist_changes_no_list(model, Penalising(), {"variety": 0.3}, monkeypatch)

@@ -242,7 +242,7 @@ def test_an_error_of_the_library_names_its_setting_as_a_field(client, home, monk
     def refuse(*_, **__):
         raise eh.InputError(f"Nothing is left. Try {setting('seen', 'keep')}.")
 
-    monkeypatch.setattr(type(home), "recommend", refuse)
+    monkeypatch.setattr(type(home), "decide", refuse)
     refused = client.post("/v1/recommendations", json=PAIR).json()
     assert refused == {"detail": 'Nothing is left. Try "seen": "keep".', "field": "seen"}
 

@@ -176,10 +176,10 @@ class Panel:
         Raises:
             InputError: An array has the wrong shape.
         """
-        _require(weights, "Weights", seat=len(self.rows))
+        require_shape(weights, "Weights", seat=len(self.rows))
         if values is None:
             return statistics.weighted_sum(self.table, self.rows, self.offsets, weights)
-        _require(values, "Values to sum", seat=len(self.rows), item=self.width)
+        require_shape(values, "Values to sum", seat=len(self.rows), item=self.width)
         table = np.ascontiguousarray(values, dtype=np.float64)
         return statistics.weighted_sum(table, self._seats, self.offsets, weights)
 
@@ -196,7 +196,7 @@ class Panel:
         Raises:
             InputError: The votes have the wrong shape.
         """
-        _require(votes, "Votes", seat=len(self.rows), item=self.width)
+        require_shape(votes, "Votes", seat=len(self.rows), item=self.width)
         weights = self.weights if weighted else np.ones(len(self.rows))
         return statistics.weighted_sum(votes, self._seats, self.offsets, weights)
 
@@ -224,7 +224,7 @@ class Panel:
         """
         table, rows = (self.table, self.rows) if self.filled is None else (self.filled, self._seats)
         exponents = np.ones(len(self)) if exponents is None else exponents
-        _require(exponents, "Exponents", group=len(self))
+        require_shape(exponents, "Exponents", group=len(self))
         return statistics.consensus(table, rows, self.offsets, None, exponents, sample)
 
     def mean_by_consensus(self, sample: bool, exponents: Floats) -> Floats:
@@ -239,7 +239,7 @@ class Panel:
         """
         if self.filled is not None:
             return self.mean() * self.consensus(sample, exponents)
-        _require(exponents, "Exponents", group=len(self))
+        require_shape(exponents, "Exponents", group=len(self))
         seats = self.table, self.rows, self.offsets
         return statistics.consensus(*seats, self.shares, exponents, sample)
 
@@ -257,10 +257,10 @@ class Panel:
         Raises:
             InputError: An array has the wrong shape.
         """
-        _require(values, "A strategy's scores", group=len(self), item=self.width)
+        require_shape(values, "A strategy's scores", group=len(self), item=self.width)
         values = np.ascontiguousarray(values, dtype=np.float64)
         among = self.eligible if among is None else among
-        _require(among, "The items to choose among", group=len(self), item=self.width)
+        require_shape(among, "The items to choose among", group=len(self), item=self.width)
         return Slates(*ranking.top_items(values, among, self.table, self.rows, self.offsets, k))
 
     def favourites(self, k: int) -> Ints:
@@ -340,7 +340,7 @@ class Panel:
         Raises:
             InputError: The lists have the wrong shape.
         """
-        _require(lists, "Lists", group=len(self), place=lists.shape[-1])
+        require_shape(lists, "Lists", group=len(self), place=lists.shape[-1])
         return statistics.totals(self.table, self.rows, lists, self.owners)
 
     def best_totals(self, k: int) -> Floats:
@@ -360,11 +360,13 @@ class Panel:
     def _best_totals(self, k: int) -> Floats:
         favourites, seats = self.favourites(k), self._seats
         totals = statistics.totals(self.table, self.rows, favourites, seats)
+        if self.expected_best is None and not np.count_nonzero(totals < _FAINT):
+            return totals
+        best = self.pick(favourites[:, :1])[:, 0]
         if self.expected_best is not None:
-            totals += np.maximum(self.expected_best - self.pick(favourites[:, :1])[:, 0], 0)
-        if np.count_nonzero(faint := totals < _FAINT):
-            best = self.pick(favourites[:, :1])[:, 0]
-            best = best if self.expected_best is None else np.maximum(best, self.expected_best)
+            hoped = np.maximum(self.expected_best - best, 0)
+            totals, best = totals + hoped, best + hoped
+        if (faint := totals < _FAINT).any():
             totals[faint] = 0.0
             seats = seats[faint & (ranking.rounded(best) > 0)]
             offered = self.table[self.rows[seats]] * self.eligible[self.owners[seats]]
@@ -428,10 +430,10 @@ class Panel:
         return self._changed(signal=signal)
 
     def _changed(self, **fields: Floats) -> "Panel":
-        """A copy that keeps all that was worked out, but for what a weight or a signal bears on."""
+        """A copy that keeps what was worked out, unless a weight or a signal could bear on it."""
         other = object.__new__(type(self))
-        vars(other).update(vars(self), _memo={}, **fields)
-        vars(other).pop("shares", None)
+        kept = {name: value for name, value in vars(self).items() if name in _KEPT}
+        vars(other).update(kept, _memo={}, **fields)
         return other
 
     def narrowed(self, columns: Ints) -> "Panel":
@@ -458,7 +460,10 @@ class Panel:
         return np.arange(len(self.rows), dtype=np.int32)
 
 
-def _require(array: Floats | Bools | Ints, what: str, **axes: int) -> None:
+_KEPT = {*Panel.__dataclass_fields__, "sizes", "owners", "utilities", "_seats"}
+
+
+def require_shape(array: Floats | Bools | Ints, what: str, **axes: int) -> None:
     """Kernels do not check bounds, and a user's own strategy can hand them any array."""
     if np.shape(array) != (shape := tuple(axes.values())):
         raise InputError(

@@ -46,6 +46,8 @@ def shortlist_plan(preferences: Preferences, rules: Rules, seats: int = 0) -> Sh
     # Where a search starts depends on every item, so no proof covers its result.
     if lists.worth_searching or not plan.checks_slates:
         return None
+    if lists.variety and not plan.never_negative:
+        return None
     # Either passes over good items, so the list reaches further down.
     return replace(
         plan, finalists=2 * plan.finalists + _FOR_VARIETY * rules.k * bool(lists.variety)
@@ -89,7 +91,7 @@ def asked_weights(preferences: Preferences, batch: Batch, rules: Rules) -> Float
     ranker, groups = rules.strategy.ranker, batch.groups
     asked = None if ranker.default_weights == "none" else batch.weights
     if asked is not None and asked.min(initial=1) >= _SLIGHT:
-        return asked  # Everyone has one, since NaN fails that test too.
+        return asked.copy()  # Everyone has one, since NaN fails that test too.
     if ranker.default_weights == "influence":
         weights = influences(preferences, groups, rules.k, getattr(ranker, "prior", 0.0))
     elif ranker.default_weights == "activity":

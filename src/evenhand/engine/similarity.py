@@ -33,7 +33,7 @@ class Similarity:
         return cls(tuple(vectors for vectors in found if vectors is not None))
 
     def __call__(self, items: Ints, among: Ints | None = None) -> Floats:
-        """These items x all items, or x a row of `among` each. A padding of -1 is like nothing."""
+        """These items x all items, or x a row of `among` each. Of `items`, -1 is like nothing."""
         cosines, *others = (_cosines(vectors, items, among) for vectors in self.vectors)
         for other in others:
             np.maximum(cosines, other, out=cosines)

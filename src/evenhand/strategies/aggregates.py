@@ -31,7 +31,7 @@ class Average(ItemWise):
         return panel.mean()
 
     def screen(self, k: int) -> ShortlistPlan:
-        return ShortlistPlan("mean", k + 2)
+        return ShortlistPlan("mean", k + 2, never_negative=True)
 
 
 @STRATEGIES.register
@@ -47,7 +47,7 @@ class LeastMisery(ItemWise):
         return panel.minimum()
 
     def screen(self, k: int) -> ShortlistPlan:
-        return ShortlistPlan("min", k + 2)
+        return ShortlistPlan("min", k + 2, never_negative=True)
 
 
 @STRATEGIES.register
@@ -83,7 +83,7 @@ class Multiplicative(ItemWise):
 
     def screen(self, k: int) -> ShortlistPlan:
         # A geometric mean is at most the arithmetic one.
-        return ShortlistPlan("mean", 20 * k + 50)
+        return ShortlistPlan("mean", 20 * k + 50, never_negative=True)
 
 
 @STRATEGIES.register

@@ -85,7 +85,9 @@ class Balanced(Greedy):
         def proof(panel: Panel, slates: Slates, rest: RemainderBounds) -> Bools:
             return self._proven(panel, slates, panel.shares, rest)
 
-        return ShortlistPlan("mean", 12 * k + 40, proof=proof, checks_slates=True)
+        return ShortlistPlan(
+            "mean", 12 * k + 40, proof=proof, checks_slates=True, never_negative=True
+        )
 
     def _proven(self, panel: Panel, slates: Slates, keyed: Floats, rest: RemainderBounds) -> Bools:
         proven = np.ones(len(panel), dtype=np.bool_)

@@ -51,7 +51,9 @@ class FairLin(Greedy):
             bounds = self.lambda_ * mean + (1 - self.lambda_) * least
             return np.asarray(proven & beats(slates.scores, bounds).all(axis=1))
 
-        plan = ShortlistPlan("mean", 40 * k + 100, proof=proof, checks_slates=True)
+        plan = ShortlistPlan(
+            "mean", 40 * k + 100, proof=proof, checks_slates=True, never_negative=True
+        )
         # The other measures of evenness can rise when a member gets less.
         return plan if self.fairness == "min" else None
 
@@ -184,7 +186,7 @@ class EpFuzzda(Greedy):
 
     def screen(self, k: int) -> ShortlistPlan:
         # No member gains more from an item than its utility.
-        return ShortlistPlan("sum", 40 * k + 100)
+        return ShortlistPlan("sum", 40 * k + 100, never_negative=True)
 
 
 @STRATEGIES.register

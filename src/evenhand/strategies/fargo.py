@@ -65,7 +65,7 @@ class ConsensusAverage(Consensus):
 
     def screen(self, k: int) -> ShortlistPlan:
         # Consensus is at most 1, so no score is above the mean.
-        return ShortlistPlan("mean", 18 * k + 50)
+        return ShortlistPlan("mean", 18 * k + 50, never_negative=True)
 
 
 @STRATEGIES.register

@@ -16,8 +16,8 @@ Gains: TypeAlias = Callable[[Panel, Ints], Floats]
 
 _ROUNDING = 1e-12
 """The share by which a sum may pass a budget, so that 0.1 + 0.2 fits in 0.3."""
-_COARSER = 1e-6
-"""With variety, picks are compared as shares of the best score, whose last decimal is larger."""
+_MARGIN = 1e-6
+"""Variety divides scores by the best, so two that are this close may tie at 9 decimals."""
 _FEW_ITEMS = 2000
 """In a larger catalogue an item that a cap shuts out has a near substitute, so greed does well."""
 
@@ -106,14 +106,14 @@ class ListRules:
         return 1 - self.variety * remembered(above.shape[1])
 
     def discounted(self, slates: Slates) -> Floats:
-        """The scores of lists of items, each times the novelty that it had when it was picked."""
+        """A hair under each listed item's score times its novelty when it was picked."""
         if self.similarity is None:
             return slates.scores
         closest = np.zeros(slates.scores.shape)
         for place in range(1, slates.items.shape[1]):
             alike = self.similarity(slates.items[:, place], slates.items[:, :place])
             closest[:, place] = alike.max(axis=1)
-        return slates.scores * (1 - self.variety * closest) - _COARSER
+        return slates.scores * (1 - self.variety * closest) - _MARGIN
 
     def items(self, panel: Panel) -> Ints:
         """The item in each column: a row for each group, or one row for them all."""

@@ -75,7 +75,9 @@ class ShortlistPlan:
     """For each group, whether no other item could have changed its list or its scores."""
     checks_slates: bool = False
     """Whether a rule's own proof checks each place of the list that it is given against the bounds,
-    as `beats_the_key` does, and no score is below 0. It then also holds under caps and variety."""
+    as `beats_the_key` does, and so also holds where list rules barred some items."""
+    never_negative: bool = False
+    """Whether no score is below 0. Variety raises all by the lowest, which no shortlist knows."""
 
     def __post_init__(self) -> None:
         if self.proof is beats_the_key:

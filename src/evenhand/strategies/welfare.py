@@ -13,7 +13,7 @@ from evenhand.core.arrays import Bools, Floats, Ints
 from evenhand.core.compute.kernels import kernel, kernel_helper, lean_kernel
 from evenhand.core.compute.ranking import _GRID as GRID
 from evenhand.core.compute.ranking import _HALF as HALF
-from evenhand.core.panel import Panel, Slates
+from evenhand.core.panel import Panel, Slates, require_shape
 from evenhand.strategies.shortlist_proofs import RemainderBounds
 
 _HOPE = 0.5
@@ -34,6 +34,7 @@ class Welfare(NamedTuple):
 
     @classmethod
     def of(cls, panel: Panel, weights: Floats, floors: Floats, alpha: float, k: int) -> "Welfare":
+        require_shape(weights := np.asarray(weights, np.float64), "Weights", seat=len(panel.rows))
         shares, per_best = np.empty(len(weights)), np.empty(len(weights))
         _share_out(panel.offsets, weights, panel.best_totals(k), shares, per_best)
         return cls(shares, per_best, floors, float(alpha), int(k))

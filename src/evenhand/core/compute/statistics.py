@@ -42,18 +42,22 @@ def extreme(table: Floats, rows: Ints, offsets: Ints, highest: bool) -> Floats:
 def totals(table: Floats, rows: Ints, lists: Ints, owners: Ints) -> Floats:
     """Each seat's total utility for its owner's list, which is padded with -1."""
     found = np.empty(len(rows))
-    _totals(table, rows, np.ascontiguousarray(lists, dtype=np.int32), owners, found)
+    if not _totals(table, rows, lists.astype(np.int32, "C", "same_kind"), owners, found):
+        raise IndexError(f"A list holds an item past the last of {table.shape[1]}.")
     return found
 
 
 @lean_kernel
-def _totals(table: Floats, rows: Ints, lists: Ints, owners: Ints, found: Floats) -> None:
+def _totals(table: Floats, rows: Ints, lists: Ints, owners: Ints, found: Floats) -> bool:
     for seat in range(len(rows)):
         total = 0.0
         for place in range(lists.shape[1]):
             item = lists[owners[seat], place]
-            total += table[rows[seat], item] if 0 <= item < table.shape[1] else 0.0
+            if item >= table.shape[1]:
+                return False
+            total += table[rows[seat], item] if item >= 0 else 0.0
         found[seat] = total
+    return True
 
 
 def consensus(
