@@ -9,6 +9,8 @@ import numpy as np
 import pytest
 
 import evenhand as eh
+from evenhand.core.time_limit import checked_by
+from evenhand.ledger.errors import LedgerUnavailableError
 from evenhand.recommender.together import decide_together
 from evenhand.service.app import create_app
 from evenhand.service.gathering import Gathering, Ticket
@@ -65,31 +67,44 @@ def test_a_refused_question_is_left_to_be_asked_alone(home):
     assert (first.to_dict(), refused) == (home.decide(asked[0]).to_dict(), [None, None])
 
 
-def waiting(stack, gathering, home, *queries):
-    tickets = [Ticket(home, query) for query in queries]
+def waiting(stack, gathering, home, *queries, seats=1):
+    tickets = [Ticket(home, seats, query) for query in queries]
     for ticket in tickets:
         stack.enter_context(gathering.waiting(ticket))
     return tickets
 
 
-def test_the_first_decides_for_the_light_ones_behind_it(home):
-    gathering, short, long = Gathering(), eh.Query(["bo"]), eh.Query(["bo"], k=100)
+@pytest.mark.parametrize(("seats", "decided"), [(1, 8), (12, 3)])
+def test_the_first_decides_for_a_few_behind_it(home, seats, decided):
+    gathering, queries = Gathering(), [lambda: eh.Query(["bo"])] * (decided + 1)
     with ExitStack() as stack:
-        tickets = waiting(stack, gathering, home, lambda: short, lambda: long, lambda: short)
+        tickets = waiting(stack, gathering, home, *queries, seats=seats)
         assert gathering.decision(tickets[0]).members == ["bo"]
-        assert [ticket.decision is None for ticket in tickets] == [False, True, False]
-        assert gathering.decision(tickets[1]) is None
-    with ExitStack() as stack:
-        assert gathering.decision(*waiting(stack, gathering, home, lambda: short)) is None
+        assert [ticket.decision is None for ticket in tickets] == [False] * decided + [True]
+        assert gathering.decision(tickets[-1]) is None
 
 
-def test_when_the_first_fails_the_others_go_on_alone(home):
+def test_a_pass_neither_pauses_nor_stops_with_the_first_request(home):
+    def hung_up():
+        raise ConnectionError
+
+    gathering = Gathering()
+    with ExitStack() as stack, checked_by(hung_up):
+        first, second = waiting(stack, gathering, home, *[lambda: eh.Query(["bo"])] * 2)
+        gathering.decision(first)
+        assert gathering.decision(second).members == ["bo"]
+
+
+@pytest.mark.parametrize(
+    ("error", "shared"), [(RuntimeError, False), (LedgerUnavailableError, True)]
+)
+def test_when_the_first_fails_only_an_outage_reaches_the_others(home, error, shared):
     begun, released, gathering = threading.Event(), threading.Event(), Gathering()
 
     def failing():
         begun.set()
         released.wait()
-        raise ConnectionError
+        raise error("It failed.")
 
     with ExitStack() as stack, ThreadPoolExecutor(2) as threads:
         first, second = waiting(stack, gathering, home, failing, lambda: eh.Query(["bo"]))
@@ -97,7 +112,9 @@ def test_when_the_first_fails_the_others_go_on_alone(home):
         begun.wait()
         behind = threads.submit(gathering.decision, second)
         released.set()
-        assert (type(failed.exception()), behind.result()) == (ConnectionError, None)
+        assert type(failed.exception()) is error
+        assert behind.exception() is (failed.exception() if shared else None)
+        assert second.decision is None
 
 
 def test_under_load_each_client_gets_its_own_answer_or_error(street):

@@ -2,23 +2,26 @@
 
 Most of a small request's cost is the same for one group as for several. So the first request to get
 a thread also decides for those behind it, which then have only to write their replies. Nobody waits
-for company, and whoever could not be helped, for any reason, is decided alone.
+for company, and whoever could not be helped is decided alone.
 """
 
 import threading
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future
 from contextlib import contextmanager, suppress
+from contextvars import Context
 from dataclasses import dataclass
-from itertools import islice
 
 from evenhand.core.errors import InputError
 from evenhand.engine.query import Query
+from evenhand.ledger.errors import LedgerUnavailableError
 from evenhand.recommender.decision import Decision
 from evenhand.recommender.remembering import Remembering
 from evenhand.recommender.together import decide_together
 
-_MOST_GROUPS, _MOST_MEMBERS, _LONGEST_LIST = 8, 12, 20
-"""Within these, deciding for all of them is still light work."""
+MOST_MEMBERS, LONGEST_LIST = 12, 20
+_MOST_GROUPS, _MOST_SEATS = 8, 36
+"""Those in a pass wait for all of it, so it is kept short."""
 
 
 @dataclass(eq=False)
@@ -26,10 +29,12 @@ class Ticket:
     """One request's place among those that wait."""
 
     model: Remembering
+    seats: int
+    """As far as the request shows. A named group's are known only from its query."""
     query: Callable[[], Query]
     decision: Decision | None = None
-    taken_up: threading.Event | None = None
-    """Once some request is deciding for this one: set when it has finished, or failed."""
+    taken_up: Future[None] | None = None
+    """The pass in which another request decides for this one."""
 
 
 class Gathering:
@@ -50,20 +55,31 @@ class Gathering:
 
     def decision(self, ticket: Ticket) -> Decision | None:
         """In the request's thread: its decision, or None if it has to make its own."""
-        if others := self._take_up(ticket, done := threading.Event()):
+        if others := self._take_up(ticket, done := Future[None]()):
             try:
-                _decide([ticket, *others])
+                # Apart from this request's checkpoints, at which it would pause for those who are
+                # waiting for it, or give their answers up when its own client leaves.
+                Context().run(_decide, [ticket, *others])
+            except LedgerUnavailableError as error:
+                done.set_exception(error)  # Or each would wait for the database a second time.
+                raise
             finally:
-                done.set()
+                if not done.done():
+                    done.set_result(None)
         elif ticket.taken_up:
-            ticket.taken_up.wait()
+            ticket.taken_up.result()
         return ticket.decision
 
-    def _take_up(self, first: Ticket, done: threading.Event) -> list[Ticket]:
+    def _take_up(self, first: Ticket, done: Future[None]) -> list[Ticket]:
+        others, seats = list[Ticket](), first.seats
         with self._lock:
             self._waiting.pop(first, None)
-            alike = (ticket for ticket in self._waiting if ticket.model is first.model)
-            others = [] if first.taken_up else list(islice(alike, _MOST_GROUPS - 1))
+            for ticket in () if first.taken_up else self._waiting:
+                seats += ticket.seats
+                full = seats > _MOST_SEATS or 1 + len(others) == _MOST_GROUPS
+                if full or ticket.model is not first.model:
+                    break
+                others.append(ticket)
             for ticket in others:
                 del self._waiting[ticket]
                 ticket.taken_up = done
@@ -74,8 +90,7 @@ def _decide(tickets: list[Ticket]) -> None:
     queries = {}
     for ticket in tickets:
         with suppress(InputError):
-            query = ticket.query()
-            if len(list(query.members)) <= _MOST_MEMBERS and query.k <= _LONGEST_LIST:
+            if len(list((query := ticket.query()).members)) <= MOST_MEMBERS:
                 queries[ticket] = query
     decisions = decide_together(tickets[0].model, list(queries.values()))
     for ticket, decision in zip(queries, decisions, strict=True):

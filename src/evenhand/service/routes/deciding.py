@@ -12,7 +12,7 @@ from evenhand.recommender.together import PLAIN_FIELDS
 from evenhand.service import limits
 from evenhand.service.calls import Call, Routes
 from evenhand.service.errors import with_fields
-from evenhand.service.gathering import Ticket
+from evenhand.service.gathering import LONGEST_LIST, MOST_MEMBERS, Ticket
 from evenhand.service.requests import ExplanationBody, RecommendationBody
 
 _PLAIN = PLAIN_FIELDS | {"group", "detail"}
@@ -29,9 +29,11 @@ async def recommend(call: Call, body: RecommendationBody) -> DecisionDict:
         document["notices"] = [with_fields(notice) for notice in document["notices"]]
         return document
 
-    if not body.model_fields_set <= _PLAIN:
+    seats, k = len(body.members or ()), vars(body)["k"]
+    if seats > MOST_MEMBERS or k > LONGEST_LIST or body.model_fields_set - _PLAIN:
         return await call.run(answer)
-    gathering, ticket = call.service.gathering, Ticket(call.model, partial(_query, call, body))
+    gathering = call.service.gathering
+    ticket = Ticket(call.model, seats, partial(_query, call, body))
     with gathering.waiting(ticket):
         return await call.run(lambda: answer(gathering.decision(ticket)))
 
