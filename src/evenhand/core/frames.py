@@ -1,20 +1,16 @@
-"""Long columns in Polars, which shares their memory and works on every core.
+"""Long columns as a Polars frame, which shares their memory and filters or gathers them together.
 
 Short ones stay in NumPy, which is done sooner and spares a small job the import of Polars.
 """
 
 from collections.abc import Sequence
-from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from evenhand.core.arrays import Bools, Ints
-from evenhand.core.threads import BLOCK
-
-if TYPE_CHECKING:
-    import polars as pl
+from evenhand.core.arrays import Bools, Ints, offsets_of
+from evenhand.core.threads import BLOCK, by_block
 
 
 def rows_of(columns: Sequence[NDArray[Any]], rows: Ints | Bools) -> list[NDArray[Any]]:
@@ -23,19 +19,17 @@ def rows_of(columns: Sequence[NDArray[Any]], rows: Ints | Bools) -> list[NDArray
         return [column[rows] for column in columns]
     import polars as pl
 
-    frame = pl.DataFrame(list(columns), orient="col")
-    found = frame.filter(rows) if rows.dtype == np.bool_ else frame[rows.astype(np.uint32)]
-    return [taken_over(new, old) for new, old in zip(found, columns, strict=True)]
+    frame, masked = pl.DataFrame(list(columns), orient="col"), rows.dtype == np.bool_
+    blocks = (rows[start : start + BLOCK] for start in range(0, len(rows), BLOCK))
+    starts = offsets_of([np.count_nonzero(own) if masked else len(own) for own in blocks])
+    found = [np.empty(starts[-1], column.dtype) for column in columns]
 
+    # A block at a time into NumPy's memory, whose pages are larger and so far cheaper to get.
+    def fill(block: slice) -> None:
+        own, start = rows[block], starts[block.start // BLOCK]
+        part = frame[block].filter(own) if masked else frame[own.astype(np.uint32)]
+        for column, values in zip(found, part, strict=True):
+            column[start : start + len(part)] = values.to_numpy()
 
-def taken_over(result: "pl.Series", source: NDArray[Any]) -> NDArray[Any]:
-    """What Polars made from `source` as an array of its own. Nothing else may hold the result.
-
-    Polars lends its memory read-only, which some libraries that a scorer may use refuse, and a
-    copy would cost what Polars saved.
-    """
-    lent = result.to_numpy()
-    if np.may_share_memory(lent, source):  # Polars had nothing to do.
-        return lent.copy()
-    writable = {**lent.__array_interface__, "data": (lent.ctypes.data, False)}
-    return np.asarray(SimpleNamespace(__array_interface__=writable, owner=lent))
+    by_block(fill, len(rows))
+    return found

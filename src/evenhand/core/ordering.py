@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from evenhand.core.arrays import Floats, Ints, offsets_of
-from evenhand.core.frames import taken_over
 from evenhand.core.threads import filled
 
 _FEW_ROWS = 2**12
@@ -66,7 +65,7 @@ def ascending(numbers: Ints) -> Ints:
         return np.sort(numbers)
     import polars as pl
 
-    return taken_over(pl.Series(numbers).sort(), numbers)
+    return pl.Series(numbers).sort().to_numpy(writable=True)
 
 
 def ragged(owner: Ints, code: Ints, owners: int) -> tuple[Ints, Ints]:
