@@ -21,7 +21,7 @@ def rows_of(columns: Sequence[NDArray[Any]], rows: Ints | Bools) -> list[NDArray
 
     frame, masked = pl.DataFrame(list(columns), orient="col"), rows.dtype == np.bool_
     blocks = (rows[start : start + BLOCK] for start in range(0, len(rows), BLOCK))
-    starts = offsets_of([np.count_nonzero(own) if masked else len(own) for own in blocks])
+    starts = offsets_of([int(np.count_nonzero(own)) if masked else len(own) for own in blocks])
     found = [np.empty(starts[-1], column.dtype) for column in columns]
 
     # A block at a time into NumPy's memory, whose pages are larger and so far cheaper to get.
