@@ -34,7 +34,10 @@ def measure() -> list[Row]:
     calls = interleaved(lambda: eh.audit(data, "gender"), lambda: eh.fit(data))
     return [
         Row(
-            "`audit --by gender`, 1,000 shuffles", "`fit`, start-up included", *commands, at_most=3
+            "`audit --by gender` on MovieLens 100K, 1,000 shuffles",
+            "`fit`, start-up included",
+            *commands,
+            at_most=3,
         ),
         Row(
             "`eh.audit`, without start-up",

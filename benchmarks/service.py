@@ -55,8 +55,11 @@ def prepare(scratch):
     groups = [random.choice(model.data.users.ids, 4, replace=False).tolist() for _ in range(GROUPS)]
     for group in groups * EVENINGS:
         home.choose(group, home.recommend(group, k=1).items[0].item)
-    (scratch / "bodies").write_text("\n".join(json.dumps({"members": group}) for group in groups))
-    (scratch / "post.lua").write_text(_SCRIPT % json.dumps(str(scratch / "bodies")))
+    # A request that names its strategy is not decided with others.
+    for name, more in (("post", {}), ("alone", {"strategy": "balanced"})):
+        bodies = (json.dumps({"members": group, **more}) for group in groups)
+        (scratch / name).write_text("\n".join(bodies))
+        (scratch / f"{name}.lua").write_text(_SCRIPT % json.dumps(str(scratch / name)))
     return home, groups
 
 
@@ -72,10 +75,11 @@ def measure() -> list[Row]:
                 check_answers(server.url, home, groups)
             loads = [(server.url + ASKING, *script) for server in (one, two)]
             loads += [(f"{one.url}/healthz",), (f"{one.url}/livez",)]
+            loads += [(one.url + ASKING, "-s", scratch / "alone.lua")]
             laps = [[seconds_per_request(*load) for load in loads] for _ in range(ROUNDS)]
             two.process.terminate()
             two.process.wait()
-    ours, shared, health, alive = np.median(laps, axis=0).tolist()
+    ours, shared, health, alive, alone = np.median(laps, axis=0).tolist()
     work = "A recommendation over HTTP, MovieLens 100K, with a ledger"
     note = (
         f"{1 / ours:,.0f} a second; {GROUPS} groups of 4 with a past, {CONNECTIONS} connections, "
@@ -85,7 +89,8 @@ def measure() -> list[Row]:
     return [
         Row(work, "`/healthz`, which reads the ledger", ours, health, at_most=4, note=note),
         Row(work, "`/livez`, which does nothing", ours, alive, at_most=6),
-        Row("The same, with `--workers 2`", "One worker", shared, ours, faster=1.7, note=sharing),
+        Row("The same, where each request is decided alone", "`/livez`", alone, alive),
+        Row("The first, with `--workers 2`", "One worker", shared, ours, faster=1.7, note=sharing),
     ]
 
 
