@@ -34,7 +34,7 @@ class InputError(ValueError):
 class blaming:  # noqa: N801 (it reads as a function)
     """Put a bad input inside the block down to this setting, unless it already names one.
 
-    A class costs a third of what a generator does, and a request enters many.
+    A class is quicker to enter than a generator, and a request enters many.
     """
 
     def __init__(self, keyword: str) -> None:

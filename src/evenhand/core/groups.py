@@ -34,6 +34,12 @@ class Groups:
             np.full(len(members), time, dtype=np.float64),
         )
 
+    @classmethod
+    def joined(cls, parts: Sequence["Groups"]) -> "Groups":
+        columns = [(part.sizes, part.members, part.context, part.time) for part in parts]
+        sizes, *rest = map(np.concatenate, zip(*columns, strict=True))
+        return cls(offsets_of(sizes), *rest)
+
     def __len__(self) -> int:
         return len(self.offsets) - 1
 

@@ -64,13 +64,9 @@ def _order(rows: Feedback, context: Ints) -> Ints:
 
 
 def joined_choices(parts: Sequence[Choices]) -> Choices:
-    columns = [
-        (g.sizes, g.members, g.context, g.time, part.item, part.rating, part.chosen)
-        for part in parts
-        for g in [part.groups]
-    ]
-    sizes, members, context, time, *rest = map(np.concatenate, zip(*columns, strict=True))
-    return Choices(Groups(offsets_of(sizes), members, context, time), *rest)
+    columns = [(part.item, part.rating, part.chosen) for part in parts]
+    groups = Groups.joined([part.groups for part in parts])
+    return Choices(groups, *map(np.concatenate, zip(*columns, strict=True)))
 
 
 def with_sorted_choices(rows: Feedback, choices: Choices) -> tuple[Feedback, Choices]:

@@ -65,7 +65,7 @@ class Case:
 
     @cached_property
     def listed(self) -> Ints:
-        return self.slates.items[0, : np.count_nonzero(self.slates.items[0] >= 0)]
+        return self.slates.items[0, : self.slates.lengths[0]]
 
     @cached_property
     def has_history(self) -> Bools:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from evenhand.core.arrays import Floats, Ints, offsets_of, take_ragged
+from evenhand.core.arrays import Floats, Ints, take_ragged
 from evenhand.core.cuts import Cut
 from evenhand.core.groups import Groups
 from evenhand.engine.query import Seen
@@ -52,11 +52,9 @@ class Batch:
     @classmethod
     def joined(cls, parts: Sequence["Batch"]) -> "Batch":
         """Single groups with no conditions of their own, of which all have weights or none does."""
-        columns = [(g.sizes, g.members, g.context, g.time) for g in (part.groups for part in parts)]
-        sizes, *rest = map(np.concatenate, zip(*columns, strict=True))
+        groups = Groups.joined([part.groups for part in parts])
         weights = [part.weights for part in parts if part.weights is not None]
         until = np.array([np.nan if part.until is None else part.until[0] for part in parts])
-        groups = Groups(offsets_of(sizes), *rest)
         return cls(groups, np.concatenate(weights) if weights else None, until=until)
 
     def __len__(self) -> int:

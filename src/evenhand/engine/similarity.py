@@ -32,7 +32,7 @@ class Similarity:
         found = (_unit_vectors(columns, len(data.items)) for columns in sources if columns)
         return cls(tuple(vectors for vectors in found if vectors is not None))
 
-    def __call__(self, items: Ints, among: Ints | None = None) -> Floats:
+    def __call__(self, items: Ints, among: Ints | None) -> Floats:
         """These items x all items, or x a row of `among` each. Of `items`, -1 is like nothing."""
         cosines, *others = (_cosines(vectors, items, among) for vectors in self.vectors)
         for other in others:

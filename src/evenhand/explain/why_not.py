@@ -126,7 +126,7 @@ def _list_rule(case: Case, item: int) -> Evidence | None:
             cost = float(budget.costs[item])
             return {"rule": "budget", "attribute": budget.attribute, "cost": cost, "left": left}
     if rules.similarity is not None and above.size:
-        alike = rules.similarity(asked[0], None)[0, above[0]]
+        alike = rules.similarity(asked[0], above)[0]
         if alike.max() >= _ALIKE:
             return {"rule": "variety", "like": named(case.data, above[0, alike.argmax()])}
     return None

@@ -79,6 +79,7 @@ def _serve(
     _allow_many_connections()
     # Otherwise each full garbage collection pauses every request to scan the loaded modules.
     gc.freeze()
+    # Lower than the command line's, which keeps each pause short.
     gc.set_threshold(100_000)
     server = GracefulServer(
         uvicorn.Config(

@@ -37,7 +37,7 @@ class Profile(ItemWise):
             for wider, among in by_context(used):
                 people, situation = merged.take(places[among]), preferences.situation(wider)
                 scores[places[among]] = preferences.scorer.score(people, situation)
-        return replace(panel, signal=np.nan_to_num(scores))
+        return panel.with_signal(np.nan_to_num(scores))
 
     def values(self, panel: Panel) -> Floats:
         return panel.mean() if panel.signal is None else panel.signal

@@ -113,12 +113,11 @@ def carried(
         return strategy, ranker.weights(past, offsets)
     # Someone counts as owed if their balance is above zero or above their company's mean.
     # The exponent follows `fairness`, so that 0 stays "best on average" whatever the past.
-    starts, sizes = offsets[:-1], offsets[1:] - offsets[:-1]
-    even = np.minimum(np.add.reduceat(past.balance, starts) / sizes, 0.0).repeat(sizes)
+    even = np.minimum(_group_mean(past.balance, offsets), 0)
     exponent = pace.rate * ranker.fairness * (past.balance - even)
     # Scaled rather than cut off, so that the larger of two large balances still counts for more.
-    steepest = np.maximum.reduceat(np.abs(exponent), starts)
-    weights = np.exp(exponent / np.maximum(steepest / _LARGEST_EXPONENT, 1.0).repeat(sizes))
+    steepest = np.maximum.reduceat(np.abs(exponent), offsets[:-1])[owners_of(offsets)]
+    weights = np.exp(exponent / np.maximum(steepest / _LARGEST_EXPONENT, 1.0))
     return _repaying(ranker.fairness, pace.horizon) if ranker is strategy else strategy, weights
 
 

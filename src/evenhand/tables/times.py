@@ -105,8 +105,7 @@ def _from_text(table: Table, role: str, strict: bool) -> Times:
     for layout in ("%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%dT%H:%M:%S%.f", "%Y-%m-%dT%H:%M:%S%.fZ"):
         if (local := _all_like(text, layout)) is not None:
             return Times(local if layout.endswith("Z") else from_local(local, zone))
-    days = text.head(10).str.contains(_ISO_DAY).all() and text.str.contains(_ISO_DAY).all()
-    if days and (local := _all_like(text, "%Y-%m-%d")) is not None:
+    if (local := _all_like(text, "%Y-%m-%d")) is not None and text.str.contains(_ISO_DAY).all():
         return Times(from_local(local, zone), ~np.isnan(local))
 
     text = blanked(text.str.strip_chars().str.normalize("NFKC"))

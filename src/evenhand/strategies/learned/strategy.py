@@ -71,7 +71,7 @@ class Learned(ItemWise):
         logits[~offered] = -np.inf
         peak = logits.max(axis=1, keepdims=True)
         history -= peak + np.log(np.exp(logits - peak).sum(axis=1, keepdims=True))
-        return replace(panel, signal=np.hstack([history, weights]))
+        return panel.with_signal(np.hstack([history, weights]))
 
     def values(self, panel: Panel) -> Floats:
         if panel.signal is None:
